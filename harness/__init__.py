@@ -1,0 +1,1 @@
+"""What checks and times the backends. Nothing here is needed to tokenize."""

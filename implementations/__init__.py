@@ -1,0 +1,1 @@
+"""The backend interface, the tables that backends read, and one folder a backend."""

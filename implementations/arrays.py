@@ -1,0 +1,28 @@
+"""Arrays that are either NumPy's, on the host, or CuPy's, on a device."""
+
+from types import ModuleType
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = Any
+
+
+def is_on_device(array: Array) -> bool:
+    return not isinstance(array, np.ndarray)
+
+
+def to_host(array: Array) -> NDArray[Any]:
+    host: NDArray[Any] = array.get() if is_on_device(array) else array
+    return host
+
+
+def array_module(array: Array) -> ModuleType:
+    """`numpy` or `cupy`, whichever `array` belongs to."""
+    if not is_on_device(array):
+        return np
+    import cupy
+
+    module: ModuleType = cupy
+    return module

@@ -1,0 +1,1 @@
+"""The oracles: plain Python that defines what every backend must compute."""

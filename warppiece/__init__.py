@@ -1,0 +1,1 @@
+"""Exact WordPiece (BERT) tokenization on the GPU and the CPU."""

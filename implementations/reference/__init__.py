@@ -1,0 +1,1 @@
+"""The `reference` backend: plain Python, and the oracle for the others."""

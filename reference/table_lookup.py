@@ -1,0 +1,42 @@
+"""The lookups in the kernels' own tables, in exact integers: what each kernel must compute.
+
+A kernel's 32-bit arithmetic wraps by itself. Here every reduction is written out.
+"""
+
+from collections.abc import Iterable, Sequence
+
+WORD_RANGE = 2**32
+NO_ID = 0x1FFFFF
+SPILLED = 1
+KEY_BYTES = 12
+
+Table = Sequence[Sequence[int]]
+
+
+def find_in_trie(edges: Table, multiplier: int, root: int, codes: Iterable[int]) -> int | None:
+    """The id of the string `codes` under `root`."""
+    node, state, found = root, root, NO_ID
+    for code in codes:
+        rotated = state * 2**5 % WORD_RANGE + state // 2**27
+        state = (rotated ^ code) * multiplier % WORD_RANGE
+        slot = state * len(edges) // WORD_RANGE
+        while True:
+            parent, label, found, flags = edges[slot]
+            if (parent, label) == (node, code):
+                break
+            if not flags & SPILLED:
+                return None
+            slot = (slot + 1) % len(edges)
+        node = slot
+    return None if found == NO_ID else found
+
+
+def find_whole_word(slots: Table, multipliers: Sequence[int], word: bytes) -> int | None:
+    """The id of `word` if the table of short words holds it. It need not hold them all."""
+    if len(word) > KEY_BYTES:
+        return None
+    padded = word.ljust(KEY_BYTES, b"\xff")
+    key = [int.from_bytes(padded[start : start + 4], "little") for start in range(0, KEY_BYTES, 4)]
+    mixed = sum(part * factor for part, factor in zip(key, multipliers, strict=True)) % WORD_RANGE
+    *stored, found = slots[mixed * len(slots) // WORD_RANGE]
+    return found if stored == key and found != NO_ID else None

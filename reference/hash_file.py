@@ -12,12 +12,14 @@ ID_BITS = 16
 PRIME = 2**48 + 21
 MAX_BIN_SIZE = 255
 
+_KEY_MASK = 2**KEY_BITS - 1
+
 
 def key_of(string: str) -> int:
     """The sdbm hash of the code points (not the UTF-8 bytes). A piece is hashed with its `##`."""
     key = 0
     for character in string:
-        key = (KEY_MULTIPLIER * key + ord(character)) % 2**KEY_BITS
+        key = (KEY_MULTIPLIER * key + ord(character)) & _KEY_MASK
     return key
 
 
@@ -28,7 +30,7 @@ def universal_hash(k: int, a: int, b: int, m: int) -> int:
     unsigned 64-bit arithmetic, where `a*k`, of up to 96 bits, loses its top. That loss is part of
     the format: without it two thirds of bert-base-uncased's tokens are sought in the wrong slot.
     """
-    wrapped = (a * k + b) % 2**64
+    wrapped = (a * k + b) & (2**64 - 1)  # mod 2^64
     return wrapped % PRIME % m
 
 
@@ -48,7 +50,7 @@ def pack_slot(key: int, token_id: int) -> int:
 
 def unpack_slot(slot: int) -> tuple[int, int]:
     """A slot's key (bits 16 to 63) and id (bits 0 to 15)."""
-    return divmod(slot, 2**ID_BITS)
+    return divmod(slot, 1 << ID_BITS)
 
 
 def check_bin(coefficient: int, offset: int, slot_count: int) -> None:

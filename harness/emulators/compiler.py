@@ -68,6 +68,7 @@ def build_kernel(source: str, name: str, *, sanitize: bool, ucontext: bool) -> P
         *(_SANITIZER_FLAGS if sanitize else ["-O2"]),
         *_mode_flags(sanitize, ucontext),
         "-fwhole-program",  # drops the source's other kernels before they cost any time
+        "-fno-weak",  # or shared memory in an inline function cannot join the rest in one section
         "-Werror=return-type",
         "-I.",
         "-fmacro-prefix-map=./=",

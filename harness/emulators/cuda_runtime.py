@@ -4,11 +4,12 @@ Each CUDA thread is a fiber that runs until its next warp call or barrier. The s
 order of lanes, warps and blocks, and the junk in fresh memory: a correct kernel gives the same
 answer for every seed.
 
-What it cannot see, and `compute-sanitizer` can:
+What it cannot see:
 - Lanes change places only at warp calls, so `*p += 1` works where an atomic is needed.
 - Every warp call orders memory here. On a GPU only `__syncwarp` promises to.
 - Blocks run one at a time: they never race, and one cannot wait for another.
 - A call is known by its place in the source, so two divergent paths into one function look alike.
+- `__shared__` memory declared inside a template may not be filled with junk.
 - `__launch_bounds__` and the size of shared memory are not checked.
 """
 

@@ -3,7 +3,9 @@
 import ctypes
 import functools
 import random
+import sys
 import weakref
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -38,7 +40,6 @@ class _Allocation:
         self.memory, self.size = memory, size
         self.start = ctypes.c_void_p()
         self.guards: dict[int, bytes] = {}
-        self._free = _libc().free  # kept, as globals are gone when the interpreter exits
         before, after = GUARD_BYTES + skew, 0 if memory.sanitize and size else GUARD_BYTES
         if _libc().posix_memalign(ctypes.byref(self.start), ALIGNMENT, before + size + after):
             raise MemoryError(f"the host has no room for {size:,} bytes of emulated device memory")
@@ -60,9 +61,9 @@ class _Allocation:
             self.guards[address] = self.memory.junk(size)
             ctypes.memmove(address, self.guards[address], size)
 
-    def inspect_guards(self, read: Any = ctypes.string_at) -> None:
+    def inspect_guards(self) -> None:
         for address, expected in list(self.guards.items()):
-            found = read(address, len(expected))
+            found = ctypes.string_at(address, len(expected))
             if found != expected:
                 self.guards[address] = found  # so that it is reported once
                 first = next(i for i, byte in enumerate(found) if byte != expected[i])
@@ -70,10 +71,12 @@ class _Allocation:
                     f"byte {address + first - self.address} of a buffer of {self.size} bytes"
                 )
 
-    def __del__(self) -> None:
+    def __del__(self, is_exiting: Callable[[], bool] = sys.is_finalizing) -> None:
+        if is_exiting():  # this module's globals may be gone
+            return
         self.inspect_guards()
         self.memory.allocations.pop(id(self), None)
-        self._free(self.start)
+        _libc().free(self.start)
 
 
 class DeviceMemory:

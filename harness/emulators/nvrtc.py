@@ -11,6 +11,7 @@ from pathlib import Path
 from warppiece.harness.emulators.errors import CompileError
 
 _LIBRARY = "libnvrtc.so.13"
+_REPORT_FLAGS = ["--ptxas-options=-v", "--no-cache"]  # a cached result would skip ptxas
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ def compile_cubin(source: str, arch: str = "sm_90", options: Sequence[str] = ())
     if reason := unavailable_reason():
         raise RuntimeError(reason)
     nvrtc = _load()
-    flags = [f"--gpu-architecture={arch}", "--std=c++17", "--ptxas-options=-v", *options]
+    flags = [f"--gpu-architecture={arch}", "--std=c++17", *_REPORT_FLAGS, *options]
     encoded = (ctypes.c_char_p * len(flags))(*(flag.encode() for flag in flags))
     program = ctypes.c_void_p()
     _check(

@@ -31,8 +31,11 @@ def environment() -> dict[str, str]:
     """This process's environment, with what a Python needs to load sanitized kernels."""
     if reason := unavailable_reason():
         raise RuntimeError(reason)
+    # The child must import this same package, even from a checkout that is not installed.
+    paths = [os.environ.get("PYTHONPATH"), str(Path(__file__).parents[3])]
     return {
         **os.environ,
+        "PYTHONPATH": os.pathsep.join(filter(None, paths)),
         # Without libstdc++ from the start, an extension's first C++ exception is fatal.
         "LD_PRELOAD": f"{_library('libasan.so')}:{_library('libstdc++.so')}",
         "ASAN_OPTIONS": _ADDRESS_OPTIONS,
@@ -41,7 +44,7 @@ def environment() -> dict[str, str]:
 
 
 def run_python(*arguments: str, timeout: float = 600) -> subprocess.CompletedProcess[str]:
-    """Runs `python *arguments` sanitized. A finding ends it with status 1 and a report on stderr."""
+    """Runs `python *arguments` sanitized. A finding gives status 1 and a report on stderr."""
     return subprocess.run(
         [sys.executable, *arguments],
         env=environment(),

@@ -85,15 +85,15 @@ void on_tick(int) {
     if (ticks_in_block > TICKS_ALLOWED + 1 && lane != &scheduler) hand_over(lane, &scheduler);
 }
 
-void run_ready_lanes(Warp& warp) {
+void run_lanes(Fiber* lanes, u32 ready) {
     u64 random = random_bits();
     u32 flip = random % WARP_SIZE;
     Lane* first = &scheduler;
     for (u32 place : lane_orders[random / WARP_SIZE % LANE_ORDERS]) {
         u32 lane = place ^ flip;
-        if (warp.ready >> lane & 1) {
-            warp.lanes[lane].next = first;
-            first = &warp.lanes[lane];
+        if (ready >> lane & 1) {
+            lanes[lane].next = first;
+            first = &lanes[lane];
         }
     }
     hand_over(&scheduler, first);
@@ -204,7 +204,7 @@ bool run_warps(u32 runnable) {
         u32 chosen = random_member(runnable);
         Warp& warp = warps[chosen];
         for (u32 rounds = 1 + random_below(longest_turn); rounds && warp.ready; --rounds) {
-            run_ready_lanes(warp);
+            run_lanes(warp.lanes, warp.ready);
             if (ticks_in_block > TICKS_ALLOWED) {
                 return fail("block %u ran past the time limit: it loops for ever, or it spins on "
                             "a value that another thread has yet to write", block_index());

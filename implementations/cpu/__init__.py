@@ -1,0 +1,1 @@
+"""The `cpu` backend: a Numba kernel on a pool of threads."""

@@ -1,0 +1,122 @@
+"""The `cpu` backend: it divides a text into chunks, and joins what the kernel makes of them."""
+
+import os
+import threading
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from warppiece.implementations.cpu.threads import OrderedJob, thread_count
+from warppiece.implementations.cpu.tokens import Chunk, Tokens, new_tokens
+from warppiece.implementations.interface import Backend
+from warppiece.implementations.ragged import Frame, Ragged
+from warppiece.implementations.rare_rows import redo_rare_rows
+from warppiece.implementations.tables import Tables
+from warppiece.implementations.text import Text
+
+if TYPE_CHECKING:
+    from warppiece.implementations.cpu.encoder import ChunkEncoder
+
+CHUNK_BYTES = 32 << 10
+"""Waking a thread for less would cost more than it saves."""
+_LARGEST_MULTIPLE = 16
+_CHUNKS_PER_THREAD = 4
+
+# A fork waits for the loading to end, or the child would inherit Numba's locks while they are held.
+_loading = threading.RLock()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_loading.acquire, after_in_parent=_loading.release, after_in_child=_loading.release
+    )
+
+
+class CpuBackend(Backend):
+    """Chunks are `chunk_bytes` long, or a multiple of that if the text is large."""
+
+    name = "cpu"
+
+    def __init__(
+        self, tables: Tables, *, threads: int | None = None, chunk_bytes: int = CHUNK_BYTES
+    ) -> None:
+        super().__init__(tables)
+        self.threads = thread_count() if threads is None else threads
+        if self.threads < 1 or chunk_bytes < 1:
+            raise ValueError("threads and chunk_bytes must be at least 1")
+        self._chunk_bytes = chunk_bytes
+        self._encoder = _load_encoder(tables, chunk_bytes * _LARGEST_MULTIPLE, self.threads)
+        self.edges = {**self._encoder.edges, "chunk": chunk_bytes}
+
+    @classmethod
+    def unavailable_reason(cls) -> str | None:
+        if find_spec("numba") is None:
+            return "Numba is not installed: run `pip install numba`"
+        if os.environ.get("NUMBA_DISABLE_JIT", "0") not in ("", "0"):
+            return "NUMBA_DISABLE_JIT forbids compiling its kernel: unset it"
+        return None
+
+    def encode(self, text: Text, *, spans: bool = False) -> Ragged:
+        return self._encode(text, None, spans)
+
+    def _encode_framed(self, text: Text, frame: Frame) -> Ragged:
+        return self._encode(text, frame, False)
+
+    def _encode(self, text: Text, frame: Frame | None, spans: bool) -> Ragged:
+        offsets = np.zeros(len(text.offsets), np.int64)
+        units = self._encoder.count_units(text)
+        if units < 2 * self._chunk_bytes:
+            tokens, _, _, is_rare = self._encoder.encode(text, 0, units, frame, spans, offsets)
+        else:
+            tokens, is_rare = self._encode_in_chunks(text, units, frame, spans, offsets)
+        if spans:
+            ids, ranges, starts = tokens
+            result = Ragged(ids, offsets, backend=self.name, spans=ranges, word_starts=starts)
+        else:
+            result = Ragged(tokens[0], offsets, backend=self.name)
+        if is_rare or self.tables.added.every_row_is_rare:
+            return redo_rare_rows(self.tables, text, result, frame)
+        return result
+
+    def _encode_in_chunks(
+        self, text: Text, units: int, frame: Frame | None, spans: bool, offsets: NDArray[np.int64]
+    ) -> tuple[Tokens, bool]:
+        multiple = units // (self._chunk_bytes * self.threads * _CHUNKS_PER_THREAD)
+        size = self._chunk_bytes * min(max(multiple, 1), _LARGEST_MULTIPLE)
+        chunks = -(-units // size)
+        is_rare = False
+
+        def encode(index: int) -> Chunk:
+            first = index * size
+            return self._encoder.encode(text, first, first + size, frame, spans, offsets)
+
+        def store(chunk: Chunk, place: int) -> None:
+            nonlocal is_rare
+            for whole, part in zip(tokens, chunk.tokens, strict=True):
+                whole[place : place + len(part)] = part
+            offsets[chunk.first_row + 1 : chunk.end_row + 1] += place
+            if chunk.is_rare:
+                is_rare = True
+
+        # Room for the most tokens there can be is only address space until it is written, and
+        # shrinking it copies nothing. Where even that is refused, the tokens are counted first.
+        try:
+            tokens = new_tokens(units, spans)
+        except MemoryError:
+            counting = OrderedJob(chunks, encode, _count_tokens, lambda _chunk, _place: None)
+            tokens = new_tokens(counting.run(self.threads), spans)
+        total = OrderedJob(chunks, encode, _count_tokens, store).run(self.threads)
+        for array in tokens:
+            array.resize((total, *array.shape[1:]), refcheck=False)
+        return tokens, is_rare
+
+
+def _count_tokens(chunk: Chunk) -> int:
+    return len(chunk.tokens[0])
+
+
+def _load_encoder(tables: Tables, largest_chunk: int, threads: int) -> "ChunkEncoder":
+    with _loading:
+        from warppiece.implementations.cpu.encoder import ChunkEncoder  # imports Numba
+
+        return ChunkEncoder(tables, largest_chunk, threads)

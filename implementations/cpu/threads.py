@@ -1,0 +1,113 @@
+"""One pool of threads for the process, in which the calling thread works too."""
+
+import os
+import sys
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import Generic, TypeVar
+
+Result = TypeVar("Result")
+
+_MOST_THREADS = 1024
+_BACKLOG_PER_THREAD = 4
+
+_pool: ThreadPoolExecutor
+
+
+def _replace_pool() -> None:
+    """A forked child inherits its parent's pool without the threads, and would wait for ever."""
+    global _pool
+    _pool = ThreadPoolExecutor(_MOST_THREADS, "warppiece")  # threads start only when needed
+
+
+_replace_pool()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_replace_pool)
+
+
+def thread_count() -> int:
+    """WARPPIECE_THREADS, or else the number of cores that this process may use."""
+    setting = os.environ.get("WARPPIECE_THREADS", "").strip()
+    if not setting:
+        return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    if not setting.isdecimal() or not 1 <= int(setting) <= _MOST_THREADS:
+        raise ValueError(
+            f"WARPPIECE_THREADS must be a number from 1 to {_MOST_THREADS}, not {setting!r}"
+        )
+    return int(setting)
+
+
+class OrderedJob(Generic[Result]):
+    """Tasks that each make a result, which is then stored after those of all earlier tasks.
+
+    Both making and storing run in parallel. No thread waits for its turn: a result that is early
+    is left behind, and is stored by the thread that makes the last one missing before it.
+    """
+
+    def __init__(
+        self,
+        tasks: int,
+        make: Callable[[int], Result],
+        size_of: Callable[[Result], int],
+        store: Callable[[Result, int], None],
+    ) -> None:
+        """`store` is given a result and the total size of those before it."""
+        self._tasks, self._make, self._size_of, self._store = tasks, make, size_of, store
+        self._changed = threading.Condition()
+        self._started = self._placed = self._running = self._total = 0
+        self._early: dict[int, Result] = {}
+        self._failures: dict[int, BaseException] = {}
+
+    def run(self, threads: int) -> int:
+        """The total size. If tasks fail, the first of them raises here."""
+        backlog = threads * _BACKLOG_PER_THREAD
+        try:
+            with suppress(RuntimeError):  # no thread can start, as when Python is exiting
+                for _ in range(min(threads, self._tasks) - 1):
+                    _pool.submit(self._work, backlog)
+            self._work(backlog)
+            with self._changed:
+                self._changed.wait_for(lambda: self._running == 0)
+        finally:
+            with self._changed:  # after an interrupt, the other threads must stop too
+                self._started = self._tasks
+                self._changed.notify_all()
+        if self._failures:
+            raise self._failures[min(self._failures)]
+        return self._total
+
+    def _work(self, backlog: int) -> None:
+        while (task := self._start(backlog)) is not None:
+            try:
+                for result, place in self._place(task, self._make(task)):
+                    self._store(result, place)
+            except Exception as failure:
+                self._failures[task] = failure
+            with self._changed:
+                self._running -= 1
+                self._changed.notify_all()
+
+    def _start(self, backlog: int) -> int | None:
+        """The next task, once few enough results are waiting. None if there is no more to do."""
+        with self._changed:
+            while self._started < self._tasks and not self._failures:
+                if len(self._early) < backlog:
+                    self._started += 1
+                    self._running += 1
+                    return self._started - 1
+                self._changed.wait()
+        return None
+
+    def _place(self, task: int, result: Result) -> list[tuple[Result, int]]:
+        """The results whose places have become known."""
+        placed = []
+        with self._changed:
+            self._early[task] = result
+            while self._placed in self._early:
+                result = self._early.pop(self._placed)
+                placed.append((result, self._total))
+                self._total += self._size_of(result)
+                self._placed += 1
+        return placed

@@ -1,0 +1,87 @@
+"""The Hugging Face tokenizer classes that are WordPiece with BERT's text rules."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+
+from warppiece._loading.description import Template
+from warppiece._loading.fields import Fields
+from warppiece.reference.vocabulary import AddedToken
+
+
+@dataclass(frozen=True)
+class Family:
+    """What a tokenizer class supplies where the files are silent."""
+
+    class_name: str
+    roles: Mapping[str, AddedToken]
+    model_input_names: tuple[str, ...]
+    template: Callable[[int, int], Template] | None
+    """None for a class that does whatever tokenizer.json says."""
+
+
+def _roles(**contents: str) -> dict[str, AddedToken]:
+    return {f"{role}_token": AddedToken(text, special=True) for role, text in contents.items()}
+
+
+_WITHOUT_TYPES = ("input_ids", "attention_mask")
+
+BERT = Family(
+    "BertTokenizer",
+    _roles(unk="[UNK]", sep="[SEP]", pad="[PAD]", cls="[CLS]", mask="[MASK]"),
+    ("input_ids", "token_type_ids", "attention_mask"),
+    Template.bert,
+)
+DISTILBERT = replace(BERT, class_name="DistilBertTokenizer", model_input_names=_WITHOUT_TYPES)
+MPNET = Family(
+    "MPNetTokenizer",
+    _roles(bos="<s>", eos="</s>", unk="[UNK]", sep="</s>", pad="<pad>", cls="<s>")
+    | {"mask_token": AddedToken("<mask>", lstrip=True, special=True)},
+    _WITHOUT_TYPES,
+    Template.mpnet,
+)
+GENERIC = Family("PreTrainedTokenizerFast", {}, _WITHOUT_TYPES, None)
+UNNAMED = replace(GENERIC, model_input_names=BERT.model_input_names)
+"""A tokenizer.json of no stated class: the file rules, and BERT fills the gaps."""
+
+_BERT_CLASSES = """Bert ConvBert DPRContextEncoder DPRQuestionEncoder Electra LayoutLM Lxmert
+    MobileBert SqueezeBert"""
+_BY_CLASS = {f"{name}Tokenizer": BERT for name in _BERT_CLASSES.split()} | {
+    "DistilBertTokenizer": DISTILBERT,
+    "MPNetTokenizer": MPNET,
+    "PreTrainedTokenizer": GENERIC,
+    "TokenizersBackend": GENERIC,
+}
+
+# As in AutoTokenizer, "distilbert" means BERT's class, which returns token types.
+_BERT_MODEL_TYPES = """align bark bert blip bros chinese_clip convbert distilbert dpr electra ernie
+    flava git grounding-dino layoutlm lxmert megatron-bert mm-grounding-dino mobilebert nezha
+    nomic_bert qdqbert realm retribert squeezebert tvp vilt visual_bert"""
+_BY_MODEL_TYPE = dict.fromkeys(_BERT_MODEL_TYPES.split(), BERT) | {"mpnet": MPNET}
+
+
+def choose_family(keywords: Fields, config: Fields, model: Fields, has_json: bool) -> Family:
+    """The class that `tokenizer_type=`, tokenizer_config.json or config.json names."""
+    if forced := keywords.get("tokenizer_type", str, None):
+        if forced not in _BY_MODEL_TYPE:
+            raise keywords.wrong("tokenizer_type", "'bert' or 'mpnet'")
+        return _BY_MODEL_TYPE[forced]
+    for file in (config, model):
+        if name := file.get("tokenizer_class", str, None):
+            family = _BY_CLASS.get(name.removesuffix("Fast"))
+            if family is None:
+                raise ValueError(
+                    f"{file.source} names the tokenizer class {name}, which is not BERT's "
+                    "WordPiece and is not supported"
+                )
+            if family is GENERIC and not has_json:
+                raise ValueError(f"{file.source} names {name}, which needs a tokenizer.json")
+            return family
+    model_type = model.get("model_type", str, None)
+    if model_type is None:
+        return UNNAMED if has_json else BERT
+    if model_type not in _BY_MODEL_TYPE and not has_json:
+        raise ValueError(
+            f"{model.source}: the model type {model_type!r} is not known to use BERT's "
+            "tokenizer; if it does, pass tokenizer_type='bert'"
+        )
+    return _BY_MODEL_TYPE.get(model_type, GENERIC)

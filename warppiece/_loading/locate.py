@@ -1,0 +1,100 @@
+"""From a hub name, a folder or a file to the files of a tokenizer."""
+
+import os
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from warppiece._files import PathLike
+
+HUB_KEYWORDS = ("cache_dir", "force_download", "local_files_only", "revision", "token")
+
+# Nothing else is ever downloaded or opened, so no code or pickle can be.
+_FILE_NAMES = {
+    "tokenizer_json": "tokenizer.json",
+    "vocab_txt": "vocab.txt",
+    "tokenizer_config": "tokenizer_config.json",
+    "special_tokens_map": "special_tokens_map.json",
+    "added_tokens": "added_tokens.json",
+    "model_config": "config.json",
+}
+_HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*", re.ASCII)
+
+
+@dataclass(frozen=True)
+class Files:
+    """The files that were found. At least one of the first two was."""
+
+    tokenizer_json: Path | None = None
+    vocab_txt: Path | None = None
+    tokenizer_config: Path | None = None
+    special_tokens_map: Path | None = None
+    added_tokens: Path | None = None
+    model_config: Path | None = None
+
+
+def locate(name: PathLike, subfolder: str, hub_options: dict[str, Any]) -> Files:
+    if not os.fspath(name):
+        raise ValueError("the model's name or path is empty")
+    path = Path(os.path.expanduser(name))  # noqa: PTH111 (Path's raises for an unknown user)
+    if path.is_dir():
+        folder = path / subfolder
+    elif path.exists():
+        return _with_siblings(path)
+    elif isinstance(name, str) and _could_be_on_hub(name):
+        folder = _download(name, subfolder, hub_options) / subfolder
+    else:
+        raise FileNotFoundError(f"there is no file or folder {name}")
+    files = _in_folder(folder)
+    if not (files.tokenizer_json or files.vocab_txt):
+        raise FileNotFoundError(
+            f"{Path(name, subfolder)} has neither tokenizer.json nor vocab.txt, so it holds no "
+            "WordPiece tokenizer (BPE and SentencePiece models are not supported)"
+        )
+    return files
+
+
+def _in_folder(folder: Path) -> Files:
+    paths = {field: folder / name for field, name in _FILE_NAMES.items()}
+    # A broken link counts as present: to overlook a settings file would change the ids.
+    return Files(**{field: path for field, path in paths.items() if os.path.lexists(path)})
+
+
+def _with_siblings(path: Path) -> Files:
+    siblings = _in_folder(path.parent)
+    if siblings.tokenizer_config is None:
+        siblings = Files()  # in any old folder, a config.json may be about something else
+    if path.suffix.lower() == ".json":
+        return replace(siblings, tokenizer_json=path, vocab_txt=None)
+    return replace(siblings, tokenizer_json=None, vocab_txt=path)
+
+
+def _could_be_on_hub(name: str) -> bool:
+    return bool(_HUB_NAME.fullmatch(name)) and not name.lower().endswith((".txt", ".json"))
+
+
+def _download(name: str, subfolder: str, options: dict[str, Any]) -> Path:
+    from huggingface_hub import snapshot_download
+    from huggingface_hub.utils.tqdm import tqdm
+
+    class NoProgressBar(tqdm):
+        """The hub would otherwise draw one on every load, even from its cache."""
+
+        monitor_interval = 0  # or tqdm leaves a thread running
+
+        def __init__(self, *args: Any, **keywords: Any) -> None:
+            super().__init__(*args, **keywords | {"disable": True})  # type: ignore[no-untyped-call]
+
+    # One snapshot and not six downloads: all files are of one revision, and a file that failed
+    # to arrive is never mistaken for one that the model does not have.
+    wanted = [Path(subfolder, file).as_posix() for file in _FILE_NAMES.values()]
+    try:
+        folder = snapshot_download(name, allow_patterns=wanted, tqdm_class=NoProgressBar, **options)
+    except Exception as error:  # the hub's HTTP library, and so its errors, vary by release
+        cause = " ".join(str(error.__cause__ or error).split())
+        raise OSError(
+            f"{name} is not a local file or folder, and could not be fetched from the Hugging "
+            f"Face hub or its cache: {cause}"
+        ) from error
+    return Path(folder)

@@ -1,0 +1,29 @@
+"""Reading a vocab.txt: a piece a line, whose id is the line's number from 0."""
+
+from pathlib import Path
+
+from warppiece._files import read_text
+from warppiece.implementations.tables import MAX_ID
+
+# What Hugging Face trims. `str.rstrip()` would take U+001C to U+001F as well.
+_WHITESPACE = "\t\n\v\f\r \x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(
+    map(chr, range(0x2000, 0x200B))
+)
+
+
+def read_vocab_txt(path: Path) -> dict[str, int]:
+    text = read_text(path)
+    if not text.strip():
+        raise ValueError(f"{path} is empty")
+    if "\0" in text:
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise ValueError(
+            f"{path}, line {line}: a NUL byte; the file is damaged, is not text, or is UTF-16 "
+            "with no byte-order mark"
+        )
+    text = text.removesuffix("\n")
+    if "\n" not in text and "\r" in text.rstrip():
+        raise ValueError(f"{path}, line 1: lines end in CR alone; save the file with LF or CRLF")
+    if text.count("\n") > MAX_ID:
+        raise ValueError(f"{path}, line {MAX_ID + 2}: ids must not pass {MAX_ID:,}")
+    return {line.rstrip(_WHITESPACE): index for index, line in enumerate(text.split("\n"))}

@@ -1,1 +1,10 @@
 """Exact WordPiece (BERT) tokenization on the GPU and the CPU."""
+
+from warppiece._hash_vocab import hash_vocab
+from warppiece._tokenizer import Tokenizer
+from warppiece.implementations.interface import Backend
+from warppiece.implementations.ragged import Ragged
+from warppiece.implementations.text import Text
+from warppiece.reference.vocabulary import AddedToken
+
+__all__ = ["AddedToken", "Backend", "Ragged", "Text", "Tokenizer", "hash_vocab"]

@@ -1,0 +1,124 @@
+"""Backends by name: ours, and those of other packages. Each is imported when it is asked for."""
+
+import warnings
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from warppiece.implementations.interface import INTERFACE_VERSION, Backend
+
+if TYPE_CHECKING:
+    from importlib.metadata import EntryPoints
+
+AUTO = "auto"
+ENTRY_POINT_GROUP = "warppiece.backends"
+
+# Fastest first, which is the order in which `auto` tries them.
+_BUILT_IN = {
+    "cupy": "warppiece.implementations.cupy.backend:CupyBackend",
+    "cpu": "warppiece.implementations.cpu.backend:CpuBackend",
+    "reference": "warppiece.implementations.reference.backend:ReferenceBackend",
+}
+
+
+class BackendUnavailableError(RuntimeError):
+    """A backend exists but cannot run in this process."""
+
+    def __init__(self, name: str, reason: str) -> None:
+        super().__init__(name, reason)
+        self.name, self.reason = name, reason
+
+    def __str__(self) -> str:
+        return f"the backend {self.name!r} cannot run here: {self.reason}"
+
+
+def backend_names() -> list[str]:
+    """Our backends, then those that installed packages register."""
+    return [*_BUILT_IN, *sorted(_entry_points().names - {*_BUILT_IN, AUTO})]
+
+
+def backend_class(name: str) -> type[Backend]:
+    """The class for a name or a `module:Class`, whether or not it can run here."""
+    if name in _BUILT_IN:
+        built_in: type[Backend] = _import(_BUILT_IN[name])  # type: ignore[assignment]
+        return built_in
+    if not isinstance(name, str):
+        raise TypeError(f"a backend is given by its name or as 'module:Class', not as {name!r}")
+    if ":" in name:
+        return _foreign_class(name, name)
+    targets = sorted(
+        {f"{entry.module}:{entry.attr}" for entry in _entry_points().select(name=name)}
+    )
+    if not targets:
+        known = ", ".join([AUTO, *backend_names()])
+        raise ValueError(f"there is no backend {name!r}: use one of {known}, or 'module:Class'")
+    if len(targets) > 1:
+        raise BackendUnavailableError(name, f"it could mean {' or '.join(targets)}; name one so")
+    return _foreign_class(name, targets[0])
+
+
+def unavailable_reason(name: str) -> str | None:
+    """Why the backend `name` cannot run in this process, or None if it can."""
+    try:
+        return backend_class(name).unavailable_reason()
+    except BackendUnavailableError as error:
+        return error.reason
+
+
+def choose_backend(name: str) -> type[Backend]:
+    """The class that runs `name` in this process. Only `auto` ever passes over a backend."""
+    if name == AUTO:
+        return _fastest()
+    chosen = backend_class(name)
+    if reason := chosen.unavailable_reason():
+        raise BackendUnavailableError(name, reason)
+    return chosen
+
+
+def _fastest() -> type[Backend]:
+    *compiled, last_resort = _BUILT_IN
+    surprise = None
+    for name in compiled:
+        candidate = backend_class(name)
+        reason = candidate.unavailable_reason()
+        if reason is None:
+            break
+        # Having no GPU is ordinary. To lose it to a fork, or to lose the CPU backend, is not.
+        if "fork" in reason or not candidate.on_device:
+            surprise = BackendUnavailableError(name, reason)
+    else:
+        candidate = backend_class(last_resort)
+    if surprise:
+        message = f"backend='auto' uses {candidate.name!r}, because {surprise}"
+        warnings.warn(message, RuntimeWarning, stacklevel=2)
+    return candidate
+
+
+def _entry_points() -> "EntryPoints":
+    from importlib.metadata import entry_points  # slow to import, and seldom needed
+
+    return entry_points(group=ENTRY_POINT_GROUP)
+
+
+def _import(target: str) -> object:
+    module, _, attribute = target.partition(":")
+    return getattr(import_module(module), attribute)
+
+
+def _foreign_class(name: str, target: str) -> type[Backend]:
+    try:
+        found = _import(target)
+    except Exception as error:  # another package's module may fail in any way
+        reason = f"importing {target} failed with {type(error).__name__}: {error}"
+        raise BackendUnavailableError(name, reason) from error
+    if not (isinstance(found, type) and issubclass(found, Backend)):
+        problem = "is not a subclass of warppiece.Backend"
+    elif found.interface_version != INTERFACE_VERSION:
+        problem = (
+            f"is written for version {found.interface_version} of the backend interface, but "
+            f"this warppiece has version {INTERFACE_VERSION}"
+        )
+    elif not hasattr(found, "name") or found.__abstractmethods__:
+        problem = "must define `name` and `encode`"
+    else:
+        return found
+    raise BackendUnavailableError(name, f"{target} {problem}")

@@ -1,0 +1,72 @@
+"""The command line. Each command is a module with a function `run`."""
+
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+
+import typer
+
+from warppiece._cli import backends, encode, hash_vocab
+from warppiece.implementations.registry import BackendUnavailableError
+
+_FAILED = 1
+_BAD_INPUT = 2
+
+app = typer.Typer(
+    help="Exact WordPiece (BERT) tokenization on the GPU and the CPU.",
+    add_completion=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+    rich_markup_mode=None,
+)
+app.command("encode")(encode.run)
+app.command("hash-vocab")(hash_vocab.run)
+app.command("backends")(backends.run)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command and return its exit status. Each error or warning is one line."""
+    command = typer.main.get_command(app)
+    given = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: _report("warning", str(message))
+            with command.make_context("warppiece", given) as context:
+                command.invoke(context)
+        sys.stdout.flush()
+    except typer.Exit as stop:
+        return stop.exit_code
+    except BrokenPipeError:
+        _drop_unwritten_output()
+    except KeyboardInterrupt:
+        _report("error", "interrupted")
+        return 130
+    except Exception as error:
+        status, message = _explain(error)
+        _report("error", message)
+        try:
+            sys.stdout.flush()
+        except OSError:
+            _drop_unwritten_output()
+        return status
+    return 0
+
+
+def _explain(error: Exception) -> tuple[int, str]:
+    if hasattr(error, "format_message"):  # a usage error, whose class typer does not export
+        return _BAD_INPUT, f"{error.format_message()} (see --help)"
+    if isinstance(error, OSError):
+        # Ours have no number and are about a name that was given. A full disk has one.
+        return _BAD_INPUT if error.errno is None else _FAILED, str(error)
+    if isinstance(error, ValueError | BackendUnavailableError):
+        return _BAD_INPUT, str(error)
+    return _FAILED, f"{type(error).__name__}: {error}"
+
+
+def _report(kind: str, message: str) -> None:
+    print(f"warppiece: {kind}: {' '.join(message.splitlines())}", file=sys.stderr)
+
+
+def _drop_unwritten_output() -> None:
+    """Python would try to flush standard output again on exit, and print that it could not."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

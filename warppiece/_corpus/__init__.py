@@ -1,0 +1,1 @@
+"""Streaming files of rows in, and files of ids out."""

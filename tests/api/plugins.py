@@ -1,0 +1,63 @@
+"""Backends as another package would write them."""
+
+import os
+
+import numpy as np
+
+from warppiece import Backend, Ragged
+
+
+class Lengths(Backend):
+    """Gives each row one id: its length in bytes."""
+
+    name = "lengths"
+
+    def encode(self, text, *, spans=False):
+        return Ragged(np.diff(text.offsets).astype(np.int32), np.arange(len(text) + 1))
+
+
+class FromTheFuture(Lengths):
+    interface_version = 99
+
+
+class Unfinished(Backend):
+    name = "unfinished"
+
+
+class NoGpu(Lengths):
+    name = "cupy"
+    on_device = True
+
+    @classmethod
+    def unavailable_reason(cls):
+        return "no GPU was found"
+
+
+class Gpu(NoGpu):
+    """Like CUDA, it works only in the process that first used it."""
+
+    owner = None
+
+    @classmethod
+    def unavailable_reason(cls):
+        usable = cls.owner in (None, os.getpid())
+        return None if usable else "this is a forked child of a CUDA process: use spawn"
+
+    def encode(self, text, *, spans=False):
+        Gpu.owner = os.getpid()
+        return super().encode(text)
+
+
+class Cpu(Lengths):
+    name = "cpu"
+
+
+class NoCpu(Cpu):
+    @classmethod
+    def unavailable_reason(cls):
+        return "Numba is missing"
+
+
+class OutOfMemory(Lengths):
+    def encode(self, text, *, spans=False):
+        raise MemoryError("too much\ntext")

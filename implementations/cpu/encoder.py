@@ -10,12 +10,11 @@ from warppiece.implementations.cpu.compiler import load_kernel
 from warppiece.implementations.cpu.kernel.arguments import INVALID, Lookup, Output, Scratch
 from warppiece.implementations.cpu.kernel.chunk import NO_FRAME, ROW_UNITS
 from warppiece.implementations.cpu.kernel.fragments import (
-    KEY_BYTES,
-    KEY_MASKS,
+    BATCH_CELLS,
     WINDOW_BYTES,
     classify_bytes,
-    new_memo,
 )
+from warppiece.implementations.cpu.kernel.memo import KEY_BYTES, KEY_MASKS, MEMO_CELLS
 from warppiece.implementations.cpu.tokens import Chunk, Tokens, new_tokens
 from warppiece.implementations.ragged import Frame
 from warppiece.implementations.tables import Tables
@@ -24,6 +23,7 @@ from warppiece.implementations.text import Text, check_offsets, decode_row
 _USUAL_WORD_CHARS = 1024
 _SPARE_TOKENS = 1024
 """A chunk runs on to the next cut, and the kernel likes a margin."""
+_HUGE_PAGE_BYTES = 2 << 20
 _UNFRAMED = Frame(NO_FRAME, NO_FRAME)
 _NO_SPANS = np.empty(0, np.int64), np.empty(0, np.bool_)
 
@@ -58,7 +58,7 @@ class ChunkEncoder:
         try:
             scratch, reused_output = self._idle.pop()
         except IndexError:
-            scratch = _new_scratch(new_memo(), _USUAL_WORD_CHARS)
+            scratch = _new_scratch(_in_huge_pages(MEMO_CELLS, np.int32), _USUAL_WORD_CHARS)
             reused_output = _as_output(new_tokens(self._room, spans=False))
         output = reused_output
         if spans:
@@ -96,7 +96,16 @@ def _as_output(tokens: Tokens) -> Any:
 
 def _new_scratch(memo: Any, word_chars: int) -> Scratch:
     # One more, so that a word that is too long keeps its first letter apart from its last.
-    return Scratch(memo, np.empty(word_chars + 1, np.int32), np.empty(word_chars + 1, np.int64))
+    letters, sources = np.empty(word_chars + 1, np.int32), np.empty(word_chars + 1, np.int64)
+    return Scratch(memo, np.empty(BATCH_CELLS, np.int64), letters, sources)
+
+
+def _in_huge_pages(count: int, dtype: type[np.integer]) -> NDArray[Any]:
+    """Zeros to be read at random. NumPy asks Linux for huge pages for 4 MiB or more."""
+    size = count * np.dtype(dtype).itemsize
+    padded = np.zeros(size + 2 * _HUGE_PAGE_BYTES, np.uint8)
+    start = _HUGE_PAGE_BYTES - padded.ctypes.data % _HUGE_PAGE_BYTES
+    return padded[start : start + size].view(dtype)
 
 
 def _flatten(tables: Tables) -> Lookup:

@@ -33,6 +33,8 @@ class Scratch(NamedTuple):
     """One thread's working memory."""
 
     memo: Int32s
+    fragments: Int64s
+    """The fragments whose entries of the memo are on their way into the cache."""
     letters: Int32s
     """The normalised word in hand. It has room for the longest that is not simply unknown."""
     sources: Int64s

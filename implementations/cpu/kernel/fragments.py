@@ -1,7 +1,7 @@
 """The fast way: split text at its ASCII cuts, and recall the ids of fragments seen before.
 
 A fragment is what lies between two neighbouring cuts: most often a word or a punctuation mark.
-Its ids depend on its bytes alone, so a memo that compares all of those bytes is exact.
+Its ids depend on its bytes alone, whatever the rules and the added tokens.
 """
 
 import numpy as np
@@ -16,13 +16,19 @@ from warppiece.implementations.cpu.kernel.arguments import (
 )
 from warppiece.implementations.cpu.kernel.machine import (
     Bytes,
-    Int32s,
-    copy_cells,
     highest_bit,
     inlined,
-    load_eight_bytes,
     lowest_bit,
-    store_eight_bytes,
+    prefetch,
+)
+from warppiece.implementations.cpu.kernel.memo import (
+    KEY_BYTES,
+    MOST_IDS,
+    entry_of,
+    holds,
+    read_key,
+    recall,
+    remember,
 )
 from warppiece.implementations.cpu.kernel.words import STARTS_RAW_PATTERN, encode_words
 from warppiece.implementations.tables import Tables
@@ -36,7 +42,6 @@ from warppiece.implementations.tables.characters import (
 
 WINDOW_BYTES = 64
 """A bit of a mask for each. The last byte only shows whether a cut comes before it."""
-KEY_BYTES = 32
 
 # Flags of `Lookup.byte_classes`. They lie a group apart, so that one sum of shifted classes holds
 # all three masks of a group of bytes.
@@ -47,19 +52,12 @@ _CUT_AFTER = 1 << _GROUP_BYTES
 _BLANK = 1 << 2 * _GROUP_BYTES
 """A fragment of its own, with no tokens."""
 
-# An entry of the memo is one cache line: the fragment padded with zeros, its sizes, and its ids.
-_MEMO_BITS = 15
-_ENTRY_CELLS = 16
-_SIZES = KEY_BYTES // 4
-"""The count of ids times 256, plus the length in bytes. An entry not yet used has length 0."""
-_IDS = _SIZES + 1
-_MOST_IDS = _ENTRY_CELLS - _IDS
-_MIXERS = (0x1E3779B97F4A7C15, 0x42B2AE3D27D4EB4F, 0x565667B19E3779F9, 0x27D4EB2F165667C5)
-
-Key = tuple[int, int, int, int]
-
-KEY_MASKS = np.repeat(np.array([0xFF, 0], np.uint8), KEY_BYTES)
-"""From `KEY_BYTES - n` on, the mask that keeps n bytes."""
+# A record of `Scratch.fragments`.
+_BEGIN, _END, _ENTRY = range(3)
+_RECORD_CELLS = 3
+_NO_ENTRY = -1
+_BATCH_WINDOWS = 8
+BATCH_CELLS = _BATCH_WINDOWS * WINDOW_BYTES * _RECORD_CELLS
 
 
 def classify_bytes(tables: Tables) -> NDArray[np.int64]:
@@ -76,39 +74,56 @@ def classify_bytes(tables: Tables) -> NDArray[np.int64]:
     return classes
 
 
-def new_memo() -> NDArray[np.int32]:
-    size = _ENTRY_CELLS << _MEMO_BITS
-    padded = np.zeros(size + _ENTRY_CELLS, np.int32)
-    aligned = -padded.ctypes.data // padded.itemsize % _ENTRY_CELLS
-    return padded[aligned : aligned + size]
-
-
 @inlined
 def encode_fragments(
     lookup: Lookup, scratch: Scratch, data: Bytes, begin: int, end: int, output: Output, count: int
 ) -> int:
-    """`encode_words`, but faster."""
-    while begin < end and count != INVALID:
-        if wants_spans(output) or not _has_margins(data, begin, output, count):
-            return encode_words(lookup, scratch, data, begin, end, output, count)
-        firsts, lasts, size = _split_window(lookup, data, begin, end)
-        if size == 0:
-            size = _fragment_end(lookup, data, begin + WINDOW_BYTES - 1, end) - begin
-            count = encode_words(lookup, scratch, data, begin, begin + size, output, count)
-        while lasts and count != INVALID:
-            first, last = begin + lowest_bit(firsts), begin + lowest_bit(lasts)
-            count = _encode_fragment(lookup, scratch, data, first, last + 1, output, count)
-            firsts &= firsts - 1
-            lasts &= lasts - 1
-        begin += size
+    """`encode_words`, but faster. The memo holds no spans, so it cannot help with those."""
+    if wants_spans(output):
+        return encode_words(lookup, scratch, data, begin, end, output, count)
+    while begin < end:
+        listed, begin = _list_batch(lookup, scratch, data, begin, end)
+        for record in range(0, listed, _RECORD_CELLS):
+            count = _encode_listed(lookup, scratch, data, record, output, count)
+            if count == INVALID:
+                return INVALID
     return count
 
 
 @inlined
-def _has_margins(data: Bytes, begin: int, output: Output, count: int) -> bool:
-    """Whether whole keys can be read, and whole entries written, anywhere in a window."""
-    can_read = begin + WINDOW_BYTES + KEY_BYTES <= len(data)
-    return can_read and count + WINDOW_BYTES + _MOST_IDS <= len(output.ids)
+def _list_batch(
+    lookup: Lookup, scratch: Scratch, data: Bytes, begin: int, end: int
+) -> tuple[int, int]:
+    """List the fragments of a few windows. Returns the end of the list, and the next cut."""
+    listed = 0
+    for _ in range(_BATCH_WINDOWS):
+        if begin == end:
+            break
+        if begin + WINDOW_BYTES + KEY_BYTES > len(data):
+            return _append(scratch, listed, begin, end, _NO_ENTRY), end
+        firsts, lasts, size = _split_window(lookup, data, begin, end)
+        if size == 0:
+            size = _fragment_end(lookup, data, begin + WINDOW_BYTES - 1, end) - begin
+            listed = _append(scratch, listed, begin, begin + size, _NO_ENTRY)
+        while lasts:
+            first, last = begin + lowest_bit(firsts), begin + lowest_bit(lasts)
+            length, entry = last + 1 - first, _NO_ENTRY
+            if length <= KEY_BYTES:
+                entry = entry_of(read_key(lookup.key_masks, data, first, length))
+                prefetch(scratch.memo, entry)
+            listed = _append(scratch, listed, first, last + 1, entry)
+            firsts &= firsts - 1
+            lasts &= lasts - 1
+        begin += size
+    return listed, begin
+
+
+@inlined
+def _append(scratch: Scratch, record: int, begin: int, end: int, entry: int) -> int:
+    scratch.fragments[record + _BEGIN] = begin
+    scratch.fragments[record + _END] = end
+    scratch.fragments[record + _ENTRY] = entry
+    return record + _RECORD_CELLS
 
 
 @inlined
@@ -142,49 +157,17 @@ def _fragment_end(lookup: Lookup, data: Bytes, start: int, end: int) -> int:
 
 
 @inlined
-def _encode_fragment(
-    lookup: Lookup, scratch: Scratch, data: Bytes, begin: int, end: int, output: Output, count: int
+def _encode_listed(
+    lookup: Lookup, scratch: Scratch, data: Bytes, record: int, output: Output, count: int
 ) -> int:
-    memo, length = scratch.memo, end - begin
-    if length > KEY_BYTES:
+    begin, end = scratch.fragments[record + _BEGIN], scratch.fragments[record + _END]
+    entry = scratch.fragments[record + _ENTRY]
+    if entry == _NO_ENTRY or count + MOST_IDS > len(output.ids):
         return encode_words(lookup, scratch, data, begin, end, output, count)
-    key = _read_key(lookup, data, begin, length)
-    entry = _entry_of(key)
-    if _holds(memo, entry, key, length):
-        copy_cells(output.ids, count, memo, entry + _IDS, _MOST_IDS)
-        return count + (memo[entry + _SIZES] >> 8)
-
+    key = read_key(lookup.key_masks, data, begin, end - begin)
+    if holds(scratch.memo, entry, key, end - begin):
+        return recall(scratch.memo, entry, output.ids, count)
     after = encode_words(lookup, scratch, data, begin, end, output, count)
-    if after != INVALID and after - count <= _MOST_IDS:
-        for part in range(len(key)):
-            store_eight_bytes(memo, entry + 2 * part, key[part])
-        memo[entry + _SIZES] = (after - count) << 8 | length
-        copy_cells(memo, entry + _IDS, output.ids, count, _MOST_IDS)
+    if after != INVALID:
+        remember(scratch.memo, entry, key, end - begin, output.ids, count, after)
     return after
-
-
-@inlined
-def _read_key(lookup: Lookup, data: Bytes, begin: int, length: int) -> Key:
-    masks, mask = lookup.key_masks, KEY_BYTES - length
-    return (
-        load_eight_bytes(data, begin) & load_eight_bytes(masks, mask),
-        load_eight_bytes(data, begin + 8) & load_eight_bytes(masks, mask + 8),
-        load_eight_bytes(data, begin + 16) & load_eight_bytes(masks, mask + 16),
-        load_eight_bytes(data, begin + 24) & load_eight_bytes(masks, mask + 24),
-    )
-
-
-@inlined
-def _entry_of(key: Key) -> int:
-    mixed = 0
-    for part in range(len(key)):
-        mixed ^= key[part] * _MIXERS[part]
-    return (mixed >> (64 - _MEMO_BITS) & (2**_MEMO_BITS - 1)) * _ENTRY_CELLS
-
-
-@inlined
-def _holds(memo: Int32s, entry: int, key: Key, length: int) -> bool:
-    difference = (memo[entry + _SIZES] & 0xFF) ^ length
-    for part in range(len(key)):
-        difference |= load_eight_bytes(memo, entry + 2 * part) ^ key[part]
-    return difference == 0

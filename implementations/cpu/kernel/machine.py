@@ -65,6 +65,11 @@ def copy_cells(target: Cells, to: int, source: Cells, start: int, count: int) ->
     raise NotImplementedError
 
 
+def prefetch(cells: Cells, index: int) -> None:
+    """Start to bring `cells[index]` into the cache, without waiting for it."""
+    raise NotImplementedError
+
+
 def lowest_bit(mask: int) -> int:
     """The place of the lowest set bit."""
     raise NotImplementedError
@@ -178,6 +183,15 @@ def _store_eight_bytes(builder: Any, cells: _Memory, index: Any, value: Any) -> 
 def _copy(builder: Any, target: _Memory, to: Any, source: _Memory, start: Any, count: Any) -> None:
     places = target.address(to, count), source.address(start, count)
     cgutils.raw_memcpy(builder, *places, count, target.cell_bytes)
+
+
+@_primitive(prefetch, types.none, CellsType, types.Integer)
+def _prefetch(builder: Any, cells: _Memory, index: Any) -> None:
+    address = builder.bitcast(cells.address(index), cgutils.voidptr_t)
+    to_read, to_every_level, as_data = map(cgutils.int32_t, (0, 3, 1))
+    operands = address, to_read, to_every_level, as_data
+    kind = ir.FunctionType(ir.VoidType(), [operand.type for operand in operands])
+    builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), operands)
 
 
 @_primitive(lowest_bit, types.int64, types.Integer)

@@ -1,0 +1,79 @@
+// Cuts special and added tokens out of a window: the leftmost, then the longest, never overlapping.
+#pragma once
+#include "lookups.cuh"
+#include "normalize.cuh"
+
+// The text as it was given, a byte at a time.
+struct RawText {
+    static constexpr u32 ROOT = RAW_ADDED_ROOT;
+    const u8* bytes;
+
+    __device__ Character at(int position) const { return {bytes[position], 1}; }
+};
+
+struct NormalizedText {
+    static constexpr u32 ROOT = NORMALIZED_ADDED_ROOT;
+    const Window& window;
+
+    __device__ Character at(int position) const { return window.at(position); }
+};
+
+// Stands for an id where the window ends before it is known which token starts there, if any.
+constexpr u32 UNDECIDED = NO_ID + 1;
+
+// The longest token that starts at `start` and goes on only through `window.joined`.
+template <class Text>
+__device__ Piece match_added(const Window& window, const Trie& trie, const Text& text,
+                             const View& view, int start) {
+    Piece longest = {NO_ID, 0, 0};
+    if (text.at(start).is_gap()) return longest;
+    TrieCursor cursor(Text::ROOT);
+    for (int position = start; !cursor.is_leaf;) {
+        if (position >= view.end) return view.is_last ? longest : Piece{UNDECIDED, 0, 0};
+        if (position != start && !window.joined.has(position)) break;
+        Character character = text.at(position);
+        int next = position + character.width;
+        if (!character.is_gap()) {
+            if (!cursor.step(trie, character.code)) break;
+            if (cursor.id != NO_ID) longest = {cursor.id, position, next};
+        }
+        position = next;
+    }
+    return longest;
+}
+
+// Finds the tokens that start at one of `candidates` and lie within `passable` and within a row.
+// Shortens the view to leave an undecided one to the next window.
+template <class Text>
+__device__ void cut_added_tokens(Window& window, const Trie& trie, const Text& text,
+                                 Mask candidates, Mask passable, View& view, Classes& classes) {
+    if (!__any_sync(ALL_LANES, candidates != 0)) return;
+    __syncwarp();
+    window.joined.own() = passable & ~window.row_starts.own();
+    __syncwarp();
+
+    Mask matches = 0;
+    for (; candidates != 0; candidates &= candidates - 1) {
+        int bit = __ffs(candidates) - 1;
+        Piece match = match_added(window, trie, text, view, lane_start() + bit);
+        if (match.id != NO_ID) matches |= 1u << bit;
+    }
+
+    // An earlier match hides those that it overlaps, so the warp takes them one by one.
+    for (int start = first_of(matches); start < view.end; start = first_of(matches)) {
+        Piece match = match_added(window, trie, text, view, start);
+        if (match.id == UNDECIDED && start > view.first) {
+            view.end = start;
+            keep_only(classes, before(start));
+            break;
+        }
+        // Only hundreds of dropped characters inside a token can leave a whole window undecided.
+        if (match.id == UNDECIDED) match = {RARE_ID, start, view.end};
+        __syncwarp();
+        if (lane() == 0) window.put_token(start, match.last, match.id, true);
+        classes.tokens |= between(start, start + 1);
+        keep_only(classes, ~between(start, match.next));
+        matches &= ~before(match.next);
+    }
+    __syncwarp();
+}

@@ -1,0 +1,81 @@
+"""Compiles encode.cu for a vocabulary and launches it."""
+
+import struct
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from warppiece.implementations.gpu.backend import GpuBackend, Upload
+from warppiece.implementations.gpu.pipeline import EncodeKernel
+from warppiece.implementations.tables import Tables
+
+_BLOCK_WARPS = 4
+_BLOCK_THREADS = 32 * _BLOCK_WARPS
+_MOST_BLOCKS = 2048  # more than any GPU runs at once; warps take segments until none is left
+_LONGEST_WORD = 1 << 30  # keeps the kernel's counts within 32 bits
+
+# A window starts at the word that the last one cut, so it advances by less than its 1,024 bytes,
+# and a segment runs on to a cut. These sizes leave room for both, to avoid a nearly empty window.
+_SHORT_SEGMENT = 960
+_LONG_SEGMENT = 3968
+
+
+class CupyBackend(GpuBackend):
+    name = "cupy"
+    edges: Mapping[str, int] = {
+        "vector": 16,
+        "lane": 32,
+        "window": 1024,
+        "short segment": _SHORT_SEGMENT,
+        "long segment": _LONG_SEGMENT,
+        "chunk": GpuBackend.chunk_bytes,
+    }
+
+    long_segments_from = 32 << 20
+    """A smaller text needs short segments to occupy the whole GPU."""
+
+    def _segment_bytes(self, text_bytes: int) -> int:
+        return _LONG_SEGMENT if text_bytes >= self.long_segments_from else _SHORT_SEGMENT
+
+    def _load_kernel(self, upload: Upload, spans: bool) -> EncodeKernel:
+        kernel = self._compile(
+            "cupy/encode.cu",
+            "encode",
+            HASH_FILE=self.tables.hashed is not None,
+            SPANS=spans,
+            NORMALIZED_ADDED_TOKENS=bool(self.tables.added.normalized),
+        )
+        tables = _tables_struct(self.tables, upload)
+
+        def launch(chunk: NDArray[Any], segments: int) -> None:
+            kernel(min(-(-segments // _BLOCK_WARPS), _MOST_BLOCKS), _BLOCK_THREADS, chunk, tables)
+
+        return launch
+
+
+def _tables_struct(tables: Tables, upload: Upload) -> NDArray[Any]:
+    """`Tables` of tables.cuh."""
+    characters, trie, words, hashed = tables.characters, tables.trie, tables.words, tables.hashed
+    vocabulary = tables.vocabulary
+    arrays = (tables.byte_classes, characters.entries, characters.expansions)
+    hash_file = [0] * 8
+    if hashed is not None:
+        hash_file = [
+            *map(upload, (hashed.bins, hashed.slots, hashed.size_reciprocals)),
+            len(hashed.bins),
+            hashed.bins_reciprocal,
+            hashed.outer_a,
+            hashed.outer_b,
+            hashed.continuation_key,
+        ]
+    longest = min(vocabulary.max_word_chars, _LONGEST_WORD)
+    packed = (
+        struct.pack("3Q", *map(upload, arrays))
+        + struct.pack("Q2I", upload(trie.edges), trie.multiplier, trie.shift)
+        + struct.pack("Q4I", upload(words.slots), *words.multipliers, words.shift)
+        + struct.pack("8Q", *hash_file)
+        + struct.pack("I2i4x", vocabulary.unknown_id, longest, vocabulary.rules.lowercase)
+    )
+    return np.frombuffer(packed, f"V{len(packed)}")

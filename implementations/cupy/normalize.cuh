@@ -1,0 +1,153 @@
+// Fills a window: loads the text, checks its UTF-8, normalises it and classifies every slot.
+//
+// ASCII is finished 32 bytes a lane with no branch. The other characters are listed and decoded a
+// lane each, so a curly quote costs one round and Russian keeps all lanes busy.
+#pragma once
+#include "../gpu/chunk.cuh"
+#include "tables.cuh"
+#include "window.cuh"
+
+constexpr int LANE_WORDS = LANE_BYTES / 4;
+
+struct LaneText {
+    u32 words[LANE_WORDS];
+};
+
+struct Classes {
+    Mask letters;  // the slots of words, with any dropped characters in or beside them
+    Mask alone;    // the first slot of each character that is a word by itself
+    Mask decode;   // what needs the character table; with no bit in `letters`, a continuation byte
+    Mask added;    // where a raw added token may start
+    Mask tokens;   // the first slot of each added token that was found
+};
+
+// Bytes outside the data read as zeros.
+__device__ inline uint4 load_vector(const Chunk& chunk, i64 position) {
+    if (position >= 0 && position + VECTOR_BYTES <= chunk.size) {
+        return __ldcs(reinterpret_cast<const uint4*>(chunk.data + position));
+    }
+    u64 halves[2] = {0, 0};
+#pragma unroll 1
+    for (i64 i = min(position + VECTOR_BYTES, chunk.size) - 1; i >= position; --i) {
+        halves[1] = halves[1] << 8 | halves[0] >> 56;
+        halves[0] = halves[0] << 8 | (i >= 0 ? chunk.data[i] : 0);
+    }
+    return make_uint4(halves[0], halves[0] >> 32, halves[1], halves[1] >> 32);
+}
+
+__device__ inline LaneText load_text(const Chunk& chunk, const View& view) {
+    if (lane_start() >= view.end) return {};
+    uint4 a = load_vector(chunk, view.base + lane_start());
+    uint4 b = load_vector(chunk, view.base + lane_start() + VECTOR_BYTES);
+    return {{a.x, a.y, a.z, a.w, b.x, b.y, b.z, b.w}};
+}
+
+__device__ inline u32 lowercase_ascii(u32 four) {
+    constexpr u32 EACH = 0x01010101;
+    // Adding to seven bits sets a byte's top bit just when it has reached a bound.
+    u32 seven = four & 0x7F * EACH;
+    u32 from_a = seven + (0x80 - 'A') * EACH;
+    u32 past_z = seven + (0x7F - 'Z') * EACH;
+    u32 capitals = from_a & ~past_z & ~four & 0x80 * EACH;
+    return four | capitals >> 2;
+}
+
+__device__ inline void store_text(Window& window, LaneText text, bool lowercase) {
+    u32* words = text.words;
+    if (lowercase) {
+#pragma unroll
+        for (int i = 0; i < LANE_WORDS; ++i) words[i] = lowercase_ascii(words[i]);
+    }
+    uint4* vectors = reinterpret_cast<uint4*>(window.high + lane_start());
+    vectors[0] = make_uint4(words[0], words[1], words[2], words[3]);
+    vectors[1] = make_uint4(words[4], words[5], words[6], words[7]);
+}
+
+__device__ inline Classes classify_bytes(const LaneText& text, const u32* byte_classes) {
+    // An entry has one flag in each of its bytes, so eight shifted entries add up to eight bits of
+    // four masks.
+    u32 eights[4] = {};
+#pragma unroll
+    for (int i = 0; i < LANE_BYTES; ++i) {
+        u32 byte = text.words[i / 4] >> 8 * (i % 4) & 0xFF;
+        eights[i / 8] += byte_classes[byte] << i % 8;
+    }
+    // Transpose the four by four bytes.
+    u32 front_01 = __byte_perm(eights[0], eights[1], 0x5140);
+    u32 front_23 = __byte_perm(eights[0], eights[1], 0x7362);
+    u32 back_01 = __byte_perm(eights[2], eights[3], 0x5140);
+    u32 back_23 = __byte_perm(eights[2], eights[3], 0x7362);
+    return {__byte_perm(front_01, back_01, 0x5410), __byte_perm(front_01, back_01, 0x7632),
+            __byte_perm(front_23, back_23, 0x5410), __byte_perm(front_23, back_23, 0x7632), 0};
+}
+
+__device__ inline void keep_only(Classes& classes, Mask kept) {
+    classes.letters &= kept;
+    classes.alone &= kept;
+    classes.decode &= kept;
+    classes.added &= kept;
+}
+
+// The character at `position`. It is invalid too if a stray continuation byte follows it.
+__device__ inline Decoded read_character(const Window& window, int position, int end) {
+    const u32* words = window.aligned_words(position);
+    u64 bytes = (u64(words[1]) << 32 | words[0]) >> 8 * (position % 4);
+    Decoded character = decode_utf8(u32(bytes));
+    int next = position + character.bytes;
+    if (next > end || (next < end && is_continuation(bytes >> 8 * character.bytes))) return {0, 0};
+    return character;
+}
+
+__device__ inline void write_normalized(Window& window, const Tables& tables, int position,
+                                        Decoded character) {
+    u32 entry = __ldg(tables.characters + character.code);
+    u32 kind = entry & KIND_MASK, code = entry & CODE_MASK;
+#pragma unroll
+    for (int i = 1; i < LONGEST_UTF8; ++i) {
+        if (i < character.bytes) window.put_gap(position + i);
+    }
+    if (entry & EXPANDS) {
+        const u32* parts = tables.expansions + code * LONGEST_EXPANSION;
+        int count = parts[LONGEST_EXPANSION - 1] ? LONGEST_EXPANSION : LONGEST_EXPANSION - 1;
+        for (int i = 0; i < count; ++i) {
+            window.put_character(position + i, parts[i], i + 1 < count ? 1 : character.bytes - i);
+        }
+    } else {
+        window.put_character(position, kind == DROPPED ? Character::GAP : code, character.bytes);
+    }
+    if (kind == ALONE || kind == SPACE) (kind == ALONE ? window.alone : window.spaces).add(position);
+}
+
+// The slots of whole characters, given their first ones.
+__device__ inline Mask whole_characters(Mask firsts, Mask continuations) {
+    u64 marks = u64(firsts) << 32 | of_previous_lane(firsts);
+    u64 runs = u64(continuations) << 32 | of_previous_lane(continuations);
+    // A one added at the start of a run carries through it, and so clears it.
+    return firsts | (runs & ~(runs + (marks << 1 & runs))) >> 32;
+}
+
+// Normalises all that is not plain ASCII. Returns the first invalid slot, or WINDOW_BYTES.
+__device__ inline int decode_characters(Window& window, const Tables& tables, const View& view,
+                                        Classes& classes) {
+    if (!__any_sync(ALL_LANES, classes.decode != 0)) return WINDOW_BYTES;
+    Mask continuations = classes.decode & ~classes.letters;
+    Mask strays = continuations & (~following(classes.decode) | window.row_starts.own());
+    window.spaces.own() = window.alone.own() = 0;
+
+    // Strays join the list, where they fail in their turn: the first fault is the one to report.
+    int count = make_list(window, (classes.decode & classes.letters) | strays).count;
+    for (int round = 0; round < count; round += WARP) {
+        bool active = round + lane() < count;
+        int position = active ? window.list[round + lane()] : 0;
+        Decoded character = read_character(window, position, view.end);
+        u32 failed = __ballot_sync(ALL_LANES, active && character.bytes == 0);
+        if (failed) return __shfl_sync(ALL_LANES, position, __ffs(failed) - 1);
+        __syncwarp();
+        if (active) write_normalized(window, tables, position, character);
+        __syncwarp();
+    }
+    Mask separators = whole_characters(window.spaces.own() | window.alone.own(), continuations);
+    classes.letters = (classes.letters | continuations) & ~separators;
+    classes.alone |= window.alone.own();
+    return WINDOW_BYTES;
+}

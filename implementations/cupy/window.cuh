@@ -1,0 +1,143 @@
+// A warp's workspace: one kibibyte of text, normalised in place and then turned into ids in place.
+//
+// Each byte of text has a slot. No character becomes more characters than it has bytes, and a
+// token has at least one character, so the slots never run out and nothing is moved until the
+// tokens are written.
+#pragma once
+#include "../gpu/warp.cuh"
+
+constexpr int LANE_BYTES = 32;
+constexpr int WINDOW_BYTES = WARP * LANE_BYTES;
+constexpr int VECTOR_BYTES = 16;
+
+// A set of slots, spread over the warp: each lane holds the bits of its own 32.
+using Mask = u32;
+
+__device__ inline int lane_start() { return lane() * LANE_BYTES; }
+
+__device__ inline Mask before(int position) { return low_bits(position - lane_start()); }
+
+__device__ inline Mask between(int begin, int end) { return before(end) & ~before(begin); }
+
+__device__ inline Mask of_previous_lane(Mask mask) {
+    Mask previous = __shfl_up_sync(ALL_LANES, mask, 1);
+    return lane() == 0 ? 0 : previous;
+}
+
+// The slots that follow those of `mask`.
+__device__ inline Mask following(Mask mask) {
+    return __funnelshift_l(of_previous_lane(mask), mask, 1);
+}
+
+__device__ inline bool contains(Mask mask, int position) {
+    return __shfl_sync(ALL_LANES, mask, position / LANE_BYTES) >> position % LANE_BYTES & 1;
+}
+
+// WINDOW_BYTES if the mask is empty.
+__device__ inline int first_of(Mask mask) {
+    u32 lanes = __ballot_sync(ALL_LANES, mask != 0);
+    if (lanes == 0) return WINDOW_BYTES;
+    return __shfl_sync(ALL_LANES, lane_start() + __ffs(mask) - 1, __ffs(lanes) - 1);
+}
+
+// The mask must not be empty.
+__device__ inline int last_of(Mask mask) {
+    u32 lanes = __ballot_sync(ALL_LANES, mask != 0);
+    return __shfl_sync(ALL_LANES, lane_start() + 31 - __clz(mask), 31 - __clz(lanes));
+}
+
+// A mask in shared memory, where any lane can reach any bit.
+struct SharedMask {
+    u32 bits[WARP];
+
+    __device__ Mask& own() { return bits[lane()]; }
+
+    __device__ bool has(u32 position) const { return bits[position / 32] >> position % 32 & 1; }
+
+    __device__ void add(u32 position) { atomicOr(&bits[position / 32], 1u << position % 32); }
+
+    __device__ void remove(int begin, int end) {
+        for (int part = begin / 32; part * 32 < end; ++part) {
+            atomicAnd(&bits[part], low_bits(begin - part * 32) | ~low_bits(end - part * 32));
+        }
+    }
+};
+
+// A normalised character, and how many slots on the next one is.
+struct Character {
+    u32 code;
+    int width;
+
+    // What a dropped character leaves, and what fills the slots that a character does not need.
+    static constexpr u32 GAP = 0x1F0000;
+    __device__ bool is_gap() const { return code >= GAP; }
+};
+
+// The part of the window that holds text.
+struct View {
+    i64 base;      // the position of slot 0 in the data
+    int first;     // the first slot to encode
+    int end;       // one past the last
+    bool is_last;  // whether the segment ends with it, so that no word or token goes on
+};
+
+struct Window {
+    // A slot is 24 bits, in two arrays so that ASCII text is already in its final form:
+    //   an ASCII character   0ccccccc
+    //   any other            1wwccccc cccccccc cccccccc   (w: its width less one)
+    //   a token's id         000iiiii iiiiiiii iiiiiiii   (where `tokens` has a bit)
+    __align__(16) u8 high[WINDOW_BYTES + VECTOR_BYTES];  // padded for loads that run past a word
+    u16 low[WINDOW_BYTES];
+
+    u16 list[WINDOW_BYTES];  // the slots that a step works on, so that 32 lanes take 32 at a time
+    SharedMask row_starts, spaces, alone, joined, tokens;
+    u16 span_ends[SPANS ? WINDOW_BYTES : 1];  // for each token, its last slot and STARTS_WORD
+
+    static constexpr u16 STARTS_WORD = 0x8000;
+
+    __device__ Character at(int position) const {
+        u32 tag = high[position];
+        u32 wide = (tag & 0x1F) << 16 | low[position];
+        return tag < 0x80 ? Character{tag, 1} : Character{wide, int(tag >> 5 & 3) + 1};
+    }
+
+    __device__ void put_character(int position, u32 code, int width) {
+        high[position] = 0x80 | (width - 1) << 5 | code >> 16;
+        low[position] = u16(code);
+    }
+
+    __device__ void put_gap(int position) { high[position] = 0x80 | Character::GAP >> 16; }
+
+    __device__ void put_token(int first, int last, u32 id, bool starts_word) {
+        high[first] = id >> 16;
+        low[first] = u16(id);
+        if (SPANS) span_ends[first] = last | (starts_word ? STARTS_WORD : 0);
+    }
+
+    __device__ u32 id_at(int position) const { return high[position] << 16 | low[position]; }
+
+    // Four slots' high bytes at a time, from the aligned word that holds `position`.
+    __device__ const u32* aligned_words(u32 position) const {
+        return reinterpret_cast<const u32*>(high) + position / 4;
+    }
+};
+
+struct Listing {
+    int count;
+    int before_lane;  // how many of them lie in earlier lanes
+};
+
+// Writes the positions of `mask` to `window.list`, in order.
+__device__ inline Listing make_list(Window& window, Mask mask) {
+    int through_lane = running_sum(__popc(mask));
+    Listing listing = {__shfl_sync(ALL_LANES, through_lane, WARP - 1), through_lane - __popc(mask)};
+    __syncwarp();
+    // From the top, since the highest bit is found in one instruction and the lowest in two.
+    for (u16* entry = window.list + through_lane; mask != 0;) {
+        int bit = 31 - __clz(mask);
+        *--entry = lane_start() + bit;
+        mask ^= 1u << bit;
+    }
+    __syncwarp();
+    return listing;
+}

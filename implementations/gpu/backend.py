@@ -1,0 +1,92 @@
+"""The base of the GPU backends, which differ only in their encoding kernel."""
+
+import threading
+from abc import abstractmethod
+from collections.abc import Callable, Hashable
+from functools import cache
+from typing import Any
+
+from numpy.typing import NDArray
+
+from warppiece.implementations.gpu.chunk import as_struct
+from warppiece.implementations.gpu.cupy_runtime import CupyRuntime, why_cupy_cannot_run
+from warppiece.implementations.gpu.pipeline import EncodeKernel, Kernels, Pipeline
+from warppiece.implementations.gpu.runtime import Kernel, Runtime
+from warppiece.implementations.gpu.sources import read_source
+from warppiece.implementations.interface import Backend
+from warppiece.implementations.ragged import Frame, Ragged
+from warppiece.implementations.rare_rows import redo_rare_rows
+from warppiece.implementations.tables import Tables
+from warppiece.implementations.text import Text
+
+Upload = Callable[[NDArray[Any]], int]
+"""Gives the address of a table on the current device."""
+
+
+class GpuBackend(Backend):
+    on_device = True
+
+    chunk_bytes = 256 << 20
+    """Each byte of a chunk takes 4 of scratch memory."""
+    span_chunk_bytes = 32 << 20
+    """With spans each takes 21."""
+
+    def __init__(self, tables: Tables, runtime: Runtime | None = None) -> None:
+        super().__init__(tables)
+        self._runtime = runtime or CupyRuntime()
+        self._lock = threading.Lock()
+        self._uploaded: dict[tuple[Hashable, int], Any] = {}
+        self._kernels: dict[tuple[Hashable, bool], Kernels] = {}
+
+    @classmethod
+    def unavailable_reason(cls) -> str | None:
+        return why_cupy_cannot_run()
+
+    def encode(self, text: Text, *, spans: bool = False) -> Ragged:
+        return self._encode(text, None, spans)
+
+    def _encode_framed(self, text: Text, frame: Frame) -> Ragged:
+        return self._encode(text, frame, spans=False)
+
+    @abstractmethod
+    def _segment_bytes(self, text_bytes: int) -> int:
+        """How much of a text of this size one unit of the kernel takes at a time."""
+
+    @abstractmethod
+    def _load_kernel(self, upload: Upload, spans: bool) -> EncodeKernel:
+        """The encoding kernel for the current device."""
+
+    def _encode(self, text: Text, frame: Frame | None, spans: bool) -> Ragged:
+        runtime = self._runtime
+        with runtime.call() as device:
+            kernels = self._kernels.get((device, spans)) or self._prepare(device, spans)
+            chunk_bytes = self.span_chunk_bytes if spans else self.chunk_bytes
+            data, offsets = runtime.place(text.data), runtime.place(text.offsets)
+            placed = text if data is text.data and offsets is text.offsets else Text(data, offsets)
+            pipeline = Pipeline(runtime, kernels, placed, frame, spans)
+            ragged = pipeline.run(self._segment_bytes(len(text.data)), chunk_bytes, self.name)
+            if pipeline.has_rare_rows or self.tables.added.every_row_is_rare:
+                return redo_rare_rows(self.tables, placed, ragged, frame)
+            return ragged
+
+    def _prepare(self, device: Hashable, spans: bool) -> Kernels:
+        def upload(table: NDArray[Any]) -> int:
+            if (device, id(table)) not in self._uploaded:
+                self._uploaded[device, id(table)] = table, self._runtime.place(table)
+            return self._runtime.address(self._uploaded[device, id(table)][1])
+
+        with self._lock:
+            kernels = Kernels(
+                self._compile("gpu/plan.cu", "plan"),
+                as_struct((upload(self.tables.characters.entries),)),
+                self._load_kernel(upload, spans),
+                self._compile("gpu/gather.cu", "gather"),
+            )
+            self._runtime.wait()  # other streams will read the tables too
+            return self._kernels.setdefault((device, spans), kernels)
+
+    def _compile(self, file: str, kernel: str, **switches: int) -> Kernel:
+        return self._runtime.compile(_cached_source(file, **switches), kernel)
+
+
+_cached_source = cache(read_source)

@@ -1,0 +1,89 @@
+"""A real GPU, through CuPy."""
+
+import os
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from warppiece.implementations.arrays import Array
+from warppiece.implementations.gpu.runtime import Kernel
+
+_INSTALL = "install warppiece's `cupy` extra, which serves CUDA 13, or CuPy for your CUDA"
+_CUDA_ERROR_INITIALIZATION = 3
+
+
+def why_cupy_cannot_run() -> str | None:
+    return _probe(os.getpid())
+
+
+@cache
+def _probe(process: int) -> str | None:
+    """Cached by process, since a forked child may get another answer than its parent."""
+    try:
+        import cupy
+    except ImportError as error:
+        missing = error.name == "cupy"
+        return f"CuPy {'is not installed' if missing else 'cannot be imported'}: {_INSTALL}"
+    try:
+        cupy.cuda.runtime.getDeviceCount()
+    except cupy.cuda.runtime.CUDARuntimeError as error:
+        if error.status == _CUDA_ERROR_INITIALIZATION:
+            return "a forked process cannot use its parent's CUDA: start workers with `spawn`"
+        return f"no usable NVIDIA GPU and driver were found ({error})"
+    try:
+        cupy.cuda.nvrtc.getVersion()
+    except (ImportError, OSError, RuntimeError):
+        return f"NVRTC, the CUDA compiler library, was not found: {_INSTALL}"
+    return None
+
+
+class CupyRuntime:
+    def __init__(self) -> None:
+        import cupy
+
+        self._cupy = cupy
+
+    @contextmanager
+    def call(self) -> Iterator[Hashable]:
+        try:
+            yield self._cupy.cuda.runtime.getDevice()
+        except self._cupy.cuda.memory.OutOfMemoryError as error:
+            raise MemoryError(
+                f"the GPU ran out of memory ({error}) Encode fewer rows at a time, free other "
+                "arrays on the device, or use backend='cpu'."
+            ) from None
+
+    def empty(self, count: int, dtype: DTypeLike) -> Array:
+        return self._cupy.ndarray(count, dtype)
+
+    def zeros(self, count: int, dtype: DTypeLike) -> Array:
+        return self._cupy.zeros(count, dtype)
+
+    def place(self, array: Array) -> Array:
+        if isinstance(array, np.ndarray):
+            return self._cupy.asarray(array)
+        current = self._cupy.cuda.runtime.getDevice()
+        if array.size and array.data.device_id != current:
+            raise ValueError(
+                f"the text is on GPU {array.data.device_id} but the current one is {current}: "
+                f"call inside `with cupy.cuda.Device({array.data.device_id}):`"
+            )
+        return array
+
+    def address(self, array: Array) -> int:
+        return int(array.data.ptr)
+
+    def wait(self) -> None:
+        self._cupy.cuda.get_current_stream().synchronize()
+
+    def compile(self, source: str, name: str) -> Kernel:
+        kernel = self._cupy.RawKernel(source, name, options=("--std=c++17",))
+
+        def launch(blocks: int, threads: int, *structs: NDArray[Any]) -> None:
+            kernel((blocks,), (threads,), structs)
+
+        return launch

@@ -1,0 +1,36 @@
+// Integer types and warp helpers. Bare NVRTC has no standard headers.
+#pragma once
+
+using u8 = unsigned char;
+using u16 = unsigned short;
+using u32 = unsigned int;
+using u64 = unsigned long long;
+using i64 = long long;
+
+constexpr int WARP = 32;
+constexpr u32 ALL_LANES = 0xFFFFFFFF;
+
+__device__ inline int lane() { return threadIdx.x % WARP; }
+
+__device__ inline i64 thread_index() { return i64(blockIdx.x) * blockDim.x + threadIdx.x; }
+
+// The lowest `count` bits: none if it is negative, all if it is 32 or more.
+__device__ inline u32 low_bits(int count) { return __funnelshift_lc(~0u, 0, max(count, 0)); }
+
+// The sum of `value` over this lane and those before it.
+__device__ inline int running_sum(int value) {
+#pragma unroll
+    for (int distance = 1; distance < WARP; distance *= 2) {
+        int earlier = __shfl_up_sync(ALL_LANES, value, distance);
+        if (lane() >= distance) value += earlier;
+    }
+    return value;
+}
+
+__device__ inline i64 warp_sum(i64 value) {
+#pragma unroll
+    for (int distance = 1; distance < WARP; distance *= 2) {
+        value += __shfl_xor_sync(ALL_LANES, value, distance);
+    }
+    return value;
+}

@@ -1,19 +1,26 @@
 """Calling the kernel: its tables, its working memory and its results."""
 
 from collections import deque
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
 
 from warppiece.implementations.cpu.compiler import load_kernel
-from warppiece.implementations.cpu.kernel.arguments import INVALID, Lookup, Output, Scratch
+from warppiece.implementations.cpu.kernel.arguments import (
+    INVALID,
+    WORD_TOO_LONG,
+    Lookup,
+    Output,
+    Scratch,
+)
 from warppiece.implementations.cpu.kernel.chunk import NO_FRAME, ROW_UNITS
 from warppiece.implementations.cpu.kernel.fragments import (
     BATCH_CELLS,
     WINDOW_BYTES,
     classify_bytes,
 )
+from warppiece.implementations.cpu.kernel.machine import Int32s
 from warppiece.implementations.cpu.kernel.memo import KEY_BYTES, KEY_MASKS, MEMO_CELLS
 from warppiece.implementations.cpu.tokens import Chunk, Tokens, new_tokens
 from warppiece.implementations.ragged import Frame
@@ -21,8 +28,11 @@ from warppiece.implementations.tables import Tables
 from warppiece.implementations.text import Text, check_offsets, decode_row
 
 _USUAL_WORD_CHARS = 1024
+_GROWTH = 8
+_USUAL_CALLERS = 16
+"""Workspaces are kept for this many threads beyond the pool's."""
 _SPARE_TOKENS = 1024
-"""A chunk runs on to the next cut, and the kernel likes a margin."""
+"""A chunk runs on to the next cut, which is seldom further than this."""
 _HUGE_PAGE_BYTES = 2 << 20
 _UNFRAMED = Frame(NO_FRAME, NO_FRAME)
 _NO_SPANS = np.empty(0, np.int64), np.empty(0, np.bool_)
@@ -36,7 +46,7 @@ class ChunkEncoder:
         self._kernel = load_kernel()
         self._lookup = _flatten(tables)
         self._room = largest_chunk + _SPARE_TOKENS
-        self._idle: deque[tuple[Scratch, Any]] = deque(maxlen=threads)
+        self._idle: deque[tuple[Scratch, Output]] = deque(maxlen=threads + _USUAL_CALLERS)
 
     @staticmethod
     def count_units(text: Text) -> int:
@@ -56,56 +66,64 @@ class ChunkEncoder:
     ) -> Chunk:
         """`encode_chunk`, with its tokens in arrays of their own."""
         try:
-            scratch, reused_output = self._idle.pop()
+            workspace = self._idle.pop()
         except IndexError:
-            scratch = _new_scratch(_in_huge_pages(MEMO_CELLS, np.int32), _USUAL_WORD_CHARS)
-            reused_output = _as_output(new_tokens(self._room, spans=False))
-        output = reused_output
+            workspace = self._new_workspace()
+        scratch, output = workspace
         if spans:
-            output = _as_output(new_tokens(end_unit - first_unit + _SPARE_TOKENS, spans))
-        roomy = scratch
-        if self._lookup.max_word_chars > _USUAL_WORD_CHARS:
-            roomy = _new_scratch(scratch.memo, min(self._lookup.max_word_chars, len(text.data)))
+            output = _new_output(end_unit - first_unit + _SPARE_TOKENS, spans)
         first_id, last_id = frame or _UNFRAMED
+        try:
+            while True:
+                count, first_row, end_row, is_rare = self._kernel(
+                    self._lookup, scratch, output, text.data, text.offsets, token_offsets,
+                    first_unit, end_unit, first_id, last_id,
+                )  # fmt: skip
+                if count == INVALID:
+                    _raise_for_row(text, end_row)
+                elif count == WORD_TOO_LONG:
+                    scratch = _new_scratch(scratch.memo, len(scratch.letters) * _GROWTH)
+                elif count > len(output.ids):  # the chunk ran far on to find a cut
+                    output = _new_output(count, spans)
+                else:
+                    return Chunk(_copy_tokens(output, count, spans), first_row, end_row, is_rare)
+        finally:
+            self._idle.append(workspace)
 
-        while True:
-            count, first_row, end_row, is_rare = self._kernel(
-                self._lookup, roomy, output, text.data, text.offsets, token_offsets,
-                first_unit, end_unit, first_id, last_id,
-            )  # fmt: skip
-            if count == INVALID:
-                check_offsets(text)
-                decode_row(text, end_row)
-                raise RuntimeError(f"row {end_row} changed while it was being encoded")
-            if count <= len(output.ids):
-                break
-            output = _as_output(new_tokens(count, spans))  # the chunk ran far on to find a cut
-
-        tokens: Tokens = (output.ids[:count].copy(),)
-        if spans:
-            tokens += output.spans.reshape(-1, 2)[:count].copy(), output.word_starts[:count].copy()
-        self._idle.append((scratch, reused_output))
-        return Chunk(tokens, first_row, end_row, is_rare)
-
-
-def _as_output(tokens: Tokens) -> Any:
-    ids, *rest = tokens
-    spans, word_starts = rest or _NO_SPANS
-    return Output(ids, spans.ravel(), word_starts)
+    def _new_workspace(self) -> tuple[Scratch, Output]:
+        scratch = _new_scratch(_new_memo(), _USUAL_WORD_CHARS)
+        return scratch, _new_output(self._room, spans=False)
 
 
-def _new_scratch(memo: Any, word_chars: int) -> Scratch:
-    # One more, so that a word that is too long keeps its first letter apart from its last.
-    letters, sources = np.empty(word_chars + 1, np.int32), np.empty(word_chars + 1, np.int64)
+def _raise_for_row(text: Text, row: int) -> NoReturn:
+    check_offsets(text)
+    decode_row(text, row)
+    raise RuntimeError(f"row {row} changed while it was being encoded")
+
+
+def _new_output(count: int, spans: bool) -> Output:
+    ids, *rest = new_tokens(count, spans)
+    ranges, word_starts = rest or _NO_SPANS
+    return Output(ids, ranges.ravel(), word_starts)
+
+
+def _copy_tokens(output: Any, count: int, spans: bool) -> Tokens:
+    ids = output.ids[:count].copy()
+    if not spans:
+        return (ids,)
+    return ids, output.spans.reshape(-1, 2)[:count].copy(), output.word_starts[:count].copy()
+
+
+def _new_scratch(memo: Int32s, word_chars: int) -> Scratch:
+    letters, sources = np.empty(word_chars, np.int32), np.empty(word_chars, np.int64)
     return Scratch(memo, np.empty(BATCH_CELLS, np.int64), letters, sources)
 
 
-def _in_huge_pages(count: int, dtype: type[np.integer]) -> NDArray[Any]:
-    """Zeros to be read at random. NumPy asks Linux for huge pages for 4 MiB or more."""
-    size = count * np.dtype(dtype).itemsize
-    padded = np.zeros(size + 2 * _HUGE_PAGE_BYTES, np.uint8)
-    start = _HUGE_PAGE_BYTES - padded.ctypes.data % _HUGE_PAGE_BYTES
-    return padded[start : start + size].view(dtype)
+def _new_memo() -> NDArray[np.int32]:
+    """Aligned to a huge page, which NumPy asks Linux to use for any array of 4 MiB or more."""
+    padded = np.zeros(4 * MEMO_CELLS + _HUGE_PAGE_BYTES, np.uint8)
+    start = -padded.ctypes.data % _HUGE_PAGE_BYTES
+    return padded[start : start + 4 * MEMO_CELLS].view(np.int32)
 
 
 def _flatten(tables: Tables) -> Lookup:

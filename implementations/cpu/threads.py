@@ -1,4 +1,4 @@
-"""One pool of threads for the process, in which the calling thread works too."""
+"""A pool of threads that all callers share. A caller works too, so a busy pool cannot block it."""
 
 import os
 import sys
@@ -6,25 +6,22 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import cache
 from typing import Generic, TypeVar
 
 Result = TypeVar("Result")
 
-_MOST_THREADS = 1024
 _BACKLOG_PER_THREAD = 4
 
-_pool: ThreadPoolExecutor
+
+@cache
+def _pool(size: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(size, "warppiece")
 
 
-def _replace_pool() -> None:
-    """A forked child inherits its parent's pool without the threads, and would wait for ever."""
-    global _pool
-    _pool = ThreadPoolExecutor(_MOST_THREADS, "warppiece")  # threads start only when needed
-
-
-_replace_pool()
+# A forked child would inherit a pool without its threads.
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_replace_pool)
+    os.register_at_fork(after_in_child=_pool.cache_clear)
 
 
 def thread_count() -> int:
@@ -32,10 +29,8 @@ def thread_count() -> int:
     setting = os.environ.get("WARPPIECE_THREADS", "").strip()
     if not setting:
         return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    if not setting.isdecimal() or not 1 <= int(setting) <= _MOST_THREADS:
-        raise ValueError(
-            f"WARPPIECE_THREADS must be a number from 1 to {_MOST_THREADS}, not {setting!r}"
-        )
+    if not setting.isdecimal() or int(setting) < 1:
+        raise ValueError(f"WARPPIECE_THREADS must be a whole number above 0, not {setting!r}")
     return int(setting)
 
 
@@ -66,7 +61,7 @@ class OrderedJob(Generic[Result]):
         try:
             with suppress(RuntimeError):  # no thread can start, as when Python is exiting
                 for _ in range(min(threads, self._tasks) - 1):
-                    _pool.submit(self._work, backlog)
+                    _pool(threads - 1).submit(self._work, backlog)
             self._work(backlog)
             with self._changed:
                 self._changed.wait_for(lambda: self._running == 0)

@@ -6,6 +6,8 @@ from warppiece.implementations.cpu.kernel.machine import Bytes, Int32s, Int64s, 
 
 INVALID = -1
 """In place of a count of tokens or a code point: the text is not UTF-8."""
+WORD_TOO_LONG = -2
+"""In place of a count of tokens: a word needs a larger `Scratch`."""
 
 
 class Lookup(NamedTuple):
@@ -36,7 +38,7 @@ class Scratch(NamedTuple):
     fragments: Int64s
     """The fragments whose entries of the memo are on their way into the cache."""
     letters: Int32s
-    """The normalised word in hand. It has room for the longest that is not simply unknown."""
+    """The normalised word in hand. The last cell is for the last letter of a longer one."""
     sources: Int64s
     """For each letter, where in the text its character starts."""
 

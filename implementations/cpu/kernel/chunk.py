@@ -3,9 +3,11 @@
 What makes it fast:
 
 - Text repeats its words. Each thread keeps a memo from the raw bytes of a word to its ids, one
-  cache line an entry, so that most words are never decoded, normalised or sought (`fragments.py`).
+  cache line an entry, so that most words are never decoded, normalised or sought (`memo.py`).
 - A mispredicted branch costs as much as a recalled word. So words are found from bit masks of 64
   bytes, and a word of any length is hashed, compared and copied out by the same instructions.
+- A cache miss costs more still. So words are listed a batch at a time, and their entries are all
+  prefetched before the first is read (`fragments.py`).
 - Only a word that is new, or too long for the memo, is read a character at a time (`words.py`).
 - Chunks are equal shares of the bytes, whatever the rows, and each finds its own ends.
 
@@ -46,7 +48,7 @@ def encode_chunk(
 
     Returns the count of tokens, the range of the rows that end in the chunk, and whether any id is
     `RARE_ID`. The end of each such row, counted from the chunk's first token, goes into
-    `token_offsets`. If the count is `INVALID`, the range ends at the row that is at fault.
+    `token_offsets`. If the count is an error, the range ends at the row that is at fault.
     """
     first_row, begin = _locate(offsets, first_unit)
     end_row, end = _locate(offsets, end_unit)
@@ -66,8 +68,8 @@ def encode_chunk(
             write_id(output, count, first_id)
             count += 1
         count = encode_fragments(lookup, scratch, data, begin, row_end, output, count)
-        if count == INVALID:
-            return INVALID, first_row, row, False
+        if count < 0:
+            return count, first_row, row, False
         if row < end_row:
             if last_id != NO_FRAME:
                 write_id(output, count, last_id)

@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from warppiece.implementations.cpu.kernel.arguments import (
-    INVALID,
     Lookup,
     Output,
     Scratch,
@@ -85,8 +84,8 @@ def encode_fragments(
         listed, begin = _list_batch(lookup, scratch, data, begin, end)
         for record in range(0, listed, _RECORD_CELLS):
             count = _encode_listed(lookup, scratch, data, record, output, count)
-            if count == INVALID:
-                return INVALID
+            if count < 0:
+                return count
     return count
 
 
@@ -99,7 +98,7 @@ def _list_batch(
     for _ in range(_BATCH_WINDOWS):
         if begin == end:
             break
-        if begin + WINDOW_BYTES + KEY_BYTES > len(data):
+        if begin + WINDOW_BYTES + KEY_BYTES > len(data):  # a key would be read past the end
             return _append(scratch, listed, begin, end, _NO_ENTRY), end
         firsts, lasts, size = _split_window(lookup, data, begin, end)
         if size == 0:
@@ -168,6 +167,6 @@ def _encode_listed(
     if holds(scratch.memo, entry, key, end - begin):
         return recall(scratch.memo, entry, output.ids, count)
     after = encode_words(lookup, scratch, data, begin, end, output, count)
-    if after != INVALID:
+    if after >= 0:
         remember(scratch.memo, entry, key, end - begin, output.ids, count, after)
     return after

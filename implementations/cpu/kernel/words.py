@@ -1,11 +1,12 @@
 """The whole job for any text, a character at a time: added tokens, normalising, words, pieces.
 
 Nothing is kept but the word in hand, so the memory needed does not depend on the text. Each
-function takes the count of tokens so far and returns the new count.
+function takes the count of tokens so far and returns the new count, or a negative error.
 """
 
 from warppiece.implementations.cpu.kernel.arguments import (
     INVALID,
+    WORD_TOO_LONG,
     Lookup,
     Output,
     Scratch,
@@ -39,11 +40,11 @@ _NORMALIZED_ROOT = Root.NORMALIZED_ADDED.value
 def encode_words(
     lookup: Lookup, scratch: Scratch, data: Bytes, begin: int, end: int, output: Output, count: int
 ) -> int:
-    """Encode `data[begin:end]`, which lies between cuts. `INVALID` if it is not UTF-8."""
+    """Encode `data[begin:end]`, which lies between cuts."""
     while begin < end:
         token, token_begin, token_end = _find_raw_pattern(lookup, data, begin, end)
         count = _encode_normalized(lookup, scratch, data, begin, token_begin, output, count)
-        if token == NO_ID or count == INVALID:
+        if token == NO_ID or count < 0:
             break
         write_id(output, count, token)
         write_span(output, count, token_begin, token_end, True)
@@ -97,6 +98,8 @@ def _encode_normalized(
         elif kind != DROPPED:
             if length > 0:
                 count = _write_word(lookup, scratch, data, length, output, count)
+                if count < 0:
+                    return count
                 length = 0
             if kind == ALONE:
                 if token == NO_ID:
@@ -165,6 +168,8 @@ def _write_word(
     lookup: Lookup, scratch: Scratch, data: Bytes, length: int, output: Output, first: int
 ) -> int:
     """Write the pieces of the word in hand. If one is missing, the unknown id replaces them all."""
+    if len(scratch.letters) <= length <= lookup.max_word_chars:
+        return WORD_TOO_LONG
     count, start = first, 0
     while start < length <= lookup.max_word_chars:
         token, end = longest_piece(lookup, scratch.letters, start, length)

@@ -15,7 +15,7 @@ TIMED_BYTES = 32 << 20
 def main() -> None:
     tokenizer = Tokenizer.from_pretrained(MODEL)
     rows = Path(__file__).with_name("sample.txt").read_text(encoding="utf-8").splitlines()
-    print(f"{MODEL} on the backend {tokenizer.backend!r} (the first run compiles it)\n", flush=True)
+    print(f"{MODEL} on the backend {tokenizer.backend!r}\n")
 
     pieces = Path(hf_hub_download(MODEL, "vocab.txt")).read_text(encoding="utf-8").split("\n")
     encoded = tokenizer.encode_ragged(rows).to_lists()

@@ -71,6 +71,8 @@ def test_an_output_is_replaced_only_with_overwrite(command, capsys):
 
 @pytest.mark.parametrize("backend", ["reference", "cpu"])
 def test_bad_utf8_names_its_line_and_leaves_no_output(backend, command, capsys, monkeypatch):
+    assert main([*command, "in.txt", "--backend", backend]) == 0
+    capsys.readouterr()  # a backend may say that it is compiling, on its first use
     monkeypatch.setattr(text_lines, "BLOCK_BYTES", 1000)
     # Taking out the line end would join these two halves into a valid character.
     Path("bad.txt").write_bytes(b"hello\n" * 2000 + b"caf\xc3\n\xa9\n")

@@ -41,3 +41,7 @@ class Backend(ABC):
     def _encode_framed(self, text: Text, frame: Frame) -> Ragged:
         """`encode`, with each row between two special tokens. Overridden to save a copy."""
         return add_frame(self.encode(text), frame)
+
+    def _shrunk(self, chunk_bytes: int) -> "Backend":
+        """A twin that divides a text of `chunk_bytes` as this one divides a huge one, for tests."""
+        return self

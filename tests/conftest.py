@@ -3,6 +3,9 @@ from pathlib import Path
 
 import pytest
 
+from warppiece.harness.targets import Mode, find_target
+from warppiece.implementations.registry import backend_names
+
 ROOT = Path(__file__).resolve().parent.parent
 
 
@@ -13,3 +16,23 @@ def shared():
     if not (folder / "data").is_dir():
         pytest.skip(f"no test data in {folder}: set WARPPIECE_DATA to the folder that holds it")
     return folder
+
+
+@pytest.fixture
+def use_target(request):
+    """Gives a backend's `Target` by name, or skips the test. The summary says which, and why."""
+
+    def use(name, *, emulate=False):
+        found = find_target(name, emulate=emulate)
+        request.node.user_properties.append(("backend", str(found)))
+        if found.mode is Mode.SKIPPED:
+            pytest.skip(str(found))
+        return found
+
+    return use
+
+
+@pytest.fixture(params=[name for name in backend_names() if name != "reference"])
+def target(request, use_target):
+    """Each backend but the oracle: on a GPU if there is one, and otherwise emulated."""
+    return use_target(request.param)

@@ -2,7 +2,7 @@
 
 import struct
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,6 +35,11 @@ class CupyBackend(GpuBackend):
 
     long_segments_from = 32 << 20
     """A smaller text needs short segments to occupy the whole GPU."""
+
+    def _shrunk(self, chunk_bytes: int) -> Self:
+        twin = super()._shrunk(chunk_bytes)
+        twin.long_segments_from = self.long_segments_from * chunk_bytes // self.chunk_bytes
+        return twin
 
     def _segment_bytes(self, text_bytes: int) -> int:
         return _LONG_SEGMENT if text_bytes >= self.long_segments_from else _SHORT_SEGMENT

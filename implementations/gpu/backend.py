@@ -1,10 +1,11 @@
 """The base of the GPU backends, which differ only in their encoding kernel."""
 
+import copy
 import threading
 from abc import abstractmethod
 from collections.abc import Callable, Hashable
 from functools import cache
-from typing import Any
+from typing import Any, Self
 
 from numpy.typing import NDArray
 
@@ -47,6 +48,12 @@ class GpuBackend(Backend):
 
     def _encode_framed(self, text: Text, frame: Frame) -> Ragged:
         return self._encode(text, frame, spans=False)
+
+    def _shrunk(self, chunk_bytes: int) -> Self:
+        twin = copy.copy(self)  # it shares the tables on the device
+        twin.chunk_bytes = twin.span_chunk_bytes = chunk_bytes
+        twin.edges = {**self.edges, "chunk": chunk_bytes}
+        return twin
 
     @abstractmethod
     def _segment_bytes(self, text_bytes: int) -> int:

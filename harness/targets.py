@@ -1,0 +1,85 @@
+"""How each backend can run on this machine: on a GPU, on the host, emulated, or not at all."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+from warppiece.harness.emulators.backends import EmulatedCupyBackend
+from warppiece.implementations.cupy.backend import CupyBackend
+from warppiece.implementations.interface import Backend
+from warppiece.implementations.registry import (
+    BackendUnavailableError,
+    backend_class,
+    backend_names,
+)
+from warppiece.implementations.tables import Tables
+
+_EMULATED: dict[type[Backend], type[Backend]] = {CupyBackend: EmulatedCupyBackend}
+
+
+class Mode(StrEnum):
+    GPU = "gpu"
+    HOST = "host"
+    EMULATED = "emulated"
+    SKIPPED = "skipped"
+
+
+_PHRASES = {
+    Mode.GPU: "on a GPU",
+    Mode.HOST: "on the host",
+    Mode.EMULATED: "emulated on the CPU",
+    Mode.SKIPPED: "skipped",
+}
+
+
+@dataclass(frozen=True)
+class Target:
+    """A backend, by its name or as `module:Class`, and the way in which it runs."""
+
+    name: str
+    mode: Mode
+    reason: str = ""
+    """Why it is emulated or skipped."""
+
+    @property
+    def backend_class(self) -> type[Backend]:
+        if self.mode is Mode.SKIPPED:
+            raise BackendUnavailableError(self.name, self.reason)
+        real = backend_class(self.name)
+        return _EMULATED[real] if self.mode is Mode.EMULATED else real
+
+    @property
+    def spec(self) -> str:
+        """What to pass as `backend=` or `--backend` to run it this way."""
+        if self.mode is not Mode.EMULATED:
+            return self.name
+        return f"{self.backend_class.__module__}:{self.backend_class.__name__}"
+
+    def make(self, tables: Tables, **options: Any) -> Backend:
+        return self.backend_class(tables, **options)
+
+    def __str__(self) -> str:
+        return f"{self.name}: {_PHRASES[self.mode]}" + (f" ({self.reason})" if self.reason else "")
+
+
+def find_target(name: str, *, emulate: bool = False) -> Target:
+    """The most real way to run `name` here. With `emulate`, a GPU is left unused."""
+    try:
+        real = backend_class(name)
+    except BackendUnavailableError as error:
+        return Target(name, Mode.SKIPPED, error.reason)
+    if real in _EMULATED.values():
+        (original,) = (key for key, emulated in _EMULATED.items() if emulated is real)
+        return find_target(original.name, emulate=True)
+    reason = "emulation was asked for" if emulate and real.on_device else real.unavailable_reason()
+    if reason is None:
+        return Target(name, Mode.GPU if real.on_device else Mode.HOST)
+    if real not in _EMULATED:
+        return Target(name, Mode.SKIPPED, reason)
+    if obstacle := _EMULATED[real].unavailable_reason():
+        return Target(name, Mode.SKIPPED, f"{reason}; and {obstacle}")
+    return Target(name, Mode.EMULATED, reason)
+
+
+def all_targets(*, emulate: bool = False) -> list[Target]:
+    return [find_target(name, emulate=emulate) for name in backend_names()]

@@ -15,6 +15,8 @@ from warppiece.implementations.gpu.pipeline import EncodeKernel, Kernels, Pipeli
 from warppiece.implementations.gpu.runtime import Kernel, Runtime
 from warppiece.implementations.gpu.sources import read_source
 from warppiece.implementations.interface import Backend
+from warppiece.implementations.packing.device import DevicePacker
+from warppiece.implementations.packing.layout import Allocate, Layout, Origins, Packed, Windows
 from warppiece.implementations.ragged import Frame, Ragged
 from warppiece.implementations.rare_rows import redo_rare_rows
 from warppiece.implementations.tables import Tables
@@ -35,6 +37,7 @@ class GpuBackend(Backend):
     def __init__(self, tables: Tables, runtime: Runtime | None = None) -> None:
         super().__init__(tables)
         self._runtime = runtime or CupyRuntime()
+        self._packer = DevicePacker(self._runtime)
         self._lock = threading.Lock()
         self._uploaded: dict[tuple[Hashable, int], Any] = {}
         self._kernels: dict[tuple[Hashable, bool], Kernels] = {}
@@ -48,6 +51,16 @@ class GpuBackend(Backend):
 
     def _encode_framed(self, text: Text, frame: Frame) -> Ragged:
         return self._encode(text, frame, spans=False)
+
+    def _pack(
+        self,
+        ragged: Ragged,
+        layout: Layout,
+        windows: Windows | None = None,
+        origins: Origins | None = None,
+        allocate: Allocate | None = None,
+    ) -> Packed:
+        return self._packer.pack(ragged, layout, windows, origins, allocate)
 
     def _shrunk(self, chunk_bytes: int) -> Self:
         twin = copy.copy(self)  # it shares the tables on the device

@@ -1,0 +1,120 @@
+"""Packing with NumPy."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from warppiece.implementations.packing import layout as names
+from warppiece.implementations.packing.layout import (
+    Layout,
+    Origins,
+    Packed,
+    Plan,
+    Windows,
+    plan_packing,
+    row_lengths,
+)
+from warppiece.implementations.packing.room import require_room
+from warppiece.implementations.ragged import Ragged
+
+Indices = NDArray[np.int64]
+
+_BLOCK_CELLS = 1 << 16  # rows are packed in blocks, whose indices stay in the processor's cache
+_FILLS = {names.SPECIAL: 1, names.SEQUENCES: -1, names.WORDS: -1}
+
+
+def pack_on_host(
+    ragged: Ragged, layout: Layout, windows: Windows | None, origins: Origins | None
+) -> Packed:
+    plan = plan_packing(ragged.offsets, layout, windows)
+    size = plan.elements * np.dtype(layout.dtype).itemsize
+    require_room(size, f"{plan.rows:,} rows with {plan.cells:,} tokens in all")
+    packed = Packed(np.zeros(plan.elements, layout.dtype), plan)
+    outputs = {name: packed.buffer[start:stop] for name, start, stop, _ in plan.sections}
+    for name, output in outputs.items():
+        if fill := layout.pad_id if name == names.IDS else _FILLS.get(name):
+            output.fill(fill)
+
+    if windows is None:
+        windows = _truncated_rows(ragged.offsets, layout)
+    bounds = windows.bounds
+    if bounds is None:
+        bounds = np.arange(plan.rows + 1) * plan.width
+    lengths = row_lengths(windows, layout)
+    starts = bounds[1:] - lengths if layout.pad_left else bounds[:-1]
+    writer = _Writer(outputs, ragged.ids, layout, origins)
+    for block in _blocks(plan):
+        writer.write_rows(starts[block], windows, block)
+
+    if names.LENGTHS in outputs:
+        outputs[names.LENGTHS][:] = bounds[1:] - bounds[:-1]
+    if names.METADATA in outputs:
+        framed = layout.frame is not None
+        first = starts - bounds[:-1] + framed
+        last = np.minimum(first + np.maximum(windows.counts, 1), np.diff(bounds) - framed) - 1
+        outputs[names.METADATA][:] = np.stack((np.arange(plan.rows), first, last), axis=1).ravel()
+    return packed
+
+
+def _truncated_rows(offsets: Indices, layout: Layout) -> Windows:
+    counts = np.minimum(offsets[1:] - offsets[:-1], layout.keep)
+    return Windows(offsets[1:] - counts if layout.keep_end else offsets[:-1], counts)
+
+
+def _blocks(plan: Plan) -> list[slice]:
+    rows = max(_BLOCK_CELLS * plan.rows // max(plan.cells, 1), 1)
+    return [slice(first, first + rows) for first in range(0, plan.rows, rows)]
+
+
+class _Writer:
+    """Writes the parts of many rows at once, from left to right, over the padding."""
+
+    def __init__(
+        self, outputs: dict[str, Any], ids: Any, layout: Layout, origins: Origins | None
+    ) -> None:
+        self._outputs, self._ids, self._layout, self._origins = outputs, ids, layout, origins
+
+    def write_rows(self, cells: Indices, windows: Windows, block: slice) -> None:
+        frame, type_id = self._layout.frame, 0
+        if frame:
+            cells = self._template_token(cells, frame.first_id, type_id)
+        cells = self._text(cells, windows.begins[block], windows.counts[block], 0, type_id)
+        if windows.second_begins is not None and windows.second_counts is not None:
+            for token in self._layout.between:
+                cells = self._template_token(cells, token, type_id)
+            type_id = self._layout.second_type_id
+            begins, counts = windows.second_begins[block], windows.second_counts[block]
+            cells = self._text(cells, begins, counts, 1, type_id)
+        if frame:
+            self._template_token(cells, frame.last_id, type_id)
+
+    def _template_token(self, cells: Indices, token: int, type_id: int) -> Indices:
+        self._put(names.IDS, cells, token)
+        self._mark(cells, type_id)
+        return cells + 1
+
+    def _text(
+        self, starts: Indices, begins: Indices, counts: Indices, sequence: int, type_id: int
+    ) -> Indices:
+        tokens = (begins + counts - counts.cumsum()).repeat(counts)
+        tokens += np.arange(len(tokens))
+        cells = (starts - begins).repeat(counts) + tokens
+        self._put(names.IDS, cells, self._ids[tokens])
+        self._mark(cells, type_id)
+        self._put(names.SPECIAL, cells, 0)
+        self._put(names.SEQUENCES, cells, sequence)
+        if self._origins is not None:
+            self._put(names.WORDS, cells, self._origins.words[tokens])
+            if names.OFFSETS in self._outputs:
+                self._outputs[names.OFFSETS].reshape(-1, 2)[cells] = self._origins.offsets[tokens]
+        return starts + counts
+
+    def _mark(self, cells: Indices, type_id: int) -> None:
+        self._put(names.MASK, cells, 1)
+        if type_id:
+            self._put(names.TYPES, cells, type_id)
+
+    def _put(self, name: str, cells: Indices, values: Any) -> None:
+        if name in self._outputs:
+            self._outputs[name][cells] = values

@@ -5,13 +5,18 @@ from collections import Counter, defaultdict
 
 def pytest_addoption(parser):
     parser.addoption("--slow", action="store_true", help="also run the tests marked slow")
+    parser.addoption("--benchmark", action="store_true", help="run the benchmarks, not the tests")
 
 
 def pytest_collection_modifyitems(config, items):
-    if config.getoption("--slow"):
-        return
-    config.hook.pytest_deselected(items=[item for item in items if _is_slow(item)])
-    items[:] = [item for item in items if not _is_slow(item)]
+    timing = config.getoption("--benchmark") or config.getoption("--benchmark-only", False)
+    kept, dropped = [], []
+    for item in items:
+        is_benchmark = "benchmark" in getattr(item, "fixturenames", ())
+        wanted = is_benchmark == timing and (config.getoption("--slow") or not _is_slow(item))
+        (kept if wanted else dropped).append(item)
+    config.hook.pytest_deselected(items=dropped)
+    items[:] = kept
 
 
 def pytest_terminal_summary(terminalreporter):

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 
 WORD_RANGE = 2**32
 NO_ID = 0x1FFFFF
-SPILLED = 1
+SPILL_FLAGS = 16
 KEY_BYTES = 12
 
 Table = Sequence[Sequence[int]]
@@ -24,7 +24,7 @@ def find_in_trie(edges: Table, multiplier: int, root: int, codes: Iterable[int])
             parent, label, found, flags = edges[slot]
             if (parent, label) == (node, code):
                 break
-            if not flags & SPILLED:
+            if not flags & 2 ** (code % SPILL_FLAGS):
                 return None
             slot = (slot + 1) % len(edges)
         node = slot

@@ -23,29 +23,26 @@ constexpr u32 UNDECIDED = NO_ID + 1;
 
 // The longest token that starts at `start` and goes on only through `window.joined`.
 template <class Text>
-__device__ Piece match_added(const Window& window, const Trie& trie, const Text& text,
+__device__ Piece match_added(const Window& window, const Tables& tables, const Text& text,
                              const View& view, int start) {
     Piece longest = {NO_ID, 0, 0};
-    if (text.at(start).is_gap()) return longest;
-    TrieCursor cursor(Text::ROOT);
-    for (int position = start; !cursor.is_leaf;) {
-        if (position >= view.end) return view.is_last ? longest : Piece{UNDECIDED, 0, 0};
-        if (position != start && !window.joined.has(position)) break;
+    TrieCursor cursor = TrieCursor::at_root(Text::ROOT);
+    for (int position = start; position < view.end;) {
+        if (position != start && !window.joined.has(position)) return longest;
         Character character = text.at(position);
         int next = position + character.width;
-        if (!character.is_gap()) {
-            if (!cursor.step(trie, character.code)) break;
-            if (cursor.id != NO_ID) longest = {cursor.id, position, next};
-        }
-        position = next;
+        Step step = cursor.step(tables, character);
+        if (step.id != NO_ID) longest = {step.id, position, next};
+        if (step.is_last) return longest;
+        if (step.taken) position = next;
     }
-    return longest;
+    return view.is_last ? longest : Piece{UNDECIDED, 0, 0};
 }
 
 // Finds the tokens that start at one of `candidates` and lie within `passable` and within a row.
 // Shortens the view to leave an undecided one to the next window.
 template <class Text>
-__device__ void cut_added_tokens(Window& window, const Trie& trie, const Text& text,
+__device__ void cut_added_tokens(Window& window, const Tables& tables, const Text& text,
                                  Mask candidates, Mask passable, View& view, Classes& classes) {
     if (!__any_sync(ALL_LANES, candidates != 0)) return;
     __syncwarp();
@@ -55,13 +52,13 @@ __device__ void cut_added_tokens(Window& window, const Trie& trie, const Text& t
     Mask matches = 0;
     for (; candidates != 0; candidates &= candidates - 1) {
         int bit = __ffs(candidates) - 1;
-        Piece match = match_added(window, trie, text, view, lane_start() + bit);
+        Piece match = match_added(window, tables, text, view, lane_start() + bit);
         if (match.id != NO_ID) matches |= 1u << bit;
     }
 
     // An earlier match hides those that it overlaps, so the warp takes them one by one.
     for (int start = first_of(matches); start < view.end; start = first_of(matches)) {
-        Piece match = match_added(window, trie, text, view, start);
+        Piece match = match_added(window, tables, text, view, start);
         if (match.id == UNDECIDED && start > view.first) {
             view.end = start;
             keep_only(classes, before(start));
@@ -71,6 +68,7 @@ __device__ void cut_added_tokens(Window& window, const Trie& trie, const Text& t
         if (match.id == UNDECIDED) match = {RARE_ID, start, view.end};
         __syncwarp();
         if (lane() == 0) window.put_token(start, match.last, match.id, true);
+        if (match.id == RARE_ID) window.report_rare_row();
         classes.tokens |= between(start, start + 1);
         keep_only(classes, ~between(start, match.next));
         matches &= ~before(match.next);

@@ -36,6 +36,10 @@ class CupyBackend(GpuBackend):
     long_segments_from = 32 << 20
     """A smaller text needs short segments to occupy the whole GPU."""
 
+    def _edges_at(self, text_bytes: int) -> Mapping[str, int]:
+        unused = "short segment" if text_bytes >= self.long_segments_from else "long segment"
+        return {name: size for name, size in self.edges.items() if name != unused}
+
     def _shrunk(self, chunk_bytes: int) -> Self:
         twin = super()._shrunk(chunk_bytes)
         twin.long_segments_from = self.long_segments_from * chunk_bytes // self.chunk_bytes
@@ -78,7 +82,7 @@ def _tables_struct(tables: Tables, upload: Upload) -> NDArray[Any]:
     longest = min(vocabulary.max_word_chars, _LONGEST_WORD)
     packed = (
         struct.pack("3Q", *map(upload, arrays))
-        + struct.pack("Q2I", upload(trie.edges), trie.multiplier, trie.shift)
+        + struct.pack("Q3I4x", upload(trie.edges), trie.multiplier, trie.shift, len(trie.edges) - 1)
         + struct.pack("Q4I", upload(words.slots), *words.multipliers, words.shift)
         + struct.pack("8Q", *hash_file)
         + struct.pack("I2i4x", vocabulary.unknown_id, longest, vocabulary.rules.lowercase)

@@ -13,7 +13,7 @@
 #include "long_words.cuh"
 
 constexpr int BLOCK_WARPS = 4;
-constexpr int BLOCKS_PER_SM = 9;  // as many as an H100's shared memory holds
+constexpr int BLOCKS_PER_SM = SPANS ? 6 : 9;  // as many as an H100's shared memory holds
 constexpr int BYTE_VALUES = 256;
 
 struct SegmentEncoder {
@@ -82,12 +82,12 @@ struct SegmentEncoder {
 
     __device__ void find_added_tokens(View& view, Classes& classes) {
         RawText raw = {chunk.data + view.base};
-        cut_added_tokens(window, tables.trie, raw, classes.added, ~Mask(0), view, classes);
+        cut_added_tokens(window, tables, raw, classes.added, ~Mask(0), view, classes);
         if (NORMALIZED_ADDED_TOKENS) {
             Mask unspaced = classes.letters | classes.alone;
             NormalizedText normalized = {window};
-            __syncwarp();
-            cut_added_tokens(window, tables.trie, normalized, unspaced, unspaced, view, classes);
+            Mask candidates = unspaced & window.characters.own();
+            cut_added_tokens(window, tables, normalized, candidates, unspaced, view, classes);
         }
     }
 
@@ -108,7 +108,7 @@ struct SegmentEncoder {
             long_word_chars = 0;
             return continue_long_word(view, view.end);
         }
-        Mask tokens = encode_words(window, tables, starts & before(end), joined, classes.tokens);
+        Mask tokens = classes.tokens | encode_words(window, tables, starts & before(end), joined);
         write_tokens(window, chunk, segment, view, tokens, end, output);
         return end;
     }
@@ -139,6 +139,8 @@ extern "C" __global__ void __launch_bounds__(BLOCK_WARPS * WARP, BLOCKS_PER_SM)
     for (int byte = threadIdx.x; byte < BYTE_VALUES; byte += blockDim.x) {
         byte_classes[byte] = tables.byte_classes[byte];
     }
+    Window& window = windows[threadIdx.x / WARP];
+    if (lane() == 0) window.has_rare_rows = window.joined.bits[WARP] = 0;
     __syncthreads();
 
     // Segments differ in cost, so each warp takes a new one when it is free.
@@ -146,10 +148,11 @@ extern "C" __global__ void __launch_bounds__(BLOCK_WARPS * WARP, BLOCKS_PER_SM)
         Segment segment = find_segment(chunk, index);
         i64 count = 0;
         if (segment.exists()) {
-            Window& window = windows[threadIdx.x / WARP];
             Output output = {segment.staged, segment.begin.row};
             count = SegmentEncoder{chunk, tables, byte_classes, window, segment, output}.encode();
         }
         if (lane() == 0) report_segment(chunk, segment, index, count);
     }
+    __syncwarp();
+    if (lane() == 0 && window.has_rare_rows) atomicMax(&chunk.status->has_rare_rows, 1ull);
 }

@@ -6,13 +6,20 @@
 #include "output.cuh"
 #include "wordpiece.cuh"
 
+// The `Words` of `split_words`, with one word in it.
 struct StagedWord {
     const Chunk& chunk;
     i64 staged;
-    int begin, end;
+    int chars;
     int tokens;
 
+    __device__ Bounds bounds(int) const { return {0, chars}; }
+
     __device__ Character at(int position) const { return {chunk.staged_ids[staged + position], 1}; }
+
+    __device__ bool starts_character(int) const { return true; }
+
+    __device__ int count_characters(int begin, int end) const { return end - begin; }
 
     __device__ void emit(int first, int last, u32 id, bool starts_word) {
         i64 token = staged + tokens++;
@@ -24,7 +31,7 @@ struct StagedWord {
         }
     }
 
-    __device__ void clear() { tokens = 0; }
+    __device__ void retract(Bounds) { tokens = 0; }
 };
 
 // Adds the characters in the view's slots before `end` to the `collected` ones, and returns their
@@ -35,13 +42,12 @@ __device__ inline int collect_long_word(const Window& window, const Chunk& chunk
     int spare = max(tables.max_word_chars, 1);  // the span needs the first character too
     for (int round = view.first; round < end; round += WARP) {
         int position = min(round + lane(), end - 1);
-        Character character = window.at(position);
-        bool present = round + lane() < end && !character.is_gap();
+        bool present = round + lane() < end && window.characters.has(position);
         u32 lanes = __ballot_sync(ALL_LANES, present);
         int index = min(collected + __popc(lanes & low_bits(lane())), spare);
         bool is_latest = lanes >> lane() == 1;
         if (is_latest || (present && index < spare)) {
-            chunk.staged_ids[staged + index] = character.code;
+            chunk.staged_ids[staged + index] = window.at(position).code;
             if (SPANS) write_span(chunk, staged + index, view.base + position, view.base + position);
         }
         collected = min(collected + __popc(lanes), spare + 1);
@@ -53,8 +59,7 @@ __device__ inline int collect_long_word(const Window& window, const Chunk& chunk
 // Returns the number of its tokens.
 __device__ inline int split_long_word(const Chunk& chunk, const Tables& tables, i64 staged,
                                       int collected) {
-    StagedWord word = {chunk, staged, 0, collected, 0};
-    if (lane() == 0) split_word(tables, word);
-    __syncwarp();
+    StagedWord word = {chunk, staged, collected, 0};
+    split_words(tables, word, collected > 0 ? 1 : 0);
     return __shfl_sync(ALL_LANES, word.tokens, 0);
 }

@@ -1,9 +1,17 @@
-// The two ways to find a piece's id: our own tables, and a cuDF hash file. Each gives
-//   whole_word      the id of an ASCII word that is one token; NO_ID only means "split it"
-//   longest_piece   the longest piece of a word that starts at a given character
+// The two ways to find a piece's id: our own tables, and a cuDF hash file. Each is a cursor that
+// takes a piece a character at a time, with a short cut for a whole ASCII word. The short cut may
+// always answer NO_ID, which only means "split it".
 #pragma once
 #include "tables.cuh"
 #include "window.cuh"
+
+constexpr u32 FIRST_NON_ASCII = 0x80;
+
+struct Step {
+    bool taken;    // whether the cursor took the character; if not, offer it again unless `is_last`
+    bool is_last;  // whether no longer piece can exist
+    u32 id;        // of the piece so far, if the character was taken and is not a gap
+};
 
 struct Piece {
     u32 id;
@@ -19,71 +27,80 @@ __device__ inline T load_16_bytes(const T* address) {
 
 struct TrieCursor {
     u32 node, hash;
-    u32 id = NO_ID;  // of the string walked so far
-    bool is_leaf = false;
+    u32 tried;  // slots that held another edge than the one sought
 
-    __device__ explicit TrieCursor(u32 root) : node(root), hash(root) {}
+    __device__ static TrieCursor at_root(u32 root) { return {root, root, 0}; }
 
-    // Follows the edge labelled `code`, if there is one.
-    __device__ bool step(const Trie& trie, u32 code) {
-        constexpr int ROTATION = 5;
-        hash = (__funnelshift_l(hash, hash, ROTATION) ^ code) * trie.multiplier;
-        u32 slot = hash >> trie.shift;
-        Edge edge = load_16_bytes(trie.edges + slot);
-        while (edge.parent != node || edge.code != code) {
-            if (!(edge.flags & SPILLED)) return false;
-            slot = (slot + 1) & (~0u >> trie.shift);
-            edge = load_16_bytes(trie.edges + slot);
-        }
-        node = slot;
-        id = edge.id;
-        is_leaf = edge.flags & LEAF;
-        return true;
+    __device__ static TrieCursor for_piece(const Tables&, bool continues) {
+        return at_root(continues ? CONTINUATION_ROOT : WORD_ROOT);
     }
-};
 
-struct StringLookup {
+    // One load and no branch, so that a lane that meets a collision does not hold up the others.
+    __device__ Step step(const Tables& tables, Character character) {
+        constexpr int ROTATION = 5;
+        const Trie& trie = tables.trie;
+        u32 code = character.code;
+        u32 extended = (__funnelshift_l(hash, hash, ROTATION) ^ code) * trie.multiplier;
+        u32 slot = ((extended >> trie.shift) + tried) & trie.last_slot;
+        Edge edge = load_16_bytes(trie.edges + slot);
+
+        bool found = edge.parent == node && edge.code == code;
+        bool taken = found || character.is_gap();
+        bool is_leaf = edge.flags & LEAF;
+        bool spilled = edge.flags >> code % SPILL_FLAGS & 1;
+        node = found ? slot : node;
+        hash = found ? extended : hash;
+        tried = taken ? 0 : tried + 1;
+        return {taken, bool((found & is_leaf) | (!taken & !spilled)), found ? edge.id : NO_ID};
+    }
+
     __device__ static u32 whole_word(const Tables& tables, const Window& window, int begin,
-                                     int end) {
-        if (end - begin > KEY_BYTES) return NO_ID;
+                                     int length) {
         const u32* words = window.aligned_words(begin);
         u32 key[KEY_PARTS], hash = 0;
 #pragma unroll
         for (int i = 0; i < KEY_PARTS; ++i) {
-            u32 padding = ~low_bits(8 * (end - begin - 4 * i));
+            u32 padding = ~low_bits(8 * length - 32 * i);
             key[i] = __funnelshift_r(words[i], words[i + 1], 8 * begin) | padding;
             hash += key[i] * tables.words.multipliers[i];
         }
         WordSlot slot = load_16_bytes(tables.words.slots + (hash >> tables.words.shift));
         bool same = slot.key[0] == key[0] && slot.key[1] == key[1] && slot.key[2] == key[2];
-        return same ? slot.id : NO_ID;
-    }
-
-    template <class Word>
-    __device__ static Piece longest_piece(const Tables& tables, const Word& word, int position,
-                                          bool continues) {
-        TrieCursor cursor(continues ? CONTINUATION_ROOT : WORD_ROOT);
-        Piece longest = {NO_ID, 0, 0};
-        while (position < word.end && !cursor.is_leaf) {
-            Character character = word.at(position);
-            int next = position + character.width;
-            if (!character.is_gap()) {
-                if (!cursor.step(tables.trie, character.code)) break;
-                if (cursor.id != NO_ID) longest = {cursor.id, position, next};
-            }
-            position = next;
-        }
-        return longest;
+        return same && length <= KEY_BYTES ? slot.id : NO_ID;
     }
 };
 
 // The arithmetic is that of reference/hash_file.py, where the wrap at 2^64 is written out.
-struct HashFileLookup {
+struct HashFileCursor {
     static constexpr u64 KEY_MULTIPLIER = 65599;
     static constexpr int KEY_BITS = 48;
     static constexpr u64 KEY_MASK = (1ull << KEY_BITS) - 1;
     static constexpr i64 PRIME_EXCESS = 21;
     static constexpr i64 PRIME = (1ll << KEY_BITS) + PRIME_EXCESS;
+
+    u64 key;
+
+    __device__ static HashFileCursor for_piece(const Tables& tables, bool continues) {
+        return {continues ? tables.hashed.continuation_key : 0};
+    }
+
+    // A key cannot say that no longer piece exists, so every prefix is tried.
+    __device__ Step step(const Tables& tables, Character character) {
+        if (character.is_gap() || character.code == RARE_CODE) return {true, false, NO_ID};
+        key = extend(key, character.code);
+        return {true, false, find(tables.hashed, key)};
+    }
+
+    __device__ static u32 whole_word(const Tables& tables, const Window& window, int begin,
+                                     int length) {
+        if (length > min(tables.max_word_chars, LANE_BYTES)) return NO_ID;
+        u64 key = 0;
+        for (int position = begin; position < begin + length; ++position) {
+            if (window.high[position] >= FIRST_NON_ASCII) return NO_ID;
+            key = extend(key, window.high[position]);
+        }
+        return find(tables.hashed, key);
+    }
 
     __device__ static u64 extend(u64 key, u32 code) {
         return (key * KEY_MULTIPLIER + code) & KEY_MASK;
@@ -109,40 +126,10 @@ struct HashFileLookup {
         u64 slot = __ldg(file.slots + bin.offset + inner);
         return slot >> 16 == key ? slot & 0xFFFF : NO_ID;
     }
-
-    __device__ static u32 whole_word(const Tables& tables, const Window& window, int begin,
-                                     int end) {
-        if (end - begin > tables.max_word_chars) return NO_ID;
-        u64 key = 0;
-        for (int position = begin; position < end; ++position) {
-            if (window.high[position] >= 0x80) return NO_ID;
-            key = extend(key, window.high[position]);
-        }
-        return find(tables.hashed, key);
-    }
-
-    // A key cannot say that no longer piece exists, so every prefix is tried.
-    template <class Word>
-    __device__ static Piece longest_piece(const Tables& tables, const Word& word, int position,
-                                          bool continues) {
-        u64 key = continues ? tables.hashed.continuation_key : 0;
-        Piece longest = {NO_ID, 0, 0};
-        while (position < word.end) {
-            Character character = word.at(position);
-            int next = position + character.width;
-            if (!character.is_gap() && character.code != RARE_CODE) {
-                key = extend(key, character.code);
-                u32 id = find(tables.hashed, key);
-                if (id != NO_ID) longest = {id, position, next};
-            }
-            position = next;
-        }
-        return longest;
-    }
 };
 
 #if HASH_FILE
-using Lookup = HashFileLookup;
+using Cursor = HashFileCursor;
 #else
-using Lookup = StringLookup;
+using Cursor = TrieCursor;
 #endif

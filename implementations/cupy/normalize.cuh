@@ -69,7 +69,7 @@ __device__ inline Classes classify_bytes(const LaneText& text, const u32* byte_c
     u32 eights[4] = {};
 #pragma unroll
     for (int i = 0; i < LANE_BYTES; ++i) {
-        u32 byte = text.words[i / 4] >> 8 * (i % 4) & 0xFF;
+        u32 byte = __byte_perm(text.words[i / 4], 0, 0x4440 + i % 4);
         eights[i / 8] += byte_classes[byte] << i % 8;
     }
     // Transpose the four by four bytes.
@@ -102,20 +102,23 @@ __device__ inline void write_normalized(Window& window, const Tables& tables, in
                                         Decoded character) {
     u32 entry = __ldg(tables.characters + character.code);
     u32 kind = entry & KIND_MASK, code = entry & CODE_MASK;
-#pragma unroll
-    for (int i = 1; i < LONGEST_UTF8; ++i) {
-        if (i < character.bytes) window.put_gap(position + i);
-    }
     if (entry & EXPANDS) {
         const u32* parts = tables.expansions + code * LONGEST_EXPANSION;
         int count = parts[LONGEST_EXPANSION - 1] ? LONGEST_EXPANSION : LONGEST_EXPANSION - 1;
         for (int i = 0; i < count; ++i) {
             window.put_character(position + i, parts[i], i + 1 < count ? 1 : character.bytes - i);
+            window.characters.add(position + i);
         }
+    } else if (kind == DROPPED) {
+        window.put_character(position, Character::GAP, character.bytes);
+        window.characters.remove(position, position + 1);
     } else {
-        window.put_character(position, kind == DROPPED ? Character::GAP : code, character.bytes);
+        window.put_character(position, code, character.bytes);
+        if (kind != LETTER) {
+            (kind == ALONE ? window.decoded.alone : window.decoded.spaces).add(position);
+            if (code == RARE_CODE) window.report_rare_row();
+        }
     }
-    if (kind == ALONE || kind == SPACE) (kind == ALONE ? window.alone : window.spaces).add(position);
 }
 
 // The slots of whole characters, given their first ones.
@@ -129,10 +132,11 @@ __device__ inline Mask whole_characters(Mask firsts, Mask continuations) {
 // Normalises all that is not plain ASCII. Returns the first invalid slot, or WINDOW_BYTES.
 __device__ inline int decode_characters(Window& window, const Tables& tables, const View& view,
                                         Classes& classes) {
-    if (!__any_sync(ALL_LANES, classes.decode != 0)) return WINDOW_BYTES;
     Mask continuations = classes.decode & ~classes.letters;
+    window.characters.own() = ~continuations;
+    if (!__any_sync(ALL_LANES, classes.decode != 0)) return WINDOW_BYTES;
     Mask strays = continuations & (~following(classes.decode) | window.row_starts.own());
-    window.spaces.own() = window.alone.own() = 0;
+    window.decoded.spaces.own() = window.decoded.alone.own() = 0;
 
     // Strays join the list, where they fail in their turn: the first fault is the one to report.
     int count = make_list(window, (classes.decode & classes.letters) | strays).count;
@@ -146,8 +150,8 @@ __device__ inline int decode_characters(Window& window, const Tables& tables, co
         if (active) write_normalized(window, tables, position, character);
         __syncwarp();
     }
-    Mask separators = whole_characters(window.spaces.own() | window.alone.own(), continuations);
+    Mask separators = whole_characters(window.decoded.spaces.own() | window.decoded.alone.own(), continuations);
     classes.letters = (classes.letters | continuations) & ~separators;
-    classes.alone |= window.alone.own();
+    classes.alone |= window.decoded.alone.own();
     return WINDOW_BYTES;
 }

@@ -17,7 +17,7 @@ __device__ inline i64 character_start(const Chunk& chunk, i64 byte) {
 
 __device__ inline void write_span(const Chunk& chunk, i64 token, i64 first_byte, i64 last_byte) {
     i64 last = character_start(chunk, last_byte);
-    int length = max(__clz(~u32(chunk.data[last]) << 24), 1);
+    int length = max(leading_ones(chunk.data[last]), 1);
     chunk.staged_spans[2 * token] = character_start(chunk, first_byte);
     chunk.staged_spans[2 * token + 1] = last + length;
 }
@@ -47,12 +47,10 @@ __device__ inline void write_tokens(Window& window, const Chunk& chunk, const Se
                                     const View& view, Mask tokens, int end, Output& output) {
     Listing listing = make_list(window, tokens);
     u32* ids = chunk.staged_ids + output.next_token;
-    bool rare = false;
+#pragma unroll 2
     for (int i = lane(); i < listing.count; i += WARP) {
         int position = window.list[i];
-        u32 id = window.id_at(position);
-        ids[i] = id;
-        rare |= id == RARE_ID;
+        ids[i] = window.id_at(position);
         if (SPANS) {
             int last = window.span_ends[position] & ~Window::STARTS_WORD;
             i64 token = output.next_token + i;
@@ -60,7 +58,6 @@ __device__ inline void write_tokens(Window& window, const Chunk& chunk, const Se
             chunk.staged_word_starts[token] = window.span_ends[position] & Window::STARTS_WORD;
         }
     }
-    if (rare) atomicMax(&chunk.status->has_rare_rows, 1ull);
 
     for (int written = WARP; written == WARP; output.next_row += written) {
         int start = row_start(chunk, segment, view, output.next_row);

@@ -12,8 +12,8 @@ struct __align__(16) Edge {
     u32 id;
     u32 flags;
 };
-constexpr u32 SPILLED = 1;
-constexpr u32 LEAF = 2;
+constexpr u32 SPILL_FLAGS = 16;
+constexpr u32 LEAF = 1 << SPILL_FLAGS;
 
 constexpr u32 WORD_ROOT = 0xFFFFFFF0;
 constexpr u32 CONTINUATION_ROOT = 0xFFFFFFF1;
@@ -24,6 +24,7 @@ struct Trie {
     const Edge* edges;
     u32 multiplier;
     u32 shift;
+    u32 last_slot;
 };
 
 constexpr int KEY_PARTS = 3;

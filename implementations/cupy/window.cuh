@@ -4,7 +4,7 @@
 // token has at least one character, so the slots never run out and nothing is moved until the
 // tokens are written.
 #pragma once
-#include "../gpu/warp.cuh"
+#include "../gpu/characters.cuh"
 
 constexpr int LANE_BYTES = 32;
 constexpr int WINDOW_BYTES = WARP * LANE_BYTES;
@@ -43,12 +43,12 @@ __device__ inline int first_of(Mask mask) {
 // The mask must not be empty.
 __device__ inline int last_of(Mask mask) {
     u32 lanes = __ballot_sync(ALL_LANES, mask != 0);
-    return __shfl_sync(ALL_LANES, lane_start() + 31 - __clz(mask), 31 - __clz(lanes));
+    return __shfl_sync(ALL_LANES, lane_start() + highest_bit(mask), highest_bit(lanes));
 }
 
 // A mask in shared memory, where any lane can reach any bit.
 struct SharedMask {
-    u32 bits[WARP];
+    u32 bits[WARP + 1];  // the last is for `run_after`, and must be zero there
 
     __device__ Mask& own() { return bits[lane()]; }
 
@@ -56,10 +56,31 @@ struct SharedMask {
 
     __device__ void add(u32 position) { atomicOr(&bits[position / 32], 1u << position % 32); }
 
+    // The bits of one lane's part that lie between two positions.
+    __device__ static u32 range(int part, int begin, int end) {
+        return low_bits(end - part * 32) & ~low_bits(begin - part * 32);
+    }
+
     __device__ void remove(int begin, int end) {
+#pragma unroll 1
         for (int part = begin / 32; part * 32 < end; ++part) {
-            atomicAnd(&bits[part], low_bits(begin - part * 32) | ~low_bits(end - part * 32));
+            atomicAnd(&bits[part], ~range(part, begin, end));
         }
+    }
+
+    __device__ int count(int begin, int end) const {
+        int count = 0;
+#pragma unroll 1
+        for (int part = begin / 32; part * 32 < end; ++part) {
+            count += __popc(bits[part] & range(part, begin, end));
+        }
+        return count;
+    }
+
+    // How many positions in a row it has after `position`, up to 32.
+    __device__ int run_after(u32 position) const {
+        u32 part = position / 32;
+        return __clz(__brev(~__funnelshift_rc(bits[part], bits[part + 1], position % 32 + 1)));
     }
 };
 
@@ -68,9 +89,8 @@ struct Character {
     u32 code;
     int width;
 
-    // What a dropped character leaves, and what fills the slots that a character does not need.
-    static constexpr u32 GAP = 0x1F0000;
-    __device__ bool is_gap() const { return code >= GAP; }
+    static constexpr u32 GAP = 0x1F0000;  // what a dropped character leaves
+    __device__ bool is_gap() const { return code == GAP; }
 };
 
 // The part of the window that holds text.
@@ -85,20 +105,33 @@ struct Window {
     // A slot is 24 bits, in two arrays so that ASCII text is already in its final form:
     //   an ASCII character   0ccccccc
     //   any other            1wwccccc cccccccc cccccccc   (w: its width less one)
-    //   a token's id         000iiiii iiiiiiii iiiiiiii   (where `tokens` has a bit)
+    //   a token's id         000iiiii iiiiiiii iiiiiiii   (in the token's first slot)
     __align__(16) u8 high[WINDOW_BYTES + VECTOR_BYTES];  // padded for loads that run past a word
     u16 low[WINDOW_BYTES];
 
     u16 list[WINDOW_BYTES];  // the slots that a step works on, so that 32 lanes take 32 at a time
-    SharedMask row_starts, spaces, alone, joined, tokens;
+    SharedMask row_starts;
+    SharedMask characters;  // where a normalised character starts
+    SharedMask joined;      // the slots that go on with the word, or added token, before them
+    union {
+        struct {
+            SharedMask spaces, alone;  // the characters of these kinds that are not ASCII
+        } decoded;
+        struct {
+            SharedMask misses;  // the words that need splitting
+            SharedMask tokens;  // where their tokens start
+        } split;
+    };
     u16 span_ends[SPANS ? WINDOW_BYTES : 1];  // for each token, its last slot and STARTS_WORD
+
+    u32 has_rare_rows;
 
     static constexpr u16 STARTS_WORD = 0x8000;
 
     __device__ Character at(int position) const {
         u32 tag = high[position];
-        u32 wide = (tag & 0x1F) << 16 | low[position];
-        return tag < 0x80 ? Character{tag, 1} : Character{wide, int(tag >> 5 & 3) + 1};
+        u32 wide = __byte_perm(low[position], tag, 0x5410) & CODE_MASK;
+        return {tag < 0x80 ? tag : wide, max(int(tag >> 5) - 3, 1)};
     }
 
     __device__ void put_character(int position, u32 code, int width) {
@@ -106,13 +139,13 @@ struct Window {
         low[position] = u16(code);
     }
 
-    __device__ void put_gap(int position) { high[position] = 0x80 | Character::GAP >> 16; }
-
     __device__ void put_token(int first, int last, u32 id, bool starts_word) {
         high[first] = id >> 16;
         low[first] = u16(id);
         if (SPANS) span_ends[first] = last | (starts_word ? STARTS_WORD : 0);
     }
+
+    __device__ void report_rare_row() { atomicOr(&has_rare_rows, 1u); }
 
     __device__ u32 id_at(int position) const { return high[position] << 16 | low[position]; }
 
@@ -134,7 +167,7 @@ __device__ inline Listing make_list(Window& window, Mask mask) {
     __syncwarp();
     // From the top, since the highest bit is found in one instruction and the lowest in two.
     for (u16* entry = window.list + through_lane; mask != 0;) {
-        int bit = 31 - __clz(mask);
+        u32 bit = highest_bit(mask);
         *--entry = lane_start() + bit;
         mask ^= 1u << bit;
     }

@@ -2,105 +2,152 @@
 #pragma once
 #include "lookups.cuh"
 
-template <class Word>
-__device__ int skip_gaps(const Word& word, int position) {
-    while (position < word.end && word.at(position).is_gap()) ++position;
-    return position;
-}
+struct Bounds {
+    int begin, end;
+};
 
-template <class Word>
-__device__ bool is_too_long(const Word& word, int position, int max_chars) {
-    if (word.end - position <= max_chars) return false;
-    int chars = 0;
-    while (position < word.end && chars <= max_chars) {
-        Character character = word.at(position);
-        chars += !character.is_gap();
-        position += character.width;
-    }
-    return chars > max_chars;
-}
+// WordPiece on one word, as a state machine that does one lookup a step. Nested loops would make
+// every lane wait at each piece for the longest one in the warp.
+//
+// `Words` holds the characters. Its `emit` may overwrite those of the token that it is given.
+template <class Words>
+struct Splitter {
+    const Tables& tables;
+    Words& words;
+    Bounds word = {0, 0};
+    int piece_begin = 0;
+    int position = 0;
+    Cursor cursor = {};
+    Piece longest = {};
 
-template <class Word>
-__device__ int last_character(const Word& word, int from) {
-    int last = word.end - 1;
-    while (last > from && word.at(last).is_gap()) --last;
-    return last;
-}
+    __device__ bool is_idle() const { return piece_begin >= word.end; }
 
-// WordPiece itself. A `Word` has characters `at` positions from `begin` to `end`; it takes tokens
-// by `emit`, which may overwrite the characters before the token's end, and drops them by `clear`.
-template <class Word>
-__device__ void split_word(const Tables& tables, Word& word) {
-    int first = skip_gaps(word, word.begin);
-    if (first != word.begin) word.clear();
-    if (first >= word.end) return;
-
-    int position = first;
-    if (!is_too_long(word, first, tables.max_word_chars)) {
-        while (true) {
-            Piece piece = Lookup::longest_piece(tables, word, position, position != first);
-            if (piece.id == NO_ID) break;
-            word.emit(position, piece.last, piece.id, position == first);
-            position = skip_gaps(word, piece.next);
-            if (position >= word.end) return;
+    __device__ void start(Bounds bounds) {
+        word = bounds;
+        start_piece(word.begin, false);
+        int limit = tables.max_word_chars;
+        if (word.end - word.begin > limit && words.count_characters(word.begin, word.end) > limit) {
+            give_up();
         }
     }
-    u32 id = word.at(position).code == RARE_CODE ? RARE_ID : tables.unknown_id;
-    word.clear();
-    word.emit(first, SPANS ? last_character(word, position) : first, id, true);
+
+    __device__ void step() {
+        Character character = words.at(position);
+        int next = position + character.width;
+        Step step = cursor.step(tables, character);
+        if (step.id != NO_ID) longest = {step.id, position, next};
+        if (step.taken) position = next;
+        if (!step.is_last && position < word.end) return;
+
+        if (longest.id == NO_ID) return give_up();
+        words.emit(first_character(piece_begin), longest.last, longest.id,
+                   piece_begin == word.begin);
+        start_piece(longest.next, true);
+    }
+
+    __device__ void start_piece(int begin, bool continues) {
+        piece_begin = position = begin;
+        cursor = Cursor::for_piece(tables, continues);
+        longest.id = NO_ID;
+    }
+
+    // Makes the whole word one unknown token, unless only dropped characters were left.
+    __device__ void give_up() {
+        if (words.count_characters(piece_begin, word.end) > 0) {
+            u32 id = words.at(piece_begin).code == RARE_CODE ? RARE_ID : tables.unknown_id;
+            words.retract(word);
+            words.emit(first_character(word.begin), last_character(), id, true);
+        }
+        piece_begin = word.end;
+    }
+
+    // Only a span cares that dropped characters at its ends are not part of a token.
+    __device__ int first_character(int from) const {
+        while (SPANS && !words.starts_character(from)) ++from;
+        return from;
+    }
+
+    __device__ int last_character() const {
+        int last = word.end - 1;
+        while (SPANS && !words.starts_character(last)) --last;
+        return last;
+    }
+};
+
+// Splits `count` words across the warp. Lanes that have finished a word take the next ones.
+template <class Words>
+__device__ void split_words(const Tables& tables, Words& words, int count) {
+    constexpr int REFILL_LANES = 8;  // starting words holds up the others, so several start at once
+    constexpr int STEPS_PER_CHECK = 2;
+    Splitter<Words> splitter = {tables, words};
+    for (int taken = 0; taken < count;) {
+        u32 idle = __ballot_sync(ALL_LANES, splitter.is_idle());
+        int index = taken + __popc(idle & low_bits(lane()));
+        if (splitter.is_idle() && index < count) splitter.start(words.bounds(index));
+        taken += __popc(idle);
+
+        int enough_idle = taken < count ? REFILL_LANES : WARP;
+        do {
+#pragma unroll
+            for (int i = 0; i < STEPS_PER_CHECK; ++i) {
+                if (!splitter.is_idle()) splitter.step();
+            }
+        } while (__popc(__ballot_sync(ALL_LANES, splitter.is_idle())) < enough_idle);
+    }
+    __syncwarp();
 }
 
-struct WindowWord {
+// The words in a window's list.
+struct ListedWords {
     Window& window;
-    int begin, end;
+
+    __device__ Bounds bounds(int index) const {
+        int begin = window.list[index], last = begin, run;
+        do {
+            run = window.joined.run_after(last);
+            last += run;
+        } while (run == LANE_BYTES);
+        return {begin, last + 1};
+    }
 
     __device__ Character at(int position) const { return window.at(position); }
 
+    __device__ bool starts_character(int position) const { return window.characters.has(position); }
+
+    __device__ int count_characters(int begin, int end) const {
+        return window.characters.count(begin, end);
+    }
+
     __device__ void emit(int first, int last, u32 id, bool starts_word) {
         window.put_token(first, last, id, starts_word);
-        window.tokens.add(first);
+        window.split.tokens.add(first);
     }
 
-    __device__ void clear() { window.tokens.remove(begin, end); }
+    __device__ void retract(Bounds word) { window.split.tokens.remove(word.begin, word.end); }
 };
 
-__device__ inline int end_of_word(const Window& window, u32 begin) {
-    u32 part = begin / 32;
-    u32 breaks = ~window.joined.bits[part] & ~1u << begin % 32;
-    while (breaks == 0) breaks = ++part < WARP ? ~window.joined.bits[part] : 1;
-    return part * 32 + __ffs(breaks) - 1;
+// Gives its id to each listed word that is one token, and returns the others.
+__device__ inline Mask look_up_whole_words(Window& window, const Tables& tables, int count) {
+    for (int round = 0; round < count; round += WARP) {
+        bool active = round + lane() < count;
+        int begin = window.list[min(round + lane(), count - 1)];
+        int length = 1 + window.joined.run_after(begin);
+        u32 id = Cursor::whole_word(tables, window, begin, length);
+        __syncwarp();  // a word's load takes in the slots of its neighbours
+        if (active && id != NO_ID) window.put_token(begin, begin + length - 1, id, true);
+        if (id == NO_ID) window.split.misses.add(begin);
+        __syncwarp();
+    }
+    return window.split.misses.own();
 }
 
-// Leaves the ids of the words that begin at `starts` in their slots, and returns those slots with
-// the ones in `tokens`. `joined` holds the other slots of the words.
-__device__ inline Mask encode_words(Window& window, const Tables& tables, Mask starts, Mask joined,
-                                    Mask tokens) {
+// Leaves the tokens of the words that begin at `starts` in their slots, and returns those slots.
+// `joined` holds the words' other slots.
+__device__ inline Mask encode_words(Window& window, const Tables& tables, Mask starts, Mask joined) {
     window.joined.own() = joined;
-    window.tokens.own() = tokens | starts;
-    int words = make_list(window, starts).count;
-
-    // Most words are one token. The rest move to the front of the list, to be split side by side.
-    int misses = 0;
-    for (int round = 0; round < words; round += WARP) {
-        bool active = round + lane() < words;
-        int begin = window.list[min(round + lane(), words - 1)];
-        int end = end_of_word(window, begin);
-        u32 id = Lookup::whole_word(tables, window, begin, end);
-        u32 missed = __ballot_sync(ALL_LANES, active && id == NO_ID);
-        __syncwarp();
-        if (active && id != NO_ID) window.put_token(begin, end - 1, id, true);
-        if (active && id == NO_ID) window.list[misses + __popc(missed & low_bits(lane()))] = begin;
-        misses += __popc(missed);
-        __syncwarp();
-    }
-
-    for (int round = 0; round < misses; round += WARP) {
-        if (round + lane() < misses) {
-            int begin = window.list[round + lane()];
-            WindowWord word = {window, begin, end_of_word(window, begin)};
-            split_word(tables, word);
-        }
-        __syncwarp();
-    }
-    return window.tokens.own();
+    window.split.misses.own() = window.split.tokens.own() = 0;
+    Mask misses = look_up_whole_words(window, tables, make_list(window, starts).count);
+    ListedWords listed = {window};
+    split_words(tables, listed, make_list(window, misses).count);
+    return (starts & ~misses) | window.split.tokens.own();
 }

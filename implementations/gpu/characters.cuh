@@ -4,8 +4,8 @@
 
 constexpr u32 CODE_MASK = 0x1FFFFF;
 constexpr u32 KIND_MASK = 3 << 21;
+constexpr u32 LETTER = 0 << 21;
 constexpr u32 ALONE = 1 << 21;
-constexpr u32 SPACE = 2 << 21;
 constexpr u32 DROPPED = 3 << 21;
 constexpr u32 EXPANDS = 1 << 23;
 constexpr u32 CUT_BEFORE = 1 << 24;
@@ -25,9 +25,12 @@ struct Decoded {
 
 __device__ inline bool is_continuation(u32 byte) { return (byte & 0xC0) == 0x80; }
 
+// In the lowest byte. A lead byte has as many as its character has bytes, and ASCII has none.
+__device__ inline int leading_ones(u32 byte) { return __clz(~(byte << 24)); }
+
 // The character that starts in the lowest byte of `four`.
 __device__ inline Decoded decode_utf8(u32 four) {
-    int bytes = __clz(~four << 24);  // a lead byte starts with as many ones as there are bytes
+    int bytes = leading_ones(four);
     if (bytes == 0) return {four & 0x7F, 1};
 
     // Join the payloads as if there were four bytes, then drop those that do not belong.

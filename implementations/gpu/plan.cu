@@ -33,21 +33,30 @@ __device__ i64 first_row_from(const Chunk& chunk, i64 byte) {
     return low;
 }
 
-// The first cut at a space or at punctuation between `begin` and `end`, which lie in one row.
-__device__ i64 find_separator(const u8* data, const u32* characters, i64 begin, i64 end) {
-    for (i64 byte = begin; byte < end; ++byte) {
-        u32 four = 0;
+// The cut beside the character at `byte`, if it is a space or punctuation that ends by `end`.
+__device__ i64 cut_beside(const u8* data, const u32* characters, i64 byte, i64 end) {
+    u32 four = 0;
 #pragma unroll
-        for (int i = 0; i < LONGEST_UTF8; ++i) {
-            if (byte + i < end) four |= u32(data[byte + i]) << 8 * i;
-        }
-        Decoded character = decode_utf8(four);
-        if (character.bytes == 0) continue;
-        u32 entry = characters[character.code];
-        if (entry & CUT_BEFORE) return byte;
-        if (entry & CUT_AFTER) return byte + character.bytes;
+    for (int i = 0; i < LONGEST_UTF8; ++i) {
+        if (byte + i < end) four |= u32(data[byte + i]) << 8 * i;
     }
-    return NO_CUT;
+    Decoded character = decode_utf8(four);
+    u32 entry = byte < end && character.bytes ? characters[character.code] : 0;
+    return entry & CUT_BEFORE ? byte : entry & CUT_AFTER ? byte + character.bytes : NO_CUT;
+}
+
+// The first such cut between `begin` and `end`, which lie in one row.
+__device__ i64 find_separator(const u8* data, const u32* characters, i64 begin, i64 end) {
+    constexpr int BATCH = 8;  // bytes tried without waiting for each other's loads
+    i64 first = NO_CUT;
+    for (i64 batch = begin; batch < end && first == NO_CUT; batch += BATCH) {
+#pragma unroll
+        for (int i = BATCH - 1; i >= 0; --i) {
+            i64 cut = cut_beside(data, characters, batch + i, end);
+            if (cut != NO_CUT) first = cut;
+        }
+    }
+    return first;
 }
 
 // The first cut within a segment's length of `from`.

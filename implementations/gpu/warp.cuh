@@ -17,6 +17,16 @@ __device__ inline i64 thread_index() { return i64(blockIdx.x) * blockDim.x + thr
 // The lowest `count` bits: none if it is negative, all if it is 32 or more.
 __device__ inline u32 low_bits(int count) { return __funnelshift_lc(~0u, 0, max(count, 0)); }
 
+__device__ inline int highest_bit(u32 value) {
+#ifdef __CUDA_ARCH__
+    int bit;  // the compiler would subtract from 31 twice
+    asm("bfind.u32 %0, %1;" : "=r"(bit) : "r"(value));
+    return bit;
+#else
+    return 31 - __clz(value);
+#endif
+}
+
 // The sum of `value` over this lane and those before it.
 __device__ inline int running_sum(int value) {
 #pragma unroll

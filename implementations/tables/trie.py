@@ -23,9 +23,9 @@ NO_ID = 0x1FFFFF
 
 PARENT, CODE, ID, FLAGS = range(4)
 """The columns of `Trie.edges`."""
-SPILLED = 1
-"""Flag: an edge that wanted this slot lies further on."""
-LEAF = 2
+SPILL_FLAGS = 16
+"""Flag `code % 16` says that an edge with such a code wanted this slot and lies further on."""
+LEAF = 1 << SPILL_FLAGS
 """Flag: no edge leaves this one."""
 NO_PARENT = 0xFFFFFFFF
 
@@ -67,15 +67,13 @@ def build_trie(branches: Mapping[Root, Mapping[str, int]], rng: random.Random) -
     multiplier = draw_multiplier(rng)
     found = _list_edges(branches, multiplier)
     bits = max(_SLOTS_PER_EDGE * len(found.codes), 2).bit_length()
-    slots, spilled = _place(found.hashes >> (32 - bits), found.ranks, 1 << bits)
+    slots, flags = _place(found, bits)
 
     has_edge_parent = found.parents < min(Root)
     parents = found.parents.copy()
     parents[has_edge_parent] = slots[found.parents[has_edge_parent]]
-    flags = np.zeros(1 << bits, np.uint32)
-    flags[slots] = LEAF
-    flags[parents[has_edge_parent]] = 0
-    flags[spilled] |= SPILLED
+    flags[slots] |= LEAF
+    flags[parents[has_edge_parent]] &= LEAF - 1
 
     edges = np.empty((1 << bits, 4), np.uint32)
     edges[:] = (NO_PARENT, 0, NO_ID, 0)
@@ -135,17 +133,19 @@ def _extend(
     return ((rotated ^ codes) * np.uint32(multiplier)).astype(np.uint32, copy=False)
 
 
-def _place(
-    homes: NDArray[np.uint32], ranks: NDArray[np.int64], size: int
-) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
-    """Linear probing, in rounds. Of the edges that want a free slot, the commonest gets it."""
-    slots = homes.astype(np.int64)
-    taken, spilled = np.zeros(size, np.bool_), np.zeros(size, np.bool_)
-    waiting = np.argsort(ranks, kind="stable")
+def _place(edges: _Edges, bits: int) -> tuple[NDArray[np.int64], NDArray[np.uint32]]:
+    """Each edge's slot, and each slot's spill flags.
+
+    Linear probing, in rounds. Of the edges that want a free slot, the commonest gets it.
+    """
+    slots = edges.hashes.astype(np.int64) >> (32 - bits)
+    spill_flags = (1 << edges.codes % SPILL_FLAGS).astype(np.uint32)
+    taken, spilled = np.zeros(1 << bits, np.bool_), np.zeros(1 << bits, np.uint32)
+    waiting = np.argsort(edges.ranks, kind="stable")
     while len(waiting):
         wanted, first = np.unique(slots[waiting], return_index=True)
         waiting = np.delete(waiting, first[~taken[wanted]])
         taken[wanted] = True
-        spilled[slots[waiting]] = True
-        slots[waiting] = (slots[waiting] + 1) % size
+        np.bitwise_or.at(spilled, slots[waiting], spill_flags[waiting])
+        slots[waiting] = (slots[waiting] + 1) % len(taken)
     return slots, spilled

@@ -39,7 +39,8 @@ def build_word_table(pieces: Mapping[str, int], rng: random.Random) -> WordTable
     shift = 32 - max(_SLOTS_PER_WORD * len(words), 2).bit_length()
 
     def homes(multipliers: tuple[int, ...]) -> NDArray[np.uint32]:
-        return (keys @ np.array(multipliers, np.uint32) >> shift).astype(np.uint32, copy=False)
+        mixed: NDArray[np.uint32] = keys @ np.array(multipliers, np.uint32)  # it wraps
+        return mixed >> np.uint32(shift)
 
     def coverage(multipliers: tuple[int, ...]) -> float:
         """The share of running text that would hit, by Zipf's law, unscaled."""

@@ -12,7 +12,7 @@ from warppiece.implementations.tables.trie import (
     NO_ID,
     PARENT,
     ROTATION,
-    SPILLED,
+    SPILL_FLAGS,
     Root,
 )
 from warppiece.reference.hash_file import ID_BITS, KEY_BITS, KEY_MULTIPLIER, PRIME
@@ -57,7 +57,7 @@ def follow_edge(lookup: Lookup, node: int, state: int, code: int) -> tuple[int, 
         edge = slot * _EDGE_CELLS
         if (lookup.edges[edge + PARENT] ^ node) | (lookup.edges[edge + CODE] ^ code) == 0:
             return slot, state
-        if not lookup.edges[edge + FLAGS] & SPILLED:
+        if not lookup.edges[edge + FLAGS] >> (code & (SPILL_FLAGS - 1)) & 1:
             return NO_EDGE, state
         slot = (slot + 1) & (_LOW_32_BITS >> lookup.shift)
 

@@ -1,0 +1,76 @@
+"""The CUDA C++ with no GPU: under AddressSanitizer, and through the real compiler."""
+
+from itertools import product
+
+import pytest
+
+from tests.backends.support import SHAPES, VOCABULARIES, check_shape, tables_of
+from tests.backends.test_bad_text import check_bad_offsets, check_invalid_utf8
+from warppiece.harness.emulators import nvrtc, sanitizer
+from warppiece.harness.emulators.backends import EmulatedCupyBackend
+from warppiece.harness.emulators.cuda_runtime import EmulatedRuntime
+from warppiece.harness.workloads import as_text
+from warppiece.implementations.gpu.sources import read_source
+
+H100_SHARED_BYTES = 228 << 10
+RESERVED_SHARED_BYTES = 1 << 10  # for each block
+
+
+def run_sanitized(vocabulary):
+    runtime = EmulatedRuntime(sanitize=True, keep_misalignment=True)
+    backend = EmulatedCupyBackend(tables_of(vocabulary), runtime)
+    for shape in SHAPES:
+        check_shape(backend, shape)
+    check_invalid_utf8(backend)
+    check_bad_offsets(backend)
+    print("all exact")
+
+
+@pytest.mark.parametrize("vocabulary", VOCABULARIES)
+def test_no_access_is_out_of_bounds(use_target, vocabulary):
+    use_target("cupy", emulate=True)
+    if reason := sanitizer.unavailable_reason():
+        pytest.skip(reason)
+    program = f"from {__name__} import run_sanitized; run_sanitized({vocabulary!r})"
+    result = sanitizer.run_python("-c", program)
+    assert (result.returncode, result.stdout) == (0, "all exact\n"), result.stderr
+
+
+def compile_for(arch, file, kernel, **switches):
+    if reason := nvrtc.unavailable_reason():
+        pytest.skip(reason)
+    return nvrtc.compile_cubin(read_source(file, **switches), arch).kernels[kernel]
+
+
+@pytest.mark.parametrize("arch", ["sm_75", "sm_90"])
+@pytest.mark.parametrize("kernel", ["plan", "gather"])
+def test_shared_kernels_compile(kernel, arch):
+    assert compile_for(arch, f"gpu/{kernel}.cu", kernel).spill_store_bytes == 0
+
+
+@pytest.mark.parametrize(("hashed", "spans", "added"), list(product([0, 1], repeat=3)))
+def test_every_variant_compiles_for_hopper(hashed, spans, added):
+    switches = {"HASH_FILE": hashed, "SPANS": spans, "NORMALIZED_ADDED_TOKENS": added}
+    usage = compile_for("sm_90", "cupy/encode.cu", "encode", **switches)
+    blocks = H100_SHARED_BYTES // (usage.shared_bytes + RESERVED_SHARED_BYTES)
+    assert blocks == (6 if spans else 9), "BLOCKS_PER_SM in encode.cu is out of date"
+
+
+def test_the_kernel_compiles_for_the_oldest_gpus_of_cuda_13():
+    switches = {"HASH_FILE": 0, "SPANS": 0, "NORMALIZED_ADDED_TOKENS": 1}
+    assert compile_for("sm_75", "cupy/encode.cu", "encode", **switches).registers > 0
+
+
+def test_a_failed_allocation_leaves_nothing_behind(use_target):
+    use_target("cupy", emulate=True)
+    runtime = EmulatedRuntime()
+    backend = EmulatedCupyBackend(tables_of("uncased"), runtime)
+    text = as_text(["!" * 10_000])
+    expected = backend.encode(text).to_lists()
+    tables = runtime.memory.bytes_in_use()
+    runtime.memory.limit = tables + 60_000  # the text and the scratch memory, but not the ids
+    with pytest.raises(MemoryError) as failure:
+        backend.encode(text)
+    assert failure.traceback and runtime.memory.bytes_in_use() < tables + 20_000
+    runtime.memory.limit = None
+    assert backend.encode(text).to_lists() == expected

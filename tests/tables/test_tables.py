@@ -1,0 +1,110 @@
+"""The built tables, read by the exact-integer lookups and compared with the reference."""
+
+import random
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.reference.huggingface import ALL_RULES, rules_id
+from warppiece.implementations.tables import MAX_ID, Tables
+from warppiece.implementations.tables import characters as table
+from warppiece.implementations.tables.trie import Root, build_trie
+from warppiece.implementations.tables.words import build_word_table
+from warppiece.reference.normalizer import normalize
+from warppiece.reference.table_lookup import find_in_trie, find_whole_word
+from warppiece.reference.unicode import load_tables
+from warppiece.reference.vocabulary import TextRules, Vocabulary
+
+strings = st.text("ab\0é中\U0010ffff", min_size=1, max_size=14)
+pieces = st.dictionaries(strings, st.integers(0, MAX_ID), max_size=40)
+
+
+@settings(deadline=None)
+@given(pieces, pieces, st.lists(strings), st.integers())
+def test_the_trie_holds_just_its_strings(starts, continuations, others, seed):
+    branches = {Root.WORD: starts, Root.CONTINUATION: continuations}
+    trie = build_trie(branches, random.Random(seed))
+    edges = trie.edges.tolist()
+    for whole in [*starts, *continuations, *others]:
+        for text in (whole, whole[:-1], whole + "a"):
+            for root, branch in branches.items():
+                found = find_in_trie(edges, trie.multiplier, root, map(ord, text))
+                assert found == branch.get(text)
+
+
+@settings(deadline=None)
+@given(pieces, st.lists(strings), st.integers())
+def test_the_word_table_is_never_wrong(words, others, seed):
+    built = build_word_table(words, random.Random(seed))
+    for whole in [*words, *others]:
+        for text in (whole, whole[:-1], whole + "\0"):
+            found = find_whole_word(built.slots.tolist(), built.multipliers, text.encode())
+            assert found in (None, words.get(text))
+
+
+def test_multilingual_bert_is_all_there(shared):
+    path = shared / "data" / "bert-base-multilingual-cased" / "vocab.txt"
+    ids = {text: i for i, text in enumerate(path.read_bytes().decode().split("\n")[:-1])}
+    tables = Tables(Vocabulary(ids, 100), seed=5)
+    edges, slots = tables.trie.edges.tolist(), tables.words.slots.tolist()
+    for text, token in ids.items():
+        root = Root.CONTINUATION if text.startswith("##") else Root.WORD
+        codes = map(ord, text.removeprefix("##"))
+        assert find_in_trie(edges, tables.trie.multiplier, root, codes) == token
+    short = [text for text in ids if text.isascii() and text.isalpha() and len(text) <= 12]
+    hits = [find_whole_word(slots, tables.words.multipliers, text.encode()) for text in short]
+    assert all(hit in (None, ids[text]) for hit, text in zip(hits, short, strict=True))
+    assert hits.count(None) < len(short) / 8
+
+
+def test_the_seed_alone_decides_the_layout():
+    vocabulary = Vocabulary({"a": 0, "ab": 1, "##b": 2}, 0)
+    first, again, other = (Tables(vocabulary, seed).trie for seed in (1, 1, 2))
+    assert (first.edges == again.edges).all()
+    assert first.multiplier == again.multiplier != other.multiplier
+
+
+def test_an_id_past_the_limit_is_refused():
+    with pytest.raises(ValueError, match="between 0 and 1,999,999"):
+        _ = Tables(Vocabulary({"a": MAX_ID + 1}, 0)).trie
+
+
+def check_characters(rules, codes):
+    unicode, built = load_tables(), table.build_characters(rules)
+    entries, expansions = built.entries.tolist(), built.expansions.tolist()
+    for code in codes:
+        if 0xD800 <= code <= 0xDFFF:
+            continue
+        normalized = normalize(chr(code), rules)
+        is_padded = len(normalized) == 3 and normalized[0] == " "
+        parts = [ord(char) for char in (normalized[1] if is_padded else normalized)]
+        kind, value = entries[code] & table.KIND_MASK, entries[code] & table.CODE_MASK
+        assert len(parts) <= len(chr(code).encode()), "it would not fit in place"
+        if not parts:
+            assert kind == table.DROPPED
+        elif rules.strip_accents and any(part in unicode.combining_classes for part in parts):
+            assert (kind, value) == (table.ALONE, table.RARE_CODE)
+        else:
+            found = filter(None, expansions[value]) if entries[code] & table.EXPANDS else [value]
+            assert list(found) == parts, hex(code)
+            for part in parts:
+                assert is_padded == (rules.tokenize_chinese_chars and part in unicode.cjk)
+                alone = is_padded or part in unicode.punctuation
+                spaced = part in unicode.whitespace
+                assert kind == (table.SPACE if spaced else table.ALONE if alone else table.LETTER)
+
+
+@pytest.mark.parametrize("rules", ALL_RULES, ids=rules_id)
+def test_the_character_table_is_the_normaliser(rules):
+    unicode = load_tables()
+    sets = (unicode.deleted, unicode.whitespace, unicode.cjk, unicode.punctuation)
+    ends = [end for ranges in sets for pair in ranges.ranges for end in pair]
+    near_ends = [code for end in ends for code in (max(end - 1, 0), end, end + 1)]
+    mapped = [*unicode.decompositions, *unicode.combining_classes, *unicode.lowercase]
+    check_characters(rules, {*near_ends, *mapped, *range(0, table.CODE_POINTS, 401)})
+
+
+@pytest.mark.slow
+def test_the_character_table_on_every_code_point():
+    check_characters(TextRules(), range(table.CODE_POINTS))

@@ -31,7 +31,7 @@ NO_PARENT = 0xFFFFFFFF
 
 ROTATION = 5
 _CODE_BITS = 21
-_SLOTS_PER_EDGE = 2  # at least
+_SLOTS_PER_EDGE = 4  # at least; a warp waits for its unluckiest lane, so collisions are dear
 
 
 class Root(IntEnum):

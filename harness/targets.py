@@ -15,6 +15,7 @@ from warppiece.implementations.registry import (
 from warppiece.implementations.tables import Tables
 
 _EMULATED: dict[type[Backend], type[Backend]] = {CupyBackend: EmulatedCupyBackend}
+_SLOW_TO_EMULATE: set[type[Backend]] = set()
 
 
 class Mode(StrEnum):
@@ -55,6 +56,18 @@ class Target:
             return self.name
         return f"{self.backend_class.__module__}:{self.backend_class.__name__}"
 
+    @property
+    def is_slow(self) -> bool:
+        """Whether it is emulated so slowly that only tests made for it should run it."""
+        return self.mode is Mode.EMULATED and backend_class(self.name) in _SLOW_TO_EMULATE
+
+    def unless_slow(self) -> "Target":
+        """Itself for a pass over all backends, or skipped if it would hold that up."""
+        if not self.is_slow:
+            return self
+        reason = f"{self.reason}; and its emulator is too slow for a pass over all backends"
+        return Target(self.name, Mode.SKIPPED, reason)
+
     def make(self, tables: Tables, **options: Any) -> Backend:
         return self.backend_class(tables, **options)
 
@@ -82,4 +95,5 @@ def find_target(name: str, *, emulate: bool = False) -> Target:
 
 
 def all_targets(*, emulate: bool = False) -> list[Target]:
-    return [find_target(name, emulate=emulate) for name in backend_names()]
+    """Every backend. Those that would be emulated slowly are skipped, and run only by name."""
+    return [find_target(name, emulate=emulate).unless_slow() for name in backend_names()]

@@ -20,10 +20,14 @@ def shared():
 
 @pytest.fixture
 def use_target(request):
-    """Gives a backend's `Target` by name, or skips the test. The summary says which, and why."""
+    """Gives a backend's `Target` by name, or skips the test. The summary says which, and why.
+
+    A slow emulator is used only with `emulate=True`.
+    """
 
     def use(name, *, emulate=False):
         found = find_target(name, emulate=emulate)
+        found = found if emulate else found.unless_slow()
         request.node.user_properties.append(("backend", str(found)))
         if found.mode is Mode.SKIPPED:
             pytest.skip(str(found))

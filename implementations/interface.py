@@ -65,6 +65,10 @@ class Backend(ABC):
             return cupy_packer().pack(ragged, layout, windows, origins, allocate)
         return pack_on_host(ragged, layout, windows, origins)
 
+    def _edges_at(self, text_bytes: int) -> Mapping[str, int]:
+        """Those of `edges` that are in force for a text of this size."""
+        return self.edges
+
     def _shrunk(self, chunk_bytes: int) -> "Backend":
         """A twin that divides a text of `chunk_bytes` as this one divides a huge one, for tests."""
         return self

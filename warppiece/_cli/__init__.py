@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import typer
 
-from warppiece._cli import backends, encode, hash_vocab
+from warppiece._cli import backends, encode, fuzz, hash_vocab
 from warppiece.implementations.registry import BackendUnavailableError
 
 _FAILED = 1
@@ -22,6 +22,7 @@ app = typer.Typer(
 app.command("encode")(encode.run)
 app.command("hash-vocab")(hash_vocab.run)
 app.command("backends")(backends.run)
+app.command("fuzz")(fuzz.run)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

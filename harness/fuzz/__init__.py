@@ -1,0 +1,1 @@
+"""Differential fuzzing: draw cases, check each backend against the oracle, shrink what fails."""

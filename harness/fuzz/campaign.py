@@ -1,0 +1,165 @@
+"""A campaign: workers take numbered rounds of cases until its time or its count is reached."""
+
+import itertools
+import math
+import threading
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from dataclasses import dataclass, replace
+from importlib.util import find_spec
+from pathlib import Path
+
+from warppiece.harness.fuzz.batches import Edge
+from warppiece.harness.fuzz.case import AnyCase, Case, FileCase
+from warppiece.harness.fuzz.checker import PARSERS, REFERENCE
+from warppiece.harness.fuzz.coverage import MILLION, wanted_classes, wanted_text_classes
+from warppiece.harness.fuzz.findings import Finding, shrunk
+from warppiece.harness.fuzz.parsers import WANTED_FILE_CLASSES
+from warppiece.harness.fuzz.saved import save_case
+from warppiece.harness.fuzz.tally import Tally
+from warppiece.harness.fuzz.worker import TIMEOUT, Worker
+from warppiece.harness.targets import Mode, Target, find_target
+from warppiece.implementations.registry import backend_names
+
+MOST_ROWS = MILLION + 1
+MOST_EMULATED_ROWS = 3073
+INSTALL = "install warppiece's `fuzz` extra"
+
+
+def choose_targets(names: Sequence[str] = (), *, emulate: bool = False) -> list[Target]:
+    """Those named, or else every backend and the parsers. Some may be skipped."""
+    targets = []
+    for name in names or [*backend_names(), PARSERS.name]:
+        target = PARSERS if name == PARSERS.name else find_target(name, emulate=emulate)
+        if target == REFERENCE and find_spec("tokenizers") is None:
+            reason = f"its judge, `tokenizers`, is not installed: {INSTALL}"
+            target = Target(name, Mode.SKIPPED, reason)
+        targets.append(target)
+    return list(dict.fromkeys(targets))
+
+
+def takes(target: Target, case: AnyCase) -> bool:
+    return target.mode is not Mode.SKIPPED and isinstance(case, FileCase) == (target == PARSERS)
+
+
+@dataclass(frozen=True)
+class Plan:
+    targets: Sequence[Target]
+    folder: Path
+    """Where findings are saved."""
+    seed: int = 0
+    seconds: float = math.inf
+    batches: float = math.inf
+    """It ends when each backend has run this many distinct ones."""
+    workers: int = 1
+    most_rows: int = MOST_ROWS
+    timeout: float = TIMEOUT
+    shrink_seconds: float = 30.0
+    sanitize: bool = False
+    mutant: str = ""
+    """With one, the first finding ends the campaign."""
+
+    def new_worker(self) -> Worker:
+        return Worker(self.mutant, self.sanitize, self.timeout)
+
+
+class Campaign:
+    """Its tallies and findings hold what was done, however `run` ends."""
+
+    def __init__(self, plan: Plan, report: Callable[[str], None] = print) -> None:
+        self.plan, self._report = plan, report
+        self.tallies = [Tally(target, self._most_rows(target)) for target in plan.targets]
+        self.findings: list[Finding] = []
+        self.seconds = 0.0
+        self.is_complete = False
+        self._running = [t for t in self.tallies if t.target.mode is not Mode.SKIPPED]
+        self._edges: set[Edge] = set()
+        self._rounds = itertools.count()
+        self._lock = threading.Lock()
+        self._is_over = False
+
+    def run(self) -> None:
+        if find_spec("hypothesis") is None:
+            raise ValueError(f"fuzzing needs Hypothesis: {INSTALL}")
+        if not self._running:
+            raise ValueError(f"nothing can run: {'; '.join(map(str, self.plan.targets))}")
+        self._start = time.monotonic()
+        workers = [self.plan.new_worker() for _ in range(self.plan.workers)]
+        try:
+            with workers[0], ThreadPoolExecutor(len(workers)) as pool:
+                try:
+                    for tally in self._running:
+                        self._survey(tally, workers[0])
+                    jobs = [pool.submit(self._work, worker) for worker in workers]
+                    for job in wait(jobs, return_when=FIRST_EXCEPTION).done:
+                        job.result()
+                    self.is_complete = True
+                finally:
+                    self._is_over = True
+                    for worker in workers:
+                        worker.kill()
+        finally:
+            self.seconds = self._elapsed()
+
+    def _most_rows(self, target: Target) -> int:
+        is_slow = target.mode is Mode.EMULATED
+        return min(self.plan.most_rows, MOST_EMULATED_ROWS if is_slow else MOST_ROWS)
+
+    def _elapsed(self) -> float:
+        return time.monotonic() - self._start
+
+    def _survey(self, tally: Tally, worker: Worker) -> None:
+        if tally.target == PARSERS:
+            tally.wanted = WANTED_FILE_CLASSES
+        elif tally.target == REFERENCE:
+            tally.wanted = wanted_text_classes(most_rows=1)  # it takes a row at a time
+        else:
+            edges, tally.edges_out_of_reach = worker.ask("edges", tally.target)
+            self._edges.update(edges)
+            tally.wanted = wanted_classes({edge.name for edge in edges}, tally.most_rows)
+
+    def _should_stop(self) -> bool:
+        backends = [tally for tally in self._running if tally.target != PARSERS]
+        done = min(len(tally.digests) for tally in backends or self._running)
+        return self._is_over or done >= self.plan.batches or self._elapsed() >= self.plan.seconds
+
+    def _work(self, worker: Worker) -> None:
+        most_rows = max(tally.most_rows for tally in self._running)
+        with_files = any(tally.target == PARSERS for tally in self._running)
+        aims = sorted(self._edges), most_rows, with_files
+        with worker:
+            while not self._should_stop():
+                for case in worker.ask("draw", self.plan.seed, next(self._rounds), *aims):
+                    if self._should_stop():
+                        return
+                    for tally in self._running:
+                        if takes(tally.target, case):
+                            self._check(case, tally, worker)
+
+    def _check(self, case: AnyCase, tally: Tally, worker: Worker) -> None:
+        if isinstance(case, Case) and case.batch.count > tally.most_rows:
+            with self._lock:
+                tally.too_large += 1
+            return
+        outcome = worker.check(case, tally.target)
+        with self._lock:
+            tally.add(case, outcome)
+            failure = outcome.failure
+            # One bug fails many cases. The first of each kind is a finding; the rest are counted.
+            if failure is None or tally.failures[failure.fault] > 1:
+                return
+            if self.plan.mutant:
+                if self._is_over:
+                    return
+                self._is_over = True
+            finding = Finding(tally.target, case, failure, self._elapsed(), tally.cases)
+        self._keep(shrunk(finding, worker, self.plan.shrink_seconds))
+
+    def _keep(self, finding: Finding) -> None:
+        plan = self.plan
+        options = ["--mutant", plan.mutant] * bool(plan.mutant) + ["--sanitize"] * plan.sanitize
+        path = save_case(finding.case, plan.folder, finding.about())
+        finding = replace(finding, path=path, options=tuple(options))
+        self.findings.append(finding)
+        self._report(str(finding))

@@ -1,0 +1,148 @@
+"""What one check is made of. A case is concrete: replaying it needs no strategy and no seed."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import TypeAlias
+
+import numpy as np
+
+from warppiece.implementations.ragged import Frame
+from warppiece.implementations.text import Text
+from warppiece.reference.vocabulary import AddedToken, TextRules, Vocabulary
+
+UNKNOWN = "[UNK]"
+FRAME = Frame(70_001, 70_002)
+
+
+class Storage(StrEnum):
+    """How the pieces reach a backend: as strings, or in a cuDF hash file of either generator."""
+
+    STRINGS = "strings"
+    CURRENT = "current"
+    LEGACY = "legacy"
+
+
+@dataclass(frozen=True)
+class VocabularySpec:
+    """Ids count from `first_id`: the unknown token, then `pieces`, then the new added tokens."""
+
+    pieces: tuple[str, ...] = field(default=(), repr=False)
+    added: tuple[AddedToken, ...] = ()
+    rules: TextRules = field(default_factory=TextRules)
+    prefix: str = "##"
+    max_word_chars: int = 100
+    first_id: int = 0
+    storage: Storage = Storage.STRINGS
+    hash_seed: int = 0
+
+    def piece_ids(self) -> dict[str, int]:
+        distinct = dict.fromkeys([UNKNOWN, *self.pieces])
+        return {piece: index for index, piece in enumerate(distinct, self.first_id)}
+
+    def with_strings(self) -> Vocabulary:
+        pieces = self.piece_ids()
+        ids = dict(pieces)
+        added = {t: ids.setdefault(t.content, self.first_id + len(ids)) for t in self.added}
+        return Vocabulary(
+            pieces, self.first_id, self.rules, added, self.prefix, self.max_word_chars
+        )
+
+
+class Output(StrEnum):
+    IDS = "ids"
+    FRAMED = "framed"
+    SPANS = "spans"
+
+
+@dataclass(frozen=True)
+class Call:
+    """What is asked of the backend.
+
+    A new option is a field here with a default, a draw in `strategies.calls`, and its effect in
+    `Oracle.expect` and `Runner.run`. Saving and shrinking then take it in.
+    """
+
+    output: Output = Output.IDS
+
+
+class Rerun(StrEnum):
+    """A second way to run the batch, which must not change the answer."""
+
+    NONE = "none"
+    REPEAT = "repeat"
+    OTHER_JUNK = "other junk"
+    OTHER_SEED = "other hash seed"
+    ROW_BY_ROW = "row by row"
+
+
+@dataclass(frozen=True)
+class Batch:
+    """`count` rows, which go round and round `rows`, and how they lie in memory."""
+
+    rows: tuple[bytes, ...] = ()
+    count: int = 0
+    before: bytes = b""
+    """Bytes of the data that precede the first row, as in a slice of a column."""
+    after: bytes = b""
+    skew: int = 0
+    """How far past an aligned address the data starts."""
+    chunk_bytes: int = 0
+    """What the backend's chunks are shrunk to. 0 leaves them alone."""
+    junk: int = 0
+    """Chooses what fresh memory holds, and the emulator's order of threads."""
+    call: Call = Call()
+    rerun: Rerun = Rerun.NONE
+
+    def __post_init__(self) -> None:
+        if not (0 < len(self.rows) <= self.count or len(self.rows) == self.count == 0):
+            raise ValueError(f"{len(self.rows)} rows cannot be repeated to make {self.count}")
+        if min(self.skew, self.chunk_bytes, self.junk) < 0:
+            raise ValueError("skew, chunk_bytes and junk cannot be negative")
+
+    @property
+    def size(self) -> int:
+        """The bytes in its rows."""
+        turns, rest = divmod(self.count, len(self.rows) or 1)
+        return turns * sum(map(len, self.rows)) + sum(map(len, self.rows[:rest]))
+
+    def row(self, index: int) -> bytes:
+        return self.rows[index % len(self.rows)]
+
+    def text(self) -> Text:
+        turns, rest = divmod(self.count, len(self.rows) or 1)
+        data = b"".join([self.before, b"".join(self.rows) * turns, *self.rows[:rest], self.after])
+        lengths = np.tile(np.array([len(row) for row in self.rows], np.int64), turns + 1)
+        return Text(data, np.cumsum(np.append(len(self.before), lengths[: self.count])))
+
+
+@dataclass(frozen=True)
+class Case:
+    vocabulary: VocabularySpec
+    batch: Batch
+    labels: frozenset[str] = field(default=frozenset(), compare=False)
+    """Classes that only its maker can tell it belongs to. They are not saved."""
+
+
+@dataclass(frozen=True)
+class FileCase:
+    """A folder for the parsers to read: each file's name and bytes."""
+
+    files: dict[str, bytes]
+
+
+AnyCase: TypeAlias = Case | FileCase
+
+
+class Fault(StrEnum):
+    MISMATCH = "mismatch"
+    OVERRUN = "overrun"
+    ERROR = "error"
+    POISONED = "poisoned"
+    CRASH = "crash"
+    HANG = "hang"
+
+
+@dataclass(frozen=True)
+class Failure:
+    fault: Fault
+    detail: str

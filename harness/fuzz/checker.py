@@ -1,0 +1,152 @@
+"""Checks one case on one target, in this process."""
+
+import traceback
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from warppiece._hash_file_reader import parse_hash_file
+from warppiece.harness.fuzz.case import (
+    UNKNOWN,
+    AnyCase,
+    Batch,
+    Case,
+    Failure,
+    Fault,
+    FileCase,
+    Rerun,
+    Storage,
+    VocabularySpec,
+)
+from warppiece.harness.fuzz.compare import difference
+from warppiece.harness.fuzz.coverage import classify
+from warppiece.harness.fuzz.guards import OverrunError
+from warppiece.harness.fuzz.oracle import Oracle
+from warppiece.harness.fuzz.parsers import check_files
+from warppiece.harness.fuzz.runner import Runner
+from warppiece.harness.targets import Mode, Target
+from warppiece.implementations.ragged import Ragged
+from warppiece.implementations.tables import Tables
+from warppiece.reference.hash_builder import build_hash_file
+
+if TYPE_CHECKING:
+    from warppiece.harness.fuzz.huggingface import Judge
+
+REFERENCE = Target("reference", Mode.HOST)
+"""It is the others' oracle, so its own is Hugging Face's `tokenizers`."""
+PARSERS = Target("parsers", Mode.HOST)
+
+_ROWS_ALONE = 4
+_TRACEBACK_FRAMES = 3
+_HARMLESS = Case(VocabularySpec(("a",)), Batch((b"a",), 1))
+
+
+@dataclass(frozen=True)
+class Outcome:
+    failure: Failure | None = None
+    classes: set[str] = field(default_factory=set)
+
+
+class Checker:
+    """Keeps the oracle's answers, the tables and the backends while the vocabulary is the same."""
+
+    def __init__(self) -> None:
+        self._bench = _Bench(VocabularySpec())
+
+    def check(self, case: AnyCase, target: Target, *, fresh: bool = False) -> Outcome:
+        """With `fresh`, the backend is a new one, so that no earlier case can play a part."""
+        try:
+            if isinstance(case, FileCase):
+                return Outcome(classes={check_files(case)})
+            if case.vocabulary is not self._bench.spec:
+                self._bench = _Bench(case.vocabulary)
+            return self._bench.check(case, target, fresh)
+        except OverrunError as error:
+            return Outcome(Failure(Fault.OVERRUN, str(error)))
+        except Exception as error:
+            detail = "".join(traceback.format_exception(error, limit=-_TRACEBACK_FRAMES)).strip()
+        if isinstance(case, Case) and target != REFERENCE and _is_broken(target):
+            return Outcome(Failure(Fault.POISONED, f"{detail}\nand after that every call failed"))
+        return Outcome(Failure(Fault.ERROR, detail))
+
+
+def _is_broken(target: Target) -> bool:
+    """A CUDA context is, for good, after an illegal address."""
+    try:
+        Runner(target, Tables(_HARMLESS.vocabulary.with_strings())).run(_HARMLESS.batch)
+    except Exception:
+        return True
+    return False
+
+
+def build_tables(spec: VocabularySpec, seed: int) -> Tables:
+    vocabulary = spec.with_strings()
+    if spec.storage is not Storage.STRINGS:
+        roles = [UNKNOWN] * 3
+        built = build_hash_file(spec.piece_ids(), *roles, seed=seed, generator=spec.storage.value)
+        vocabulary = replace(vocabulary, pieces=parse_hash_file(built.to_text()))
+    return Tables(vocabulary, seed)
+
+
+class _Bench:
+    """All that is made from one vocabulary."""
+
+    def __init__(self, spec: VocabularySpec) -> None:
+        self.spec = spec
+        self._oracle = Oracle(spec)
+        self._tables: dict[int, Tables] = {}
+        self._runners: dict[tuple[Target, int], Runner] = {}
+
+    def check(self, case: Case, target: Target, fresh: bool) -> Outcome:
+        if fresh:
+            self._runners.clear()
+        batch = case.batch
+        if target == REFERENCE:
+            edges, wrong = {}, self._judge.difference(batch)
+        else:
+            edges = dict(self._runner(target, self.spec.hash_seed, batch).edges(batch))
+            wrong = next(self._differences(batch, target), None)
+        failure = Failure(Fault.MISMATCH, wrong) if wrong else None
+        return Outcome(failure, classify(case, self._oracle, edges))
+
+    @cached_property
+    def _judge(self) -> "Judge":
+        from warppiece.harness.fuzz.huggingface import Judge  # needs `tokenizers`
+
+        return Judge(self.spec)
+
+    def _runner(self, target: Target, seed: int, batch: Batch) -> Runner:
+        if seed not in self._tables:
+            self._tables[seed] = build_tables(self.spec, seed)
+        if (target, seed) not in self._runners:
+            self._runners[target, seed] = Runner(target, self._tables[seed], batch.junk)
+        return self._runners[target, seed]
+
+    def _differences(self, batch: Batch, target: Target) -> Iterator[str]:
+        """Every run is held to the oracle, and so the runs are held to each other."""
+        for number, (variant, seed) in enumerate(self._runs(batch)):
+            expected = self._oracle.expect(variant)
+            arrays = vars(expected).values() if isinstance(expected, Ragged) else ()
+            sizes = [array.nbytes for array in arrays if hasattr(array, "nbytes")]
+            fence = number > 0 and batch.rerun is Rerun.OTHER_JUNK
+            found = self._runner(target, seed, batch).run(variant, sizes, fence=fence)
+            if wrong := difference(variant, expected, found, self._oracle.names):
+                yield (
+                    f"right at first, but not in the rerun ({batch.rerun})\n{wrong}"
+                    if number
+                    else wrong
+                )
+
+    def _runs(self, batch: Batch) -> Iterator[tuple[Batch, int]]:
+        seed = self.spec.hash_seed
+        yield batch, seed
+        if batch.rerun is Rerun.REPEAT:
+            yield batch, seed
+        elif batch.rerun is Rerun.OTHER_JUNK:
+            yield replace(batch, junk=batch.junk + 1), seed
+        elif batch.rerun is Rerun.OTHER_SEED:
+            yield batch, seed + 1
+        elif batch.rerun is Rerun.ROW_BY_ROW:
+            for row in list(dict.fromkeys(batch.rows))[-_ROWS_ALONE:]:
+                yield Batch((row,), 1, junk=batch.junk, call=batch.call), seed

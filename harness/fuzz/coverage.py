@@ -1,0 +1,118 @@
+"""The classes of case that a campaign should reach, and which of them a case is in.
+
+They are read from the case as it was run, not from what its recipe aimed at.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import astuple
+from itertools import accumulate, product
+
+import numpy as np
+
+from warppiece.harness.fuzz.batches import ALIGNMENT, COLLISION, Feature
+from warppiece.harness.fuzz.case import Batch, Case, Output, Rerun, Storage
+from warppiece.harness.fuzz.characters import character_classes, classes_of
+from warppiece.harness.fuzz.oracle import Oracle
+from warppiece.harness.fuzz.vocabularies import Added, Kind
+from warppiece.reference.vocabulary import TextRules
+
+ROW_MULTIPLES = (32, 64, 128, 256, 1024)
+MILLION = 1_000_000
+
+_SIDES = {-1: "one under", 0: "at", 1: "one over"}
+_WORD_LENGTHS = (99, 100, 101)
+_LONG_WORD = re.compile(r"(?<![^ ])[a-z]{99,101}(?![^ ])")
+_INVALID, _BLANK = "text: invalid UTF-8", "text: all blank"
+_SLICED, _UNALIGNED = "buffer: sliced", "buffer: unaligned"
+
+
+def wanted_text_classes(most_rows: int) -> set[str]:
+    """Those that do not depend on how a backend is called."""
+    counts = [0, 1, MILLION, *(m + side for m in ROW_MULTIPLES for side in _SIDES)]
+    return {
+        *(name for count in counts if count <= most_rows for name in _row_classes(count)),
+        *(f"character: {name}" for name in character_classes()),
+        *(f"text: a word of {length}" for length in _WORD_LENGTHS),
+        *(_rules_class(TextRules(*switches)) for switches in product([False, True], repeat=4)),
+        *(f"vocabulary: {kind}" for kind in Kind),
+        *(f"added tokens: {added}" for added in Added),
+        *(COLLISION, _BLANK),
+    }
+
+
+def wanted_classes(edge_names: Iterable[str], most_rows: int) -> set[str]:
+    return wanted_text_classes(most_rows) | {
+        *(_edge_class(name, feature) for name in edge_names for feature in Feature),
+        *(f"storage: {storage}" for storage in Storage),
+        *(f"output: {output}" for output in Output),
+        *(f"rerun: {rerun}" for rerun in Rerun),
+        *(_INVALID, _SLICED, _UNALIGNED),
+    }
+
+
+def classify(case: Case, oracle: Oracle, edges: Mapping[str, int]) -> set[str]:
+    spec, batch = case.vocabulary, case.batch
+    try:
+        rows = [row.decode() for row in set(batch.rows)]
+    except UnicodeDecodeError:
+        return {_INVALID}  # no token was compared
+    found = {*case.labels, *_row_classes(batch.count), _rules_class(spec.rules)}
+    found |= {f"storage: {spec.storage}", f"output: {batch.call.output}", f"rerun: {batch.rerun}"}
+    characters = set("".join(rows))
+    found |= {f"character: {name}" for name in frozenset().union(*map(classes_of, characters))}
+    if spec.max_word_chars == 100:
+        found |= {f"text: a word of {len(word)}" for word in _LONG_WORD.findall(" ".join(rows))}
+    if characters and not any(len(oracle.encode_row(row).ids) for row in batch.rows):
+        found.add(_BLANK)
+    if batch.before:
+        found.add(_SLICED)
+    if (batch.skew + len(batch.before)) % ALIGNMENT:
+        found.add(_UNALIGNED)
+    else:
+        # Only the first edge of an aligned text is sure to be where the backend says.
+        for name, size in edges.items():
+            found |= {_edge_class(name, feature) for feature in _features_at(batch, oracle, size)}
+    return found
+
+
+def _features_at(batch: Batch, oracle: Oracle, edge: int) -> Iterator[Feature]:
+    offsets = list(accumulate(map(len, batch.rows), initial=0))
+    if edge >= offsets[-1]:
+        return
+    if boundaries := offsets.count(edge):
+        yield Feature.ROW_BOUNDARY if boundaries == 1 else Feature.EMPTY_ROWS
+        return
+    index = int(np.searchsorted(offsets, edge)) - 1
+    row, place = batch.rows[index], edge - offsets[index]
+    if row[place] & 0xC0 == 0x80:
+        yield Feature.CHARACTER
+    tokens = oracle.encode_row(row)
+    begins, ends = np.asarray(tokens.spans).T
+    for token in np.flatnonzero(begins < place)[-1:]:
+        is_cut = ends[token] > place
+        if is_cut and tokens.ids[token] in oracle.added_ids - {oracle.spec.first_id}:
+            yield Feature.ADDED_TOKEN
+        elif is_cut or not np.asarray(tokens.word_starts)[token + 1 : token + 2].all():
+            yield Feature.WORD
+
+
+def _row_classes(count: int) -> Iterator[str]:
+    if count < 2:
+        yield f"rows: {count}"
+        return
+    if count >= MILLION - 1:
+        yield "rows: a million"
+    for multiple, (side, words) in product(ROW_MULTIPLES, _SIDES.items()):
+        if (count - side) % multiple == 0:
+            yield f"rows: {words} a multiple of {multiple}"
+
+
+def _rules_class(rules: TextRules) -> str:
+    names = ("clean", "CJK", "strip", "lower")
+    chosen = [name for name, is_on in zip(names, astuple(rules), strict=True) if is_on]
+    return f"rules: {'+'.join(chosen) or 'none'}"
+
+
+def _edge_class(name: str, feature: Feature) -> str:
+    return f"edge: {feature} at {name}"

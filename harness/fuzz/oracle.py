@@ -1,0 +1,71 @@
+"""The right answer for a batch, worked out once for each distinct row."""
+
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+
+from warppiece.harness.fuzz.case import FRAME, Batch, Output, Storage, VocabularySpec
+from warppiece.harness.fuzz.rarity import has_rare_tokens, is_rare_row
+from warppiece.implementations.ragged import Ragged, add_frame
+from warppiece.implementations.reference.backend import ReferenceBackend
+from warppiece.implementations.tables import Tables
+from warppiece.implementations.text import InvalidUtf8Error, text_from_bytes
+from warppiece.reference.hash_file import key_of
+
+
+class _PiecesByKey:
+    """What a hash file must say, found without one, so that its builder is under test too."""
+
+    def __init__(self, pieces: dict[str, int]) -> None:
+        self._ids = {key_of(piece): token for piece, token in pieces.items()}
+        self._key_of = lru_cache(maxsize=1 << 14)(key_of)
+
+    def get(self, piece: str, /) -> int | None:
+        return self._ids.get(self._key_of(piece))
+
+
+class Oracle:
+    def __init__(self, spec: VocabularySpec) -> None:
+        self.spec = spec
+        vocabulary = spec.with_strings()
+        self.added_ids = set(vocabulary.added_tokens.values())
+        self.names = {token: piece for piece, token in spec.piece_ids().items()}
+        self.names |= {token: added.content for added, token in vocabulary.added_tokens.items()}
+        if spec.storage is not Storage.STRINGS:
+            vocabulary = replace(vocabulary, pieces=_PiecesByKey(spec.piece_ids()))
+        self._reference = ReferenceBackend(Tables(vocabulary))
+        self._has_rare_tokens = has_rare_tokens(spec)
+        self.encode_row = lru_cache(maxsize=256)(self._encode_row)
+        self.expect = lru_cache(maxsize=1)(self._expect)
+
+    def _encode_row(self, row: bytes) -> Ragged:
+        encoded = self._reference.encode(text_from_bytes([row]), spans=True)
+        return replace(
+            encoded, slow_rows=self._has_rare_tokens or is_rare_row(self.spec, str(row, "utf-8"))
+        )
+
+    def _expect(self, batch: Batch) -> Ragged | InvalidUtf8Error:
+        """The answer to `batch.call`. Its `slow_rows` is the most that a backend may report."""
+        rows = []
+        for index, row in enumerate(batch.rows):
+            try:
+                rows.append(self.encode_row(row))
+            except InvalidUtf8Error as error:
+                return InvalidUtf8Error(index, error.byte, error.reason)
+        rows = rows or [self.encode_row(b"")]
+        turns = -(-batch.count // len(rows))
+
+        lengths = np.tile([len(row.ids) for row in rows], turns)[: batch.count]
+        offsets = np.cumsum(np.append(0, lengths))
+        total = offsets[-1]
+        ids = np.tile(np.concatenate([row.ids for row in rows]), turns)[:total]
+        slow_rows = int(np.tile([row.slow_rows for row in rows], turns)[: batch.count].sum())
+        bare = Ragged(ids, offsets, slow_rows=slow_rows)
+        if batch.call.output is not Output.SPANS:
+            return add_frame(bare, FRAME) if batch.call.output is Output.FRAMED else bare
+
+        spans = np.tile(np.vstack([np.asarray(row.spans) for row in rows]), (turns, 1))[:total]
+        spans += np.repeat(batch.text().offsets[:-1], lengths)[:, None]
+        starts = np.tile(np.concatenate([row.word_starts for row in rows]), turns)[:total]
+        return replace(bare, spans=spans, word_starts=starts)

@@ -1,0 +1,121 @@
+"""Runs batches on one backend, in memory that shows what it should not have touched."""
+
+from collections.abc import Iterable, Mapping
+from contextlib import nullcontext
+from dataclasses import replace
+from functools import cache
+
+from warppiece.harness.emulators import sanitizer
+from warppiece.harness.emulators.cuda_runtime import EmulatedRuntime
+from warppiece.harness.fuzz.batches import Edge
+from warppiece.harness.fuzz.case import FRAME, Batch, Output, VocabularySpec
+from warppiece.harness.fuzz.guards import GUARD_BYTES, GuardedMemory, GuardedRuntime
+from warppiece.harness.fuzz.host_memory import aligned_empty, fenced, junk_from_malloc
+from warppiece.harness.targets import Mode, Target
+from warppiece.implementations.cpu.backend import CpuBackend
+from warppiece.implementations.gpu.backend import GpuBackend
+from warppiece.implementations.gpu.cupy_runtime import CupyRuntime
+from warppiece.implementations.gpu.runtime import Runtime
+from warppiece.implementations.interface import Backend
+from warppiece.implementations.ragged import Ragged
+from warppiece.implementations.tables import Tables
+from warppiece.implementations.text import Text
+
+# As text: a continuation byte, a letter, a lead byte, a space. As integers: huge, -1 and 0.
+_JUNK_BYTES = (0xA5, 0x61, 0xFF, 0xE4, 0x00, 0x20, 0x01)
+_CPU_THREADS = 3
+_EMULATED_BLOCK_SECONDS = 3.0
+
+_SMALL_CHUNK = 256
+_NEAR_EDGE = 16 << 10
+_FARTHEST_EDGE = 1 << 20
+
+
+class Runner:
+    """`seed` starts the emulator's order of threads."""
+
+    def __init__(self, target: Target, tables: Tables, seed: int = 0) -> None:
+        self._mode = target.mode
+        if target.mode is Mode.HOST:
+            self._memory = GuardedMemory(aligned_empty, lambda array: array)
+            backend = target.make(tables)
+        else:
+            sanitize = sanitizer.is_active()
+            runtime: Runtime
+            if target.mode is Mode.EMULATED:
+                runtime = EmulatedRuntime(sanitize, seed, time_limit=_EMULATED_BLOCK_SECONDS)
+            else:
+                runtime = CupyRuntime()
+            # Guards would hide a stray read from the sanitizer.
+            self._memory = GuardedMemory(
+                runtime.empty, runtime.place, 0 if sanitize else GUARD_BYTES
+            )
+            if issubclass(target.backend_class, GpuBackend):
+                backend = target.make(tables, runtime=GuardedRuntime(runtime, self._memory))
+            else:
+                backend = target.make(tables)
+        self._backends = {0: backend}
+
+    def backend(self, chunk_bytes: int) -> Backend:
+        if chunk_bytes not in self._backends:
+            usual = self._backends[0]
+            self._backends[chunk_bytes] = (
+                CpuBackend(usual.tables, threads=_CPU_THREADS, chunk_bytes=chunk_bytes)
+                if type(usual) is CpuBackend
+                else usual._shrunk(chunk_bytes)
+            )
+        return self._backends[chunk_bytes]
+
+    def edges(self, batch: Batch) -> Mapping[str, int]:
+        size = len(batch.before) + batch.size + len(batch.after)
+        return self.backend(batch.chunk_bytes)._edges_at(size)
+
+    def run(
+        self, batch: Batch, result_sizes: Iterable[int] = (), *, fence: bool = False
+    ) -> Ragged | ValueError:
+        """The answer, on the host, or the refusal. `fence` puts host text beside a closed page."""
+        backend, text = self.backend(batch.chunk_bytes), batch.text()
+        junk_byte = _JUNK_BYTES[batch.junk % len(_JUNK_BYTES)]
+        on_host = self._mode is Mode.HOST
+        self._memory.start(junk_byte)
+        if fence and on_host:
+            at_end = batch.junk % 4 > 0
+            text = Text(fenced(text.data, at_end=at_end), fenced(text.offsets, at_end=at_end))
+        else:
+            data = self._memory.copy_in(text.data, batch.skew)
+            text = Text(data, self._memory.copy_in(text.offsets))
+
+        try:
+            with junk_from_malloc(junk_byte, result_sizes) if on_host else nullcontext():
+                if batch.call.output is Output.FRAMED:
+                    result = backend._encode_framed(text, FRAME)
+                else:
+                    result = backend.encode(text, spans=batch.call.output is Output.SPANS)
+        except ValueError as refusal:
+            self._memory.finish([])
+            return refusal
+        names = ("ids", "offsets", "spans", "word_starts")
+        arrays = {name: getattr(result, name) for name in names}
+        arrays = {name: array for name, array in arrays.items() if array is not None}
+        fetched = self._memory.finish(list(arrays.values()))
+        return replace(result, **dict(zip(arrays, fetched, strict=True)))  # type: ignore[arg-type]
+
+
+@cache
+def find_edges(target: Target) -> tuple[list[Edge], list[str]]:
+    """The ways to reach each edge that the backend declares, and the names of those too far off."""
+    runner = Runner(target, Tables(VocabularySpec().with_strings()))
+    declared = runner.backend(0).edges
+    # Chunks end where smaller units do, so the largest of those is a good size for them.
+    largest = max([size for size in declared.values() if size <= _NEAR_EDGE] + [_SMALL_CHUNK])
+    found = []
+    for chunk_bytes in sorted({0, _SMALL_CHUNK, largest}):
+        backend = runner.backend(chunk_bytes)
+        if chunk_bytes and backend is runner.backend(0):
+            continue
+        for name, size in backend.edges.items():
+            if 1 < size <= _FARTHEST_EDGE and name in backend._edges_at(size):
+                found.append(Edge(name, size, chunk_bytes))
+    near = {edge.name for edge in found if edge.size <= _NEAR_EDGE}
+    edges = [edge for edge in found if edge.size <= _NEAR_EDGE or edge.name not in near]
+    return edges, sorted(declared.keys() - {edge.name for edge in edges})

@@ -1,0 +1,60 @@
+"""The program of a worker process: it answers `Worker`'s requests until the pipe closes."""
+
+import faulthandler
+import sys
+import traceback
+from contextlib import suppress
+from dataclasses import replace
+from multiprocessing.connection import Connection
+from typing import Any
+
+from warppiece.harness.emulators import sanitizer
+from warppiece.harness.fuzz.case import AnyCase, Case, VocabularySpec
+from warppiece.harness.fuzz.checker import Checker, Outcome
+from warppiece.harness.fuzz.runner import find_edges
+from warppiece.harness.mutants import MUTANTS, plant
+from warppiece.harness.targets import Target
+
+
+class _Server:
+    edges = staticmethod(find_edges)
+
+    def __init__(self) -> None:
+        self._checker = Checker()
+        self._vocabulary = VocabularySpec()
+
+    def draw(self, *arguments: Any) -> list[AnyCase]:
+        from warppiece.harness.fuzz.strategies import draw_round  # a replay needs no Hypothesis
+
+        return draw_round(*arguments)
+
+    def check(self, case: AnyCase, target: Target, fresh: bool, same_vocabulary: bool) -> Outcome:
+        if isinstance(case, Case):
+            if same_vocabulary:
+                case = replace(case, vocabulary=self._vocabulary)
+            self._vocabulary = case.vocabulary
+        return self._checker.check(case, target, fresh=fresh)
+
+
+def serve(connection: Connection, mutant: str) -> None:
+    if not sanitizer.is_active():  # which has a better report of its own
+        faulthandler.enable(all_threads=False)
+    if mutant:
+        plant(MUTANTS[mutant])
+    server = _Server()
+    while True:
+        request, arguments, seconds = connection.recv()
+        # This needs no Python to run, so it also ends a process that is stuck in a kernel.
+        faulthandler.dump_traceback_later(seconds, exit=True)
+        reply: tuple[Any, str | None]
+        try:
+            reply = getattr(server, request)(*arguments), None
+        except Exception:
+            reply = None, traceback.format_exc()
+        faulthandler.cancel_dump_traceback_later()
+        connection.send(reply)
+
+
+if __name__ == "__main__":
+    with suppress(EOFError, ConnectionError):
+        serve(Connection(int(sys.argv[1])), sys.argv[2])

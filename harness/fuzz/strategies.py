@@ -1,0 +1,154 @@
+"""The Hypothesis strategies, for pytest and for `warppiece fuzz` alike.
+
+Hypothesis draws recipes, which plain code then expands: drawing each character would cost more
+than encoding it. No draw is from more than 100 values. Into a wider one Hypothesis mixes constants
+from whatever modules are loaded, and a seed would no longer give the same cases everywhere.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import groupby
+from typing import TypeVar
+
+from hypothesis import HealthCheck, Phase, Verbosity, given, seed, settings
+from hypothesis import strategies as st
+from hypothesis.strategies import SearchStrategy
+
+from warppiece.harness.fuzz.batches import (
+    AcrossEdge,
+    BatchRecipe,
+    Edge,
+    Feature,
+    RowCount,
+    Shape,
+    make_case,
+)
+from warppiece.harness.fuzz.case import AnyCase, Call, Case, FileCase, Output, Rerun, Storage
+from warppiece.harness.fuzz.coverage import MILLION, ROW_MULTIPLES
+from warppiece.harness.fuzz.damaged_files import Damage, FileKind, make_file_case
+from warppiece.harness.fuzz.vocabularies import Added, Kind, VocabularyRecipe, make_lexicon
+from warppiece.reference.vocabulary import TextRules
+
+T = TypeVar("T")
+
+BATCHES_PER_ROUND = 40
+FILES_PER_ROUND = 8
+
+
+def weighted(weights: Mapping[T, int]) -> SearchStrategy[T]:
+    """The first is the simplest. The weights add up to 100 at most."""
+    return st.sampled_from([value for value, weight in weights.items() for _ in range(weight)])
+
+
+def sometimes(percent: int) -> SearchStrategy[bool]:
+    return weighted({False: 100 - percent, True: percent})
+
+
+seeds = st.tuples(*[st.integers(0, 99)] * 6).map(
+    lambda digits: sum(digit * 100**place for place, digit in enumerate(digits))
+)
+
+text_rules = st.builds(TextRules, *[weighted({True: 3, False: 2})] * 4)
+
+vocabulary_recipes = st.builds(
+    VocabularyRecipe,
+    kind=weighted({**dict.fromkeys(Kind, 13), Kind.ORDINARY: 26, Kind.HUGE: 3}),
+    added=weighted({Added.NONE: 1, Added.SPECIAL: 3, Added.PLAIN: 4, Added.ANY: 2}),
+    rules=text_rules,
+    storage=weighted({Storage.STRINGS: 4, Storage.CURRENT: 1, Storage.LEGACY: 1}),
+    prefix=weighted({"##": 9, "": 1, "a": 1, "▁": 1}),
+    max_word_chars=weighted({100: 30, 0: 1, 1: 1, 3: 1, 5: 2, 1100: 1, 2000: 1}),
+    has_surviving_marks=sometimes(10),
+    seed=seeds,
+)
+
+calls = st.builds(Call, output=st.sampled_from(Output))
+
+
+@st.composite
+def row_counts(draw: st.DrawFn, most: int) -> RowCount:
+    scale = draw(weighted({"few": 10, "some": 86, "many": 3, "million": 1}))
+    if scale == "few":
+        return RowCount(min(draw(st.integers(0, 2)), most))
+    multiple = draw(st.sampled_from(ROW_MULTIPLES))
+    times = {"some": draw(weighted({1: 3, 2: 1, 3: 1})), "many": draw(st.integers(4, 99))}
+    count = multiple * times[scale] if scale in times else MILLION
+    if count > most:
+        count = max(most - 1, 0) // multiple * multiple
+    return RowCount(min(max(count + draw(st.sampled_from([0, -1, 1])), 0), most))
+
+
+def across_edges(edges: Sequence[Edge]) -> SearchStrategy[AcrossEdge]:
+    by_name = [list(group) for _, group in groupby(sorted(edges), key=lambda edge: edge.name)]
+    edge = st.sampled_from(by_name).flatmap(st.sampled_from)
+    return st.builds(AcrossEdge, edge, st.sampled_from(Feature))
+
+
+def batch_recipes(edges: Sequence[Edge], most_rows: int) -> SearchStrategy[BatchRecipe]:
+    shapes: dict[str, SearchStrategy[Shape | RowCount | AcrossEdge]] = {
+        "text": weighted({**dict.fromkeys(Shape, 2), Shape.PROSE: 5, Shape.BLANK: 1}),
+        "count": row_counts(most_rows),
+        "edge": across_edges(edges) if edges else st.just(Shape.PROSE),
+    }
+    return st.builds(
+        BatchRecipe,
+        shape=weighted({"text": 4, "count": 2, "edge": 4}).flatmap(shapes.__getitem__),
+        is_sliced=sometimes(40),
+        is_damaged=sometimes(7),
+        chunk_bytes=weighted({0: 4, 100: 1, 3000: 1}),
+        call=calls,
+        rerun=st.sampled_from(Rerun),
+        seed=seeds,
+    )
+
+
+def cases(edges: Sequence[Edge] = (), most_rows: int = 1025) -> SearchStrategy[Case]:
+    """A vocabulary and a batch."""
+    return st.builds(
+        make_case, vocabulary_recipes.map(make_lexicon), batch_recipes(edges, most_rows)
+    )
+
+
+file_cases: SearchStrategy[FileCase] = st.builds(
+    make_file_case,
+    st.sampled_from(FileKind),
+    st.lists(st.sampled_from(Damage), min_size=1, max_size=2),
+    seeds,
+)
+
+
+def draw_round(
+    campaign_seed: int, number: int, edges: Sequence[Edge], most_rows: int, with_files: bool
+) -> list[AnyCase]:
+    """One vocabulary's batches, and some files. They depend on nothing but the arguments."""
+    name = f"{campaign_seed} {number}"
+    (recipe,) = take(vocabulary_recipes, 1, f"vocabulary {name}")
+    batches = take(batch_recipes(edges, most_rows), BATCHES_PER_ROUND, f"batches {name}")
+    files = take(file_cases, FILES_PER_ROUND, f"files {name}") if with_files else []
+    lexicon = make_lexicon(recipe)
+    # Hypothesis often varies an earlier example and keeps its seed, which would repeat the text.
+    varied = (replace(batch, seed=batch.seed * 100 + i) for i, batch in enumerate(batches))
+    return [*(make_case(lexicon, batch) for batch in varied), *files]
+
+
+def take(strategy: SearchStrategy[T], count: int, name: str) -> list[T]:
+    """Examples to run outside Hypothesis, which could not outlive a crash in one of them."""
+    drawn: list[T] = []
+    skipped = 1  # the first is always the simplest
+
+    @seed(name)
+    @settings(
+        settings.get_profile("default"),
+        max_examples=skipped + count,
+        phases=[Phase.generate],
+        database=None,
+        deadline=None,
+        suppress_health_check=list(HealthCheck),
+        verbosity=Verbosity.quiet,
+    )
+    @given(strategy)
+    def collect(example: T) -> None:
+        drawn.append(example)
+
+    collect()
+    return drawn[skipped:]

@@ -1,0 +1,107 @@
+"""What a record says of where it was made, so that a report can tell when it is stale."""
+
+import hashlib
+import inspect
+import os
+import platform
+import subprocess
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import UTC, datetime
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from warppiece.harness.targets import Mode, Target
+from warppiece.implementations.gpu.backend import GpuBackend
+from warppiece.implementations.gpu.sources import IMPLEMENTATIONS
+from warppiece.implementations.interface import Backend
+from warppiece.implementations.registry import backend_class
+
+_ROOT = IMPLEMENTATIONS.parent
+_SOURCE_SUFFIXES = (".py", ".cu", ".cuh", ".json")
+_PACKAGES = (
+    *("warppiece", "numpy", "numba", "cupy-cuda12x", "cupy-cuda13x", "numba-cuda", "triton"),
+    *("hypothesis", "tokenizers", "transformers", "torch"),
+)
+
+
+def describe_machine(targets: Iterable[Target]) -> dict[str, Any]:
+    """Nothing in it names the user or the host."""
+    ran = [target for target in targets if target.mode is not Mode.SKIPPED]
+    return {
+        "date": datetime.now(UTC).strftime("%Y-%m-%dT%H:%MZ"),
+        "system": f"{platform.system()} {platform.machine()}",
+        "processor": _processor(),
+        "cores": core_count(),
+        "gpu": _gpu() if any(target.mode is Mode.GPU for target in ran) else None,
+        "versions": {"python": platform.python_version(), **_versions()},
+        "commit": _commit(),
+        "sources": {target.name: source_hash(backend_class(target.name)) for target in ran},
+    }
+
+
+def core_count() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def source_hash(backend: type[Backend]) -> str:
+    """Of a backend's folder and the shared code under it; of a plug-in's own module."""
+    module = Path(inspect.getfile(backend)).resolve()
+    if IMPLEMENTATIONS not in module.parents:
+        return hashlib.sha256(module.read_bytes()).hexdigest()[:16]
+    folders = [module.parent, IMPLEMENTATIONS / "tables", _ROOT / "reference"]
+    folders += [IMPLEMENTATIONS / "gpu"] if issubclass(backend, GpuBackend) else []
+    files = [path for folder in folders for path in folder.rglob("*")]
+    files += [path for path in IMPLEMENTATIONS.glob("*.py") if path.name != "registry.py"]
+    digest = hashlib.sha256()
+    for path in sorted(path for path in files if path.suffix in _SOURCE_SUFFIXES):
+        digest.update(f"{path.relative_to(_ROOT).as_posix()}\0".encode() + path.read_bytes())
+    return digest.hexdigest()[:16]
+
+
+def _processor() -> str:
+    with suppress(OSError):
+        for line in Path("/proc/cpuinfo").read_text().splitlines():
+            if line.startswith("model name"):
+                return line.partition(":")[2].strip()
+    return platform.processor()
+
+
+def _gpu() -> dict[str, Any]:
+    import cupy
+
+    runtime = cupy.cuda.runtime
+    properties = runtime.getDeviceProperties(runtime.getDevice())
+    drivers = _output("nvidia-smi", "--query-gpu=driver_version", "--format=csv,noheader")
+    return {
+        "card": properties["name"].decode(),
+        "memory_bytes": properties["totalGlobalMem"],
+        "driver": drivers.split()[0] if drivers else None,
+        "cuda": runtime.runtimeGetVersion(),
+    }
+
+
+def _versions() -> dict[str, str]:
+    versions = {}
+    for package in _PACKAGES:
+        with suppress(metadata.PackageNotFoundError):
+            versions[package] = metadata.version(package)
+    return versions
+
+
+def _commit() -> str | None:
+    """WARPPIECE_COMMIT serves for a copy of the checkout that has no history."""
+    if given := os.environ.get("WARPPIECE_COMMIT"):
+        return given
+    if not (_ROOT / ".git").exists():
+        return None
+    return _output("git", "-C", str(_ROOT), "describe", "--always", "--dirty", "--exclude=*")
+
+
+def _output(*command: str) -> str | None:
+    try:
+        done = subprocess.run(command, capture_output=True, text=True, check=True, timeout=30)
+    except (OSError, subprocess.SubprocessError):
+        return None
+    return done.stdout.strip()

@@ -1,0 +1,156 @@
+"""The bugs. Several are cuDF's own, moved to the like place in our code.
+
+The fuzzer knows nothing of them: no strategy may be written to find one.
+"""
+
+from warppiece.harness.mutants.planting import Mutant, Needs
+
+_CUPY, _GPU, _TABLES = "implementations/cupy", "implementations/gpu", "implementations/tables"
+
+_ALL = [
+    Mutant(
+        "rows-multiple-of-64",
+        "There are rows + 1 offsets, but they are written in blocks of 64 counted for rows.",
+        f"{_CUPY}/encode.cu",
+        {
+            "chunk.row_offsets[row] = count;": (
+                "if (row < max((chunk.rows + 63) / 64, 1ll) * 64) chunk.row_offsets[row] = count;"
+            )
+        },
+    ),
+    Mutant(
+        "hash-without-wraparound",
+        "The hash file's builder uses the textbook formula, with no reduction mod 2^64.",
+        "reference/hash_builder.py",
+        {
+            "= universal_hash(key, a, b, size)": "= (a * key + b) % (2**48 + 21) % size",
+            "{universal_hash(key, a, b, size):": "{(a * key + b) % (2**48 + 21) % size:",
+        },
+    ),
+    Mutant(
+        "empty-bin",
+        "A key that falls in an empty bin of a hash file is looked up all the same.",
+        f"{_CUPY}/lookups.cuh",
+        {"if (size == 0) return NO_ID;": ""},
+        Needs.SANITIZER,
+    ),
+    Mutant(
+        "unchecked-key",
+        "A hash file's slot is trusted without comparing its key.",
+        f"{_CUPY}/lookups.cuh",
+        {"slot >> 16 == key": "true"},
+    ),
+    Mutant(
+        "half-checked-word",
+        "The table of whole words compares only the first eight bytes.",
+        f"{_CUPY}/lookups.cuh",
+        {" && slot.key[2] == key[2]": ""},
+    ),
+    Mutant(
+        "unchecked-parent",
+        "A trie edge is known by its character alone, whichever node it leaves.",
+        f"{_CUPY}/lookups.cuh",
+        {"edge.parent == node && ": ""},
+    ),
+    Mutant(
+        "word-cut-at-window-edge",
+        "A word that a window cuts is encoded as two.",
+        f"{_CUPY}/encode.cu",
+        {"end = last_of(starts);": "end = view.end;"},
+    ),
+    Mutant(
+        "word-cut-at-lane-edge",
+        "A lane does not look at the last byte of the lane before it.",
+        f"{_CUPY}/window.cuh",
+        {"__funnelshift_l(of_previous_lane(mask), mask, 1)": "mask << 1"},
+    ),
+    Mutant(
+        "token-cut-at-window-edge",
+        "An added token that a window cuts is not left for the next window.",
+        f"{_CUPY}/added_tokens.cuh",
+        {"view.is_last ? longest : Piece{UNDECIDED, 0, 0}": "longest"},
+    ),
+    Mutant(
+        "cut-inside-added-token",
+        "Segments may be cut at punctuation inside a special token.",
+        f"{_TABLES}/characters.py",
+        {"~(in_raw | in_normalized)": "~in_normalized"},
+    ),
+    Mutant(
+        "words-join-across-rows",
+        "A word runs on from the end of one row into the next.",
+        f"{_CUPY}/encode.cu",
+        {"classes.letters & ~window.row_starts.own()": "classes.letters"},
+    ),
+    Mutant(
+        "slice-starts-at-zero",
+        "The text is taken to start at byte 0, not at its first offset.",
+        f"{_GPU}/plan.cu",
+        {"max(chunk.start.byte, offset_within_data(chunk, 0))": "chunk.start.byte"},
+    ),
+    Mutant(
+        "chunk-forgets-tokens",
+        "Each chunk counts the tokens of the one before it, not of all before it.",
+        f"{_GPU}/pipeline.py",
+        {"self._tokens += status.tokens": "self._tokens = status.tokens"},
+    ),
+    Mutant(
+        "word-limit-off-by-one",
+        "A word of exactly the longest length is unknown if it has more bytes than characters.",
+        f"{_CUPY}/wordpiece.cuh",
+        {"word.end) > limit": "word.end) >= limit"},
+    ),
+    Mutant(
+        "sixteen-bit-ids",
+        "An id loses its bits above the sixteenth.",
+        f"{_CUPY}/window.cuh",
+        {"= id >> 16;": "= 0;"},
+    ),
+    Mutant(
+        "surrogates-accepted",
+        "The UTF-8 check lets encoded surrogates through.",
+        f"{_GPU}/characters.cuh",
+        {"code - FIRST_SURROGATE >= SURROGATES": "true"},
+    ),
+    Mutant(
+        "lost-spill-flags",
+        "The trie's builder overwrites a slot's spill flags when it marks a leaf.",
+        f"{_TABLES}/trie.py",
+        {"flags[slots] |= LEAF": "flags[slots] = LEAF"},
+    ),
+    Mutant(
+        "totals-not-zeroed",
+        "The counters of a chunk are allocated but not cleared.",
+        f"{_GPU}/pipeline.py",
+        {"totals = runtime.zeros(": "totals = runtime.empty("},
+    ),
+    Mutant(
+        "write-past-the-end",
+        "The row after the last gets its first special token too.",
+        f"{_GPU}/gather.cu",
+        {"if (row < chunk.rows) result.ids[offset]": "result.ids[offset]"},
+    ),
+    Mutant(
+        "read-past-the-end",
+        "The last 16-byte load of the text is made whole.",
+        f"{_CUPY}/normalize.cuh",
+        {"position + VECTOR_BYTES <= chunk.size": "position < chunk.size"},
+        Needs.SANITIZER,
+    ),
+    Mutant(
+        "missing-barrier",
+        "Warps read the byte classes in shared memory before all have written them.",
+        f"{_CUPY}/encode.cu",
+        {"__syncthreads();": ""},
+        Needs.EMULATOR,
+    ),
+    Mutant(
+        "endless-long-word",
+        "A word that fills a window is left for the next window, which starts at the same place.",
+        f"{_CUPY}/encode.cu",
+        {"if (end == view.first) {": "if (end < view.first) {"},
+        Needs.EMULATOR,
+    ),
+]
+
+MUTANTS = {mutant.name: mutant for mutant in _ALL}

@@ -33,6 +33,13 @@ class Text:
         return f"Text({len(self)} rows, {len(self.data)} bytes on the {place})"
 
 
+def ready_text(data: Array, offsets: Array) -> Text:
+    """`Text` without its conversions, which take longer than encoding a short row."""
+    text = Text.__new__(Text)
+    text.data, text.offsets = data, offsets
+    return text
+
+
 def text_on_host(text: Text) -> Text:
     return Text(to_host(text.data), to_host(text.offsets)) if is_on_device(text.data) else text
 

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from warppiece.implementations.arrays import is_on_device
-from warppiece.implementations.text import Text, check_offsets, text_on_host
+from warppiece.implementations.text import Text, check_offsets, ready_text, text_on_host
 
 _KINDS = "a list or tuple of str, a NumPy, pandas, Polars or Arrow column, or Text(data, offsets)"
 
@@ -59,22 +59,15 @@ def _from_strings(rows: Sequence[Any]) -> Text:
     try:
         if len(rows) == 1:
             data = str.encode(rows[0])
-            return _ready_text(data, np.array((0, len(data)), np.int64))
+            return ready_text(np.frombuffer(data, np.uint8), np.array((0, len(data)), np.int64))
         # One pass with no Python-level loop, in which each row's bytes are freed at once.
         buffer = io.BytesIO()
         ends = accumulate(map(buffer.write, map(str.encode, rows)), initial=0)
         offsets = np.fromiter(ends, np.int64, len(rows) + 1)
-        return _ready_text(buffer.getvalue(), offsets)
+        return ready_text(np.frombuffer(buffer.getvalue(), np.uint8), offsets)
     except (TypeError, UnicodeEncodeError):
         _raise_for_first_bad_row(rows)
         raise
-
-
-def _ready_text(data: bytes, offsets: Any) -> Text:
-    """`Text` without its conversions, which take longer than encoding a short row."""
-    text = Text.__new__(Text)
-    text.data, text.offsets = np.frombuffer(data, np.uint8), offsets
-    return text
 
 
 def _raise_for_first_bad_row(rows: Sequence[Any]) -> None:

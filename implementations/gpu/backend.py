@@ -20,10 +20,12 @@ from warppiece.implementations.packing.layout import Allocate, Layout, Origins, 
 from warppiece.implementations.ragged import Frame, Ragged
 from warppiece.implementations.rare_rows import redo_rare_rows
 from warppiece.implementations.tables import Tables
-from warppiece.implementations.text import Text
+from warppiece.implementations.text import Text, ready_text
 
 Upload = Callable[[NDArray[Any]], int]
 """Gives the address of a table on the current device."""
+
+_SHORT_TEXT_BYTES = 4 << 20  # where a wait for the device still costs more than spare memory
 
 
 class GpuBackend(Backend):
@@ -52,6 +54,21 @@ class GpuBackend(Backend):
     def _encode_framed(self, text: Text, frame: Frame) -> Ragged:
         return self._encode(text, frame, spans=False)
 
+    def _encode_padded(
+        self, text: Text, layout: Layout, allocate: Allocate | None = None
+    ) -> Packed:
+        is_short = len(text.data) <= min(self.chunk_bytes, _SHORT_TEXT_BYTES)
+        if is_short and not self.tables.added.every_row_is_rare:
+            with self._runtime.call() as device:
+                pipeline = self._pipeline(device, self._place(text), None, spans=False)
+                packed = pipeline.run_ahead(
+                    self._segment_bytes(len(text.data)),
+                    lambda ragged: self._packer.pack(ragged, layout, None, None, allocate),
+                )
+            if not pipeline.has_rare_rows:
+                return packed
+        return super()._encode_padded(text, layout, allocate)
+
     def _pack(
         self,
         ragged: Ragged,
@@ -77,17 +94,21 @@ class GpuBackend(Backend):
         """The encoding kernel for the current device."""
 
     def _encode(self, text: Text, frame: Frame | None, spans: bool) -> Ragged:
-        runtime = self._runtime
-        with runtime.call() as device:
-            kernels = self._kernels.get((device, spans)) or self._prepare(device, spans)
+        with self._runtime.call() as device:
             chunk_bytes = self.span_chunk_bytes if spans else self.chunk_bytes
-            data, offsets = runtime.place(text.data), runtime.place(text.offsets)
-            placed = text if data is text.data and offsets is text.offsets else Text(data, offsets)
-            pipeline = Pipeline(runtime, kernels, placed, frame, spans)
+            placed = self._place(text)
+            pipeline = self._pipeline(device, placed, frame, spans)
             ragged = pipeline.run(self._segment_bytes(len(text.data)), chunk_bytes, self.name)
             if pipeline.has_rare_rows or self.tables.added.every_row_is_rare:
                 return redo_rare_rows(self.tables, placed, ragged, frame)
             return ragged
+
+    def _place(self, text: Text) -> Text:
+        return ready_text(self._runtime.place(text.data), self._runtime.place(text.offsets))
+
+    def _pipeline(self, device: Hashable, text: Text, frame: Frame | None, spans: bool) -> Pipeline:
+        kernels = self._kernels.get((device, spans)) or self._prepare(device, spans)
+        return Pipeline(self._runtime, kernels, text, frame, spans)
 
     def _prepare(self, device: Hashable, spans: bool) -> Kernels:
         def upload(table: NDArray[Any]) -> int:

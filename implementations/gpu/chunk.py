@@ -1,5 +1,7 @@
 """The structs of chunk.cuh and gather.cu. Every field is 64 bits, and a pointer is its address."""
 
+from functools import cache
+from struct import Struct
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -51,4 +53,10 @@ class Result(NamedTuple):
 
 def as_struct(fields: tuple[int, ...]) -> NDArray[Any]:
     """The fields as one array element, which a launch passes by value."""
-    return np.array(fields, np.int64).view(f"V{8 * len(fields)}")
+    layout, dtype = _struct_of(len(fields))
+    return np.frombuffer(layout.pack(*fields), dtype)
+
+
+@cache
+def _struct_of(fields: int) -> tuple[Struct, np.dtype[np.void]]:
+    return Struct(f"{fields}q"), np.dtype((np.void, 8 * fields))

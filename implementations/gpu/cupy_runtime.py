@@ -1,10 +1,8 @@
 """A real GPU, through CuPy."""
 
 import os
-from collections.abc import Hashable, Iterator
-from contextlib import contextmanager
 from functools import cache
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -42,16 +40,22 @@ def _probe(process: int) -> str | None:
 
 
 class CupyRuntime:
+    """A small batch spends most of its time here, so this keeps to CuPy's cheapest calls."""
+
     def __init__(self) -> None:
         import cupy
 
         self._cupy = cupy
+        self._cuda = cupy.cuda.runtime
 
-    @contextmanager
-    def call(self) -> Iterator[Hashable]:
-        try:
-            yield self._cupy.cuda.runtime.getDevice()
-        except self._cupy.cuda.memory.OutOfMemoryError as error:
+    def call(self) -> Self:
+        return self
+
+    def __enter__(self) -> int:
+        return int(self._cuda.getDevice())
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if error is not None and isinstance(error, self._cupy.cuda.memory.OutOfMemoryError):
             raise MemoryError(
                 f"the GPU ran out of memory ({error}) Encode fewer rows at a time, free other "
                 "arrays on the device, or use backend='cpu'."
@@ -61,17 +65,25 @@ class CupyRuntime:
         return self._cupy.ndarray(count, dtype)
 
     def zeros(self, count: int, dtype: DTypeLike) -> Array:
-        return self._cupy.zeros(count, dtype)
+        array = self._cupy.ndarray(count, dtype)
+        array.data.memset_async(0, array.nbytes)
+        return array
 
     def place(self, array: Array) -> Array:
         if isinstance(array, np.ndarray):
-            return self._cupy.asarray(array)
-        current = self._cupy.cuda.runtime.getDevice()
+            return self._upload(np.ascontiguousarray(array))
+        current = self._cuda.getDevice()
         if array.size and array.data.device_id != current:
             raise ValueError(
                 f"the text is on GPU {array.data.device_id} but the current one is {current}: "
                 f"call inside `with cupy.cuda.Device({array.data.device_id}):`"
             )
+        return array
+
+    def _upload(self, host: NDArray[Any]) -> Array:
+        """CUDA reads ordinary memory before this returns, and pinned memory by the next wait."""
+        array = self._cupy.ndarray(host.shape, host.dtype)
+        array.data.copy_from_host_async(host.ctypes.data, host.nbytes)
         return array
 
     def address(self, array: Array) -> int:

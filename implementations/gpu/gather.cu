@@ -100,7 +100,15 @@ __device__ void gather_framed(const Chunk& chunk, const Result& result, const Se
     }
 }
 
+// The host may have queued a kernel that reads the result before it learns of the bad text.
+__device__ void make_rows_empty(const Chunk& chunk) {
+    for (i64 row = thread_index(); row <= chunk.rows; row += i64(gridDim.x) * blockDim.x) {
+        chunk.row_offsets[row] = 0;
+    }
+}
+
 extern "C" __global__ void gather(Chunk chunk, Result result) {
+    if (chunk.status->bad_offsets || chunk.status->invalid_byte) return make_rows_empty(chunk);
     i64 index = thread_index() / WARP;
     if (index >= chunk.segments) return;
     Segment segment = find_segment(chunk, index);

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,8 @@ from warppiece.implementations.gpu.chunk import GROUP_SEGMENTS, Chunk, Result, S
 from warppiece.implementations.gpu.runtime import Kernel, Runtime
 from warppiece.implementations.ragged import Frame, Ragged
 from warppiece.implementations.text import Text, check_offsets, raise_invalid_utf8
+
+Outcome = TypeVar("Outcome")
 
 _WARP = 32
 _THREADS = 256
@@ -59,7 +61,11 @@ class Pipeline:
             while row <= len(self._text):
                 remaining = max(end - byte, 1)
                 size = _divide(remaining, _divide(remaining, chunk_bytes))  # chunks of equal size
-                status = self._run_chunk(byte, row, _divide(size, segment_bytes), segment_bytes)
+                self._start_chunk(byte, row, _divide(size, segment_bytes), segment_bytes)
+                status = self._wait_for_status()
+                self._make_room(status)
+                self._gather()
+                self._tokens += status.tokens
                 if status.next_row == row and status.next_byte == status.first_byte:
                     chunk_bytes *= 2
                 byte, row, end = status.next_byte, status.next_row, status.text_end
@@ -67,6 +73,19 @@ class Pipeline:
             return self._finish(backend)
         finally:
             self._staged, self._result = [], []  # a traceback must not keep device memory
+
+    def run_ahead(self, segment_bytes: int, use: Callable[[Ragged], Outcome]) -> Outcome:
+        """For a short text: lets `use` queue its own kernels before the one wait for the device.
+
+        It gets ids with room to spare, and only empty rows if the text turns out to be bad.
+        """
+        size = max(len(self._text.data), 1)
+        self._start_chunk(0, 0, _divide(size, segment_bytes), segment_bytes)
+        self._result = self._allocate(size + self._frame_tokens)
+        self._gather()
+        outcome = use(Ragged(self._result[0], self._offsets))
+        self._wait_for_status()
+        return outcome
 
     def _finish(self, backend: str) -> Ragged:
         count = self._tokens + self._frame_tokens
@@ -79,52 +98,54 @@ class Pipeline:
         spans, word_starts = (more[0].reshape(-1, 2), more[1]) if more else (None, None)
         return Ragged(ids, self._offsets, backend=backend, spans=spans, word_starts=word_starts)
 
-    def _run_chunk(self, byte: int, row: int, segments: int, segment_bytes: int) -> Status:
+    def _start_chunk(self, byte: int, row: int, segments: int, segment_bytes: int) -> None:
+        """Launch the planning and the encoding."""
         runtime, kernels, text = self._runtime, self._kernels, self._text
-        cuts = segments + 1
-        reach = min(cuts * segment_bytes, len(text.data))
+        rows, size, cuts = len(text), len(text.data), segments + 1
+        reach = min(cuts * segment_bytes, size)
         if not self._staged or len(self._staged[0]) < reach:
             self._staged = []
             self._staged = self._allocate(reach)
-        totals = runtime.zeros(_STATUS_FIELDS + _divide(cuts, GROUP_SEGMENTS), np.int64)
-        per_cut = runtime.empty(3 * cuts, np.int64)
-        chunk = as_struct(
-            Chunk(
-                runtime.address(text.data),
-                len(text.data),
-                runtime.address(text.offsets),
-                len(text),
-                byte,
-                row,
-                segment_bytes,
-                segments,
-                runtime.address(totals),
-                runtime.address(totals) + 8 * _STATUS_FIELDS,
-                runtime.address(per_cut),
-                runtime.address(per_cut) + 8 * cuts,
-                runtime.address(self._offsets),
-                *map(runtime.address, self._staged),
-            )
+        self._totals = runtime.zeros(_STATUS_FIELDS + _divide(cuts, GROUP_SEGMENTS), np.int64)
+        self._per_cut = runtime.empty(3 * cuts, np.int64)
+        totals, per_cut = runtime.address(self._totals), runtime.address(self._per_cut)
+        chunk = Chunk(
+            runtime.address(text.data),
+            size,
+            runtime.address(text.offsets),
+            rows,
+            byte,
+            row,
+            segment_bytes,
+            segments,
+            totals,
+            totals + 8 * _STATUS_FIELDS,
+            per_cut,
+            per_cut + 8 * cuts,
+            runtime.address(self._offsets),
+            *map(runtime.address, self._staged),
         )
-        planners = max(cuts, len(text) // _ROWS_PER_CHECKING_THREAD if row == 0 else 0)
-        kernels.plan(_divide(planners, _THREADS), _THREADS, chunk, kernels.characters)
-        kernels.encode(chunk, cuts)
+        self._chunk, self._segments = as_struct(chunk), segments
+        planners = max(cuts, rows // _ROWS_PER_CHECKING_THREAD if row == 0 else 0)
+        kernels.plan(_divide(planners, _THREADS), _THREADS, self._chunk, kernels.characters)
+        kernels.encode(self._chunk, cuts)
 
-        status = Status(*to_host(totals)[:_STATUS_FIELDS].tolist())
+    def _wait_for_status(self) -> Status:
+        status = Status(*to_host(self._totals)[:_STATUS_FIELDS].tolist())
         if status.bad_offsets:
-            check_offsets(text)
+            check_offsets(self._text)
             raise RuntimeError("the offsets changed while the text was being encoded")
         if status.invalid_byte:
-            raise_invalid_utf8(text, near=~status.invalid_byte)
+            raise_invalid_utf8(self._text, near=~status.invalid_byte)
         self.has_rare_rows |= bool(status.has_rare_rows)
-
-        self._make_room(status)
-        first_id, last_id = self._frame or (0, 0)
-        addresses = map(runtime.address, self._result)
-        result = Result(self._tokens, self._frame is not None, first_id, last_id, *addresses)
-        kernels.gather(_divide(segments * _WARP, _THREADS), _THREADS, chunk, as_struct(result))
-        self._tokens += status.tokens
         return status
+
+    def _gather(self) -> None:
+        first_id, last_id = self._frame or (0, 0)
+        addresses = map(self._runtime.address, self._result)
+        result = Result(self._tokens, self._frame is not None, first_id, last_id, *addresses)
+        blocks = _divide(self._segments * _WARP, _THREADS)
+        self._kernels.gather(blocks, _THREADS, self._chunk, as_struct(result))
 
     def _make_room(self, status: Status) -> None:
         """Make the result hold this chunk, and by estimate the rest of the text."""

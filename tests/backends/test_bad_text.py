@@ -5,6 +5,7 @@ import pytest
 
 from tests.backends.support import assert_exact, tables_of
 from warppiece.harness.workloads import as_text
+from warppiece.implementations.packing.layout import IDS, Layout
 from warppiece.implementations.text import Text, text_from_bytes
 
 INVALID = {
@@ -58,3 +59,19 @@ def test_invalid_utf8_names_the_first_bad_row(target):
 
 def test_kernels_check_the_offsets(gpu_target):
     check_bad_offsets(gpu_target.make(tables_of("uncased")))
+
+
+def check_bad_text_when_padding(backend):
+    """The packing kernel is queued before the host knows that the text is bad."""
+    layout = Layout((IDS,), width=4, keep=4)
+    for offsets, message in BAD_OFFSETS:
+        with pytest.raises(ValueError, match=message):
+            backend._encode_padded(Text(b"the play", np.array(offsets)), layout)
+    for width in (4, None):
+        with pytest.raises(ValueError, match="row 40 is not valid UTF-8"):
+            text = text_from_bytes([b"the " * 20] * 40 + [b"\xff"] + [b"a"] * 300)
+            backend._encode_padded(text, layout._replace(width=width))
+
+
+def test_bad_text_is_refused_when_padding(gpu_target):
+    check_bad_text_when_padding(gpu_target.make(tables_of("uncased")))

@@ -5,7 +5,11 @@ from itertools import product
 import pytest
 
 from tests.backends.support import SHAPES, VOCABULARIES, check_shape, tables_of
-from tests.backends.test_bad_text import check_bad_offsets, check_invalid_utf8
+from tests.backends.test_bad_text import (
+    check_bad_offsets,
+    check_bad_text_when_padding,
+    check_invalid_utf8,
+)
 from warppiece.harness.emulators import nvrtc, sanitizer
 from warppiece.harness.emulators.backends import EmulatedCupyBackend
 from warppiece.harness.emulators.cuda_runtime import EmulatedRuntime
@@ -23,6 +27,7 @@ def run_sanitized(vocabulary):
         check_shape(backend, shape)
     check_invalid_utf8(backend)
     check_bad_offsets(backend)
+    check_bad_text_when_padding(backend)
     print("all exact")
 
 

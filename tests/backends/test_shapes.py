@@ -14,6 +14,7 @@ from tests.backends.support import (
     tables_of,
 )
 from warppiece.harness.workloads import as_text
+from warppiece.implementations.packing.layout import IDS, Layout
 from warppiece.implementations.tables import Tables
 from warppiece.reference.vocabulary import AddedToken
 
@@ -75,3 +76,9 @@ def test_every_seed_gives_the_same_ids(target):
     expected = target.make(tables_of("added")).encode(text).to_host()
     for seed in (-1, 0, 2**70):
         assert_same(target.make(Tables(VOCABULARIES["added"], seed)).encode(text), expected)
+
+
+def test_rare_rows_are_redone_when_padding(target):
+    backend = target.make(Tables(replace(PLAIN, added_tokens={AddedToken("sea level"): 500})))
+    packed = backend._encode_padded(as_text(["the", "sea level"]), Layout((IDS,), width=2, keep=2))
+    assert packed.arrays()[IDS].tolist() == [[PLAIN.pieces["the"], 0], [500, 0]]

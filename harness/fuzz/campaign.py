@@ -35,7 +35,7 @@ def choose_targets(names: Sequence[str] = (), *, emulate: bool = False) -> list[
         if target == REFERENCE and find_spec("tokenizers") is None:
             reason = f"its judge, `tokenizers`, is not installed: {INSTALL}"
             target = Target(name, Mode.SKIPPED, reason)
-        targets.append(target)
+        targets.append(target if names else target.unless_slow())
     return list(dict.fromkeys(targets))
 
 

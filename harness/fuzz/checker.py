@@ -67,7 +67,7 @@ class Checker:
         except Exception as error:
             detail = "".join(traceback.format_exception(error, limit=-_TRACEBACK_FRAMES)).strip()
         if isinstance(case, Case) and target != REFERENCE and _is_broken(target):
-            return Outcome(Failure(Fault.POISONED, f"{detail}\nand after that every call failed"))
+            return Outcome(Failure(Fault.POISONED, f"{detail}\na trivial call then failed too"))
         return Outcome(Failure(Fault.ERROR, detail))
 
 

@@ -12,6 +12,8 @@ from warppiece.harness.fuzz.shrink import StopShrinkingError, shrink
 from warppiece.harness.fuzz.worker import Worker, WorkerError
 from warppiece.harness.targets import Target
 
+NOT_REPRODUCED = "it did not recur alone: a race, or state left by earlier calls"
+
 _ORDERS_TRIED = 6
 _SHOWN = 6
 
@@ -74,7 +76,7 @@ def shrunk(finding: Finding, worker: Worker, seconds: float) -> Finding:
     except StopShrinkingError:
         return best
     if not recurred:
-        return replace(best, note="it did not recur alone: a race, or state left by earlier calls")
+        return replace(best, note=NOT_REPRODUCED)
     shrink(best.case, fails)
     return best
 

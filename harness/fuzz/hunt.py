@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from warppiece.harness.emulators import sanitizer
 from warppiece.harness.fuzz.campaign import Campaign, Plan
-from warppiece.harness.fuzz.findings import Finding
+from warppiece.harness.fuzz.findings import NOT_REPRODUCED, Finding
 from warppiece.harness.mutants import Mutant, Needs
 from warppiece.harness.targets import Mode, Target, find_target
 
@@ -60,6 +60,8 @@ def hunt(mutant: Mutant, plan: Plan, *, emulate: bool = False) -> Hunt:
     with replace(plan, mutant="").new_worker() as control:
         if _BADLY_PLANTED.search(finding.failure.detail):
             verdict = "INVALID: the mutant does not build"
+        elif finding.note == NOT_REPRODUCED:
+            verdict = "INVALID: the case does not fail again"
         elif control.check(finding.case, target).failure:
             verdict = "INVALID: the case fails without the mutant too"
         else:

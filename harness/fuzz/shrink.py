@@ -88,7 +88,7 @@ class _Shrinker:
                 change(**{field.name: getattr(plain, field.name)})
 
     def _fewer_rows(self) -> None:
-        if self._rows([]):
+        if not self.best.batch.count or self._rows([]):
             return
         for row in (b"", b"a"):
             if set(self.best.batch.rows) != {b""}:

@@ -6,6 +6,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from warppiece.implementations import transfer
+
 Array: TypeAlias = Any
 
 
@@ -14,7 +16,10 @@ def is_on_device(array: Array) -> bool:
 
 
 def to_host(array: Array) -> NDArray[Any]:
-    host: NDArray[Any] = array.get() if is_on_device(array) else array
+    host: NDArray[Any] = array
+    if is_on_device(array):
+        is_large = array.nbytes >= transfer.LARGE_BYTES and array.flags.c_contiguous
+        host = transfer.download(array) if is_large else array.get()
     return host
 
 

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from warppiece.implementations.cpu.threads import OrderedJob, thread_count
 from warppiece.implementations.cpu.tokens import Chunk, Tokens, new_tokens
 from warppiece.implementations.interface import Backend
 from warppiece.implementations.ragged import Frame, Ragged
 from warppiece.implementations.rare_rows import redo_rare_rows
 from warppiece.implementations.tables import Tables
 from warppiece.implementations.text import Text
+from warppiece.implementations.threads import OrderedJob, thread_count
 
 if TYPE_CHECKING:
     from warppiece.implementations.cpu.encoder import ChunkEncoder

@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from warppiece.implementations import transfer
 from warppiece.implementations.arrays import Array
 from warppiece.implementations.gpu.runtime import Kernel
 
@@ -83,7 +84,10 @@ class CupyRuntime:
     def _upload(self, host: NDArray[Any]) -> Array:
         """CUDA reads ordinary memory before this returns, and pinned memory by the next wait."""
         array = self._cupy.ndarray(host.shape, host.dtype)
-        array.data.copy_from_host_async(host.ctypes.data, host.nbytes)
+        if host.nbytes >= transfer.LARGE_BYTES:
+            transfer.upload(host, array)
+        else:
+            array.data.copy_from_host_async(host.ctypes.data, host.nbytes)
         return array
 
     def address(self, array: Array) -> int:

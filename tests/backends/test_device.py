@@ -43,6 +43,12 @@ def test_results_stay_on_the_device(cupy, tokenizer, english):
     assert sliced.to_lists() == expected.to_lists()[100:200]
 
 
+def test_large_copies_each_way(tokenizer, english):
+    rows, expected = english
+    found = tokenizer.encode_ragged(repeat_text(as_text(rows), (100 << 20) + 12345)).to_host()
+    assert isinstance(found.ids, np.ndarray) and is_repetition(found, expected)
+
+
 def test_torch_tensors_go_in_and_come_out(tokenizer, english):
     torch = pytest.importorskip("torch")
     if not torch.cuda.is_available():

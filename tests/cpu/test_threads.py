@@ -6,8 +6,8 @@ import pytest
 
 from tests.cpu.support import assert_same, make_tables, random_text, run_python
 from warppiece.implementations.cpu.backend import CpuBackend
-from warppiece.implementations.cpu.threads import OrderedJob, thread_count
 from warppiece.implementations.reference.backend import ReferenceBackend
+from warppiece.implementations.threads import OrderedJob, thread_count
 
 PREAMBLE = """
     import atexit, os, signal, sys, threading

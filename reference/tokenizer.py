@@ -96,6 +96,11 @@ class ReferenceTokenizer:
         """The strings sought in the raw or the normalised text, each with its token and id."""
         return dict((self._normalized if normalized else self._raw).patterns)
 
+    def added_matches(self, text: str) -> dict[int, str]:
+        """What each added token matched, with the whitespace that it took, by word number."""
+        words = enumerate(self._words(text, widen=True))
+        return {number: word.aligned.text for number, word in words if word.added_id is not None}
+
     def explain(self, text: str) -> str:
         """A line for each word: where it came from, how it was normalised, and its pieces."""
         lines = []

@@ -25,6 +25,10 @@ class Encoder:
         """Tables are built again, and `auto` stays `auto`."""
         return type(self), (self._tables.vocabulary, self._requested, self._tables.seed)
 
+    def with_vocabulary(self, vocabulary: Vocabulary) -> "Encoder":
+        """An encoder with the same choice of backend and seed."""
+        return Encoder(vocabulary, self._requested, self._tables.seed)
+
     @property
     def backend(self) -> Backend:
         """The backend in use. Raises if it was asked for by name and cannot run."""

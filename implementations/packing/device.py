@@ -24,6 +24,7 @@ from warppiece.implementations.ragged import Ragged
 
 _THREADS = 256
 _MOST_BLOCKS = 1 << 16
+_OPTIONAL_ARRAYS = len(Origins._fields) + len(Windows._fields)
 _OUTPUT_INDEX = {name: index for index, name in enumerate(OUTPUTS)}
 
 
@@ -52,12 +53,15 @@ class DevicePacker:
                 address = runtime.address(buffer)
             else:
                 buffer, address = allocate(plan.elements)
+            packed = Packed(buffer, plan, windows and windows.bounds)
             if plan.rows == 0:
-                return Packed(buffer, plan)
+                return packed
 
             # `placed` keeps any copies alive until the launch is queued.
             placed = [runtime.place(ragged.ids), runtime.place(ragged.offsets)]
-            tokens = [runtime.address(placed[0]), runtime.address(placed[1])] + [0] * 7
+            tokens = [runtime.address(placed[0]), runtime.address(placed[1])] + [
+                0
+            ] * _OPTIONAL_ARRAYS
             for first, arrays in ((2, origins), (4, windows)):
                 for index, array in enumerate(arrays or (), first):
                     if array is not None:
@@ -65,14 +69,14 @@ class DevicePacker:
                         placed.append(runtime.place(dense))
                         tokens[index] = runtime.address(placed[-1])
             outputs = [0] * len(OUTPUTS)
-            for name, start, _, _ in plan.sections:
-                outputs[_OUTPUT_INDEX[name]] = address + start * element_bytes
+            for section in plan.sections:
+                outputs[_OUTPUT_INDEX[section.name]] = address + section.start * element_bytes
             job = (plan.rows, plan.width, plan.cells, *_layout_fields(layout), *tokens, *outputs)
 
             kernel = self._kernels.get(device) or self._compile(device)
             blocks = min(-(-max(plan.cells, plan.rows) // _THREADS), _MOST_BLOCKS)
             kernel(blocks, _THREADS, as_struct(job))
-            return Packed(buffer, plan)
+            return packed
 
     def _compile(self, device: Hashable) -> Kernel:
         kernel = self._runtime.compile(read_source("packing/pack.cu"), "pack")

@@ -30,8 +30,8 @@ def pack_on_host(
     plan = plan_packing(ragged.offsets, layout, windows)
     size = plan.elements * np.dtype(layout.dtype).itemsize
     require_room(size, f"{plan.rows:,} rows with {plan.cells:,} tokens in all")
-    packed = Packed(np.zeros(plan.elements, layout.dtype), plan)
-    outputs = {name: packed.buffer[start:stop] for name, start, stop, _ in plan.sections}
+    packed = Packed(np.zeros(plan.elements, layout.dtype), plan, windows and windows.bounds)
+    outputs = {s.name: packed.buffer[s.start : s.stop] for s in plan.sections}
     for name, output in outputs.items():
         if fill := layout.pad_id if name == names.IDS else _FILLS.get(name):
             output.fill(fill)
@@ -49,6 +49,8 @@ def pack_on_host(
 
     if names.LENGTHS in outputs:
         outputs[names.LENGTHS][:] = bounds[1:] - bounds[:-1]
+    if names.SAMPLES in outputs:
+        outputs[names.SAMPLES][:] = windows.samples
     if names.METADATA in outputs:
         framed = layout.frame is not None
         first = starts - bounds[:-1] + framed

@@ -23,11 +23,13 @@ OFFSETS = "offset_mapping"
 """Two numbers a cell: `Origins.offsets`, and 0 outside the texts."""
 LENGTHS = "length"
 """One number a row: its width, padding included."""
+SAMPLES = "overflow_to_sample_mapping"
+"""One number a row: `Windows.samples`."""
 METADATA = "metadata"
 """cuDF's three numbers for a row that is not split: its index, and the first and last columns of
 its text. An empty text counts as one token if there is room."""
 
-OUTPUTS = (IDS, MASK, TYPES, SPECIAL, SEQUENCES, WORDS, OFFSETS, LENGTHS, METADATA)
+OUTPUTS = (IDS, MASK, TYPES, SPECIAL, SEQUENCES, WORDS, OFFSETS, LENGTHS, SAMPLES, METADATA)
 
 NO_LIMIT = 1 << 62
 
@@ -67,6 +69,8 @@ class Windows(NamedTuple):
     bounds: Array | None = None
     """For rows of unequal width: the cell at which each starts, and the number of cells.
     `Layout.width` is then unused, and the outputs are flat."""
+    samples: Array | None = None
+    """The input row that each came from."""
 
 
 class Origins(NamedTuple):
@@ -84,6 +88,7 @@ class Section(NamedTuple):
     start: int
     stop: int
     shape: tuple[int, ...]
+    strides: tuple[int, ...]
 
 
 class Plan(NamedTuple):
@@ -102,11 +107,13 @@ class Packed(NamedTuple):
 
     buffer: Array
     plan: Plan
+    bounds: Array | None = None
+    """`Windows.bounds`."""
 
     def arrays(self) -> dict[str, Array]:
         """A view for each output."""
         buffer = self.buffer
-        return {name: buffer[a:b].reshape(shape) for name, a, b, shape in self.plan.sections}
+        return {s.name: buffer[s.start : s.stop].reshape(s.shape) for s in self.plan.sections}
 
 
 Allocate = Callable[[int], tuple[Any, int]]
@@ -143,11 +150,12 @@ def _longest_row(offsets: Array, layout: Layout, windows: Windows | None) -> int
 
 @lru_cache(maxsize=1024)
 def _plan(outputs: tuple[str, ...], rows: int, width: int, grid: tuple[int, ...]) -> Plan:
-    shapes = {OFFSETS: (*grid, 2), LENGTHS: (rows,), METADATA: (rows, 3)}
+    shapes = {OFFSETS: (*grid, 2), LENGTHS: (rows,), SAMPLES: (rows,), METADATA: (rows, 3)}
     sections, stop = [], 0
     for name in outputs:
         shape = shapes.get(name, grid)
         start = stop + -stop % _ALIGNMENT
         stop = start + prod(shape)
-        sections.append(Section(name, start, stop, shape))
+        strides = tuple(prod(shape[axis + 1 :]) for axis in range(len(shape)))
+        sections.append(Section(name, start, stop, shape, strides))
     return Plan(rows, width, prod(grid), tuple(sections), stop)

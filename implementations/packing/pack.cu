@@ -33,6 +33,7 @@ struct Windows {
     const i64* second_begins;
     const i64* second_counts;
     const i64* bounds;
+    const i64* samples;
 };
 
 struct Outputs {
@@ -44,6 +45,7 @@ struct Outputs {
     void* words;
     void* offsets;
     void* lengths;
+    void* samples;
     void* metadata;
 };
 
@@ -165,6 +167,7 @@ __device__ void write_row_summary(const Job& job, i64 index) {
     i64 first = row.indent + job.layout.framed;
     i64 end = min(first + max(row.count, 1ll), row.width - job.layout.framed);
     store(job, job.outputs.lengths, index, row.width);
+    if (job.outputs.samples) store(job, job.outputs.samples, index, job.windows.samples[index]);
     store(job, job.outputs.metadata, 3 * index, index);
     store(job, job.outputs.metadata, 3 * index + 1, first);
     store(job, job.outputs.metadata, 3 * index + 2, end - 1);
@@ -173,7 +176,7 @@ __device__ void write_row_summary(const Job& job, i64 index) {
 extern "C" __global__ void pack(Job job) {
     i64 threads = i64(gridDim.x) * blockDim.x;
     for (i64 cell = thread_index(); cell < job.cells; cell += threads) write_cell(job, cell);
-    if (job.outputs.lengths || job.outputs.metadata) {
+    if (job.outputs.lengths || job.outputs.samples || job.outputs.metadata) {
         for (i64 row = thread_index(); row < job.rows; row += threads) write_row_summary(job, row);
     }
 }

@@ -46,10 +46,17 @@ def random_job(seed):
         widths = [layout.width] * len(rows)
     else:
         widths = [longest + -longest % layout.multiple] * len(rows)
+    if windows:
+        windows = windows._replace(samples=np.arange(len(rows)) // 2)
+    else:
+        layout = _without(layout, names.SAMPLES)
     if layout.frame is None and 0 in widths:  # no column for the metadata to name
-        others = [name for name in layout.outputs if name != names.METADATA]
-        layout = layout._replace(outputs=tuple(others))
+        layout = _without(layout, names.METADATA)
     return (ragged, layout, windows, origins), _expected(rows, widths, texts, layout)
+
+
+def _without(layout, output):
+    return layout._replace(outputs=tuple(name for name in layout.outputs if name != output))
 
 
 def _random_windows(pick, offsets, layout):
@@ -101,4 +108,5 @@ def _expected(rows, widths, texts, layout):
     outputs = {name: [cell[i] for cell in cells] for i, name in enumerate(names.OUTPUTS[:7])}
     outputs[names.OFFSETS] = [end for pair in outputs[names.OFFSETS] for end in pair]
     outputs |= {names.LENGTHS: widths, names.METADATA: metadata}
+    outputs[names.SAMPLES] = [row // 2 for row in range(len(rows))]
     return {name: outputs[name] for name in layout.outputs}

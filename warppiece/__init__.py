@@ -1,5 +1,6 @@
 """Exact WordPiece (BERT) tokenization on the GPU and the CPU."""
 
+from warppiece._cudf import SubwordTokenizer, subword_tokenize
 from warppiece._hash_vocab import hash_vocab
 from warppiece._tokenizer import Tokenizer
 from warppiece.implementations.interface import Backend
@@ -7,4 +8,13 @@ from warppiece.implementations.ragged import Ragged
 from warppiece.implementations.text import Text
 from warppiece.reference.vocabulary import AddedToken
 
-__all__ = ["AddedToken", "Backend", "Ragged", "Text", "Tokenizer", "hash_vocab"]
+__all__ = [
+    "AddedToken",
+    "Backend",
+    "Ragged",
+    "SubwordTokenizer",
+    "Text",
+    "Tokenizer",
+    "hash_vocab",
+    "subword_tokenize",
+]

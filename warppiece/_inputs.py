@@ -112,18 +112,23 @@ def _blank_nulls(rows: list[Any], null: object) -> list[Any]:
     return ["" if row is null and not isinstance(row, str) else row for row in rows]
 
 
-def _from_arrow(column: Any) -> Text:
+def as_arrow(column: Any) -> Any:
+    """Anything that speaks Arrow's C interface, as pyarrow's array or chunked array."""
     try:
         import pyarrow as pa
     except ImportError as error:
         raise ImportError("an Arrow column needs pyarrow: install the `arrow` extra") from error
 
-    if not isinstance(column, pa.Array | pa.ChunkedArray):
-        is_array = hasattr(column, "__arrow_c_array__")
-        column = pa.array(column) if is_array else pa.chunked_array(column)
+    if isinstance(column, pa.Array | pa.ChunkedArray):
+        return column
+    return pa.array(column) if hasattr(column, "__arrow_c_array__") else pa.chunked_array(column)
+
+
+def _from_arrow(column: Any) -> Text:
+    column = as_arrow(column)
     if column.null_count == len(column):  # whatever its type: a blank column is read as numbers
         return Text(b"", np.zeros(len(column) + 1, np.int64))
-    if isinstance(column, pa.Array):
+    if not hasattr(column, "chunks"):
         return _from_arrow_chunk(column)
     parts = [_from_arrow_chunk(chunk) for chunk in column.chunks if len(chunk)]
     if len(parts) == 1:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from warppiece._files import read_text
+from warppiece._files import PathLike, read_text
 from warppiece.implementations.tables import MAX_ID
 
 # What Hugging Face trims. `str.rstrip()` would take U+001C to U+001F as well.
@@ -12,7 +12,10 @@ _WHITESPACE = "\t\n\v\f\r \x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".joi
 
 
 def read_vocab_txt(path: Path) -> dict[str, int]:
-    text = read_text(path)
+    return parse_vocab_txt(read_text(path), path)
+
+
+def parse_vocab_txt(text: str, path: PathLike) -> dict[str, int]:
     if not text.strip():
         raise ValueError(f"{path} is empty")
     if "\0" in text:

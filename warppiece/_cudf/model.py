@@ -1,0 +1,98 @@
+"""Loading the `hash_file` argument, which is a cuDF hash file or a vocab.txt."""
+
+import os
+import re
+import time
+from dataclasses import dataclass
+from functools import lru_cache
+
+from warppiece._encoder import Encoder
+from warppiece._files import PathLike, read_text
+from warppiece._hash_file_reader import parse_hash_file
+from warppiece._loading.vocab_txt import parse_vocab_txt
+from warppiece.implementations.ragged import Frame
+from warppiece.implementations.registry import AUTO, choose_backend
+from warppiece.reference.hash_file import HashFile
+from warppiece.reference.vocabulary import AddedToken, Pieces, TextRules, Vocabulary
+
+CACHED_MODELS = 8
+
+_SPECIAL_NAMES = ("[BOS]", "[EOS]", "[UNK]", "[SEP]", "[PAD]", "[CLS]", "[MASK]")
+# Three numbers and a bin. No vocabulary starts so, as a piece holds no space.
+_HASH_FILE_START = re.compile(r"(?:[ \t]*[0-9]+[ \t]*(?:\r\n?|\n)){3}[ \t]*[0-9]+[ \t]+[0-9]")
+_TIMESTAMP_TICK = 0.02
+
+
+@dataclass(frozen=True)
+class Model:
+    encoder: Encoder
+    frame: Frame | None
+    """None for a vocab.txt that lacks [CLS] or [SEP]."""
+
+
+def load_model(path: PathLike, lowercase: bool, backend: str) -> Model:
+    _check_path(path)
+    if backend != AUTO:
+        choose_backend(backend)  # so that one which cannot run fails now, not at the first call
+    pieces = _read_pieces(path)
+    frame = None
+    if isinstance(pieces, HashFile):
+        unknown_id, frame = pieces.unknown_id, Frame(pieces.first_id, pieces.separator_id)
+    else:
+        unknown_id = pieces["[UNK]"]
+        if "[CLS]" in pieces and "[SEP]" in pieces:
+            frame = Frame(pieces["[CLS]"], pieces["[SEP]"])
+    rules = TextRules(strip_accents=lowercase, lowercase=lowercase)
+    vocabulary = Vocabulary(pieces, unknown_id, rules, _special_tokens(pieces, lowercase))
+    return Model(Encoder(vocabulary, backend, hash_seed=0), frame)
+
+
+def cached_model(path: PathLike, lowercase: bool, backend: str) -> Model:
+    """`load_model`, remembered for as long as the file stays the same."""
+    _check_path(path)
+    try:
+        status = os.stat(path)  # noqa: PTH116 (making a Path takes longer than the system call)
+    except OSError as error:
+        raise RuntimeError(f"cannot read {path}: {error.strerror}") from error
+    version = status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    return _load_version(os.fspath(path), version, lowercase, backend)
+
+
+@lru_cache(maxsize=CACHED_MODELS)
+def _load_version(path: str, version: tuple[int, ...], lowercase: bool, backend: str) -> Model:
+    # Timestamps move in ticks. After this one, no write can leave the version as it is.
+    if abs(time.time() - version[-1] / 1e9) < _TIMESTAMP_TICK:
+        time.sleep(_TIMESTAMP_TICK)
+    return load_model(path, lowercase, backend)
+
+
+def _check_path(path: object) -> None:
+    if not isinstance(path, str | os.PathLike):
+        raise TypeError(f"hash_file must be a str or a path, not {type(path).__name__}")
+
+
+def _read_pieces(path: PathLike) -> HashFile | dict[str, int]:
+    """A vocabulary is known by its [UNK] line, so a damaged hash file never passes for one."""
+    try:
+        text = read_text(path)
+    except OSError as error:
+        raise RuntimeError(str(error)) from error
+    if _HASH_FILE_START.match(text):
+        return parse_hash_file(text, str(path))
+    if "[UNK]" in text:
+        pieces = parse_vocab_txt(text, path)
+        if "[UNK]" in pieces:
+            return pieces
+    try:
+        return parse_hash_file(text, str(path))
+    except (RuntimeError, ValueError) as error:
+        raise type(error)(f"{error}; nor is it a vocab.txt, as no line is [UNK]") from None
+
+
+def _special_tokens(pieces: Pieces, lowercase: bool) -> dict[AddedToken, int]:
+    """Seeking them in the lower-cased text is what finds them in any letter case."""
+    return {
+        AddedToken(name, normalized=lowercase, special=True): token_id
+        for name in _SPECIAL_NAMES
+        if (token_id := pieces.get(name)) is not None
+    }

@@ -41,7 +41,8 @@ def test_the_constructor_points_to_from_pretrained():
 
 
 def test_the_public_names():
-    names = ["AddedToken", "Backend", "Ragged", "Text", "Tokenizer", "hash_vocab"]
+    names = ["AddedToken", "Backend", "Ragged", "SubwordTokenizer", "Text", "Tokenizer"]
+    names += ["hash_vocab", "subword_tokenize"]
     assert warppiece.__all__ == names
     assert all(callable(getattr(warppiece, name)) for name in names)
 

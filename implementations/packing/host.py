@@ -1,5 +1,6 @@
 """Packing with NumPy."""
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,8 @@ from warppiece.implementations.ragged import Ragged
 Indices = NDArray[np.int64]
 
 _BLOCK_CELLS = 1 << 16  # rows are packed in blocks, whose indices stay in the processor's cache
+_FEW_ROWS = 8  # slicing each of these is quicker than building indices for them all
+_MODEL_INPUTS = {names.IDS, names.MASK, names.TYPES}
 _FILLS = {names.SPECIAL: 1, names.SEQUENCES: -1, names.WORDS: -1}
 
 
@@ -36,6 +39,9 @@ def pack_on_host(
         if fill := layout.pad_id if name == names.IDS else _FILLS.get(name):
             output.fill(fill)
 
+    if windows is None and plan.rows <= _FEW_ROWS and outputs.keys() <= _MODEL_INPUTS:
+        _write_few_rows(outputs, ragged, layout, plan.width)
+        return packed
     if windows is None:
         windows = _truncated_rows(ragged.offsets, layout)
     bounds = windows.bounds
@@ -57,6 +63,21 @@ def pack_on_host(
         last = np.minimum(first + np.maximum(windows.counts, 1), np.diff(bounds) - framed) - 1
         outputs[names.METADATA][:] = np.stack((np.arange(plan.rows), first, last), axis=1).ravel()
     return packed
+
+
+def _write_few_rows(outputs: dict[str, Any], ragged: Ragged, layout: Layout, width: int) -> None:
+    ids, mask, framed = outputs.get(names.IDS), outputs.get(names.MASK), layout.frame is not None
+    for row, (begin, end) in enumerate(pairwise(ragged.offsets.tolist())):
+        count = min(end - begin, layout.keep)
+        begin = end - count if layout.keep_end else begin
+        length = count + 2 * framed
+        start = (row + 1) * width - length if layout.pad_left else row * width
+        if mask is not None:
+            mask[start : start + length] = 1
+        if ids is not None:
+            ids[start + framed : start + framed + count] = ragged.ids[begin : begin + count]
+            if layout.frame:
+                ids[start], ids[start + length - 1] = layout.frame
 
 
 def _truncated_rows(offsets: Indices, layout: Layout) -> Windows:

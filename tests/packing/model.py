@@ -22,6 +22,8 @@ def random_job(seed):
     possible = set(names.OUTPUTS) - (
         {names.WORDS, names.SEQUENCES} if dtype is np.uint32 else set()
     )
+    if pick.random() < 0.3:
+        possible = {names.IDS, names.MASK, names.TYPES}
     layout = Layout(
         tuple(pick.sample(sorted(possible), pick.randint(1, len(possible)))),
         width=None,

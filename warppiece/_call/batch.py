@@ -64,6 +64,7 @@ def _word_sides(text: Any, text_pair: Any) -> tuple[list[Any], bool]:
     """Like `_sides`, where a text is a list of words."""
     text = _listed(text, "text")
     is_single = not (text and isinstance(text[0], _LISTS))
+    sides: list[Any]
     if is_single:
         sides = [[text], [_listed(text_pair, "text_pair")]] if text_pair else [[text]]
     elif text_pair is not None:

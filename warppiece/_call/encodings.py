@@ -26,7 +26,7 @@ _COLUMNS = (
     names.OFFSETS,
 )
 
-_spellings_of: WeakKeyDictionary[Tables, dict[int, str]] = WeakKeyDictionary()
+_pieces_of: WeakKeyDictionary[Tables, dict[int, str]] = WeakKeyDictionary()
 
 
 class CharSpan(NamedTuple):
@@ -174,19 +174,17 @@ class LazyEncodings:
             bounds = np.arange(plan.rows + 1) * plan.width
         else:
             bounds = to_host(packed.bounds)
-        spellings = _spellings(encoder.backend.tables, description)
-        used = {token: spellings[token] for token in np.unique(columns[names.IDS]).tolist()}
-        return _Table(columns, bounds, used, self.n_sequences)
+        used = np.unique(columns[names.IDS]).tolist()
+        spellings = _spellings(used, encoder.backend.tables, description)
+        return _Table(columns, bounds, spellings, self.n_sequences)
 
 
-def _spellings(tables: Tables, description: Description) -> dict[int, str]:
+def _spellings(ids: list[int], tables: Tables, description: Description) -> dict[int, str]:
     """An added token is spelled as it was found, so in its normalised form if it has one."""
-    if tables not in _spellings_of:
-        pieces: Any = tables.vocabulary.pieces
-        found = tables.reference.patterns(normalized=True)
-        _spellings_of[tables] = (
-            {token_id: token.content for token, token_id in description.added_tokens.items()}
-            | {token_id: pattern for pattern, (_, token_id) in found.items()}
-            | {token_id: piece for piece, token_id in pieces.items()}
-        )
-    return _spellings_of[tables]
+    if tables not in _pieces_of:
+        _pieces_of[tables] = {token_id: piece for piece, token_id in description.pieces.items()}
+    pieces = _pieces_of[tables]
+    added = {token_id: token.content for token, token_id in description.added_tokens.items()}
+    for pattern, (_, token_id) in tables.reference.patterns(normalized=True).items():
+        added[token_id] = pattern
+    return {token: pieces[token] if token in pieces else added[token] for token in ids}

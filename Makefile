@@ -15,7 +15,7 @@ demo: $(call installed,plain $(GPU))
 test: $(call installed,test $(GPU))
 	$(BIN)/python -m pytest $(PYTEST_ARGS)
 
-test-all: $(call installed,test $(GPU))
+test-all: $(call installed,test examples $(GPU))
 	$(BIN)/python -m pytest --slow $(PYTEST_ARGS)
 
 lint: $(call installed,test lint)

@@ -50,6 +50,7 @@ class AddedToken:
             rstrip=rstrip,
             normalized=not special if normalized is None else normalized,
             special=special,
+            _normalized_given=normalized is not None,
         )
 
     def __str__(self) -> str:

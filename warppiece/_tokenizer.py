@@ -1,22 +1,27 @@
 """The tokenizer that users load by name."""
 
+from importlib.util import find_spec
 from typing import Any, Self
 
+from warppiece._call import BatchEncoding, call
 from warppiece._encoder import Encoder
 from warppiece._files import PathLike
 from warppiece._loading import Description, load
+from warppiece._methods.padding import pad
+from warppiece._methods.saving import save
+from warppiece._methods.state import State
+from warppiece._methods.tokens import TokenMethods
 from warppiece.implementations.ragged import Ragged
 from warppiece.implementations.registry import AUTO, choose_backend
 
 
-class Tokenizer:
+class Tokenizer(TokenMethods):
     """A WordPiece tokenizer that gives Hugging Face's ids. Make one with `from_pretrained`."""
 
     def __init__(self, description: Description, backend: str = AUTO, hash_seed: int = 0) -> None:
         if not isinstance(description, Description):
             raise TypeError("make a tokenizer with Tokenizer.from_pretrained(name_or_path)")
-        self._description = description
-        self._encoder = Encoder(description.vocabulary, backend, hash_seed)
+        self._state = State(description, backend, hash_seed)
 
     @classmethod
     def from_pretrained(
@@ -37,15 +42,144 @@ class Tokenizer:
             choose_backend(backend)  # so that one which cannot run fails before any download
         return cls(load(pretrained_model_name_or_path, **keywords), backend, hash_seed)
 
+    def save_pretrained(
+        self, save_directory: PathLike, *, filename_prefix: str | None = None
+    ) -> tuple[str, ...]:
+        """Write tokenizer_config.json and tokenizer.json, and return their paths."""
+        return save(self._state, save_directory, filename_prefix)
+
+    def __repr__(self) -> str:
+        return f"<warppiece.Tokenizer {self.name_or_path!r}, {len(self):,} tokens>"
+
     @property
     def backend(self) -> str:
         """The name of the backend in use."""
         return self._encoder.backend.name
+
+    @property
+    def _encoder(self) -> Encoder:
+        return self._state.encoder
 
     def encode_ragged(self, texts: Any, add_special_tokens: bool = True) -> Ragged:
         """The ids of every row, with no padding or truncation, where the backend made them.
 
         `texts` is a list or tuple of str, a NumPy, pandas, Polars or Arrow column, or a `Text`.
         """
-        frame = self._description.template.frame if add_special_tokens else None
-        return self._encoder.encode(texts, frame)
+        state = self._state
+        frame = state.description.template.frame if add_special_tokens else None
+        return state.encoder.encode(texts, frame)
+
+    def __call__(
+        self,
+        text: Any = None,
+        text_pair: Any = None,
+        *,
+        add_special_tokens: bool = True,
+        padding: bool | str = False,
+        truncation: bool | str | None = None,
+        max_length: int | None = None,
+        stride: int = 0,
+        is_split_into_words: bool = False,
+        pad_to_multiple_of: int | None = None,
+        padding_side: str | None = None,
+        return_tensors: str | None = None,
+        return_token_type_ids: bool | None = None,
+        return_attention_mask: bool | None = None,
+        return_overflowing_tokens: bool = False,
+        return_special_tokens_mask: bool = False,
+        return_offsets_mapping: bool = False,
+        return_length: bool = False,
+        verbose: bool = True,
+        split_special_tokens: bool | None = None,
+        device: Any = None,
+    ) -> BatchEncoding:
+        """Hugging Face's call. Tensors stay where the backend made them, or go to `device`."""
+        state = self._state
+        return call(
+            state.description,
+            state.encoder,
+            text,
+            text_pair,
+            add_special_tokens=add_special_tokens,
+            padding=padding,
+            truncation=truncation,
+            max_length=max_length,
+            stride=stride,
+            is_split_into_words=is_split_into_words,
+            pad_to_multiple_of=pad_to_multiple_of,
+            padding_side=padding_side,
+            return_tensors=return_tensors,
+            return_token_type_ids=return_token_type_ids,
+            return_attention_mask=return_attention_mask,
+            return_overflowing_tokens=return_overflowing_tokens,
+            return_special_tokens_mask=return_special_tokens_mask,
+            return_offsets_mapping=return_offsets_mapping,
+            return_length=return_length,
+            verbose=verbose,
+            split_special_tokens=split_special_tokens,
+            device=device,
+        )
+
+    def encode(
+        self, text: Any, text_pair: Any = None, add_special_tokens: bool = True, **options: Any
+    ) -> Any:
+        """The `input_ids` of the same call."""
+        return self(text, text_pair, add_special_tokens=add_special_tokens, **options)["input_ids"]
+
+    def tokenize(
+        self,
+        text: Any,
+        pair: Any = None,
+        add_special_tokens: bool = False,
+        *,
+        is_split_into_words: bool = False,
+        split_special_tokens: bool | None = None,
+        verbose: bool = True,
+    ) -> list[str]:
+        """The tokens of one text or one pair."""
+        ids = self.encode(
+            text,
+            pair,
+            add_special_tokens,
+            is_split_into_words=is_split_into_words,
+            split_special_tokens=split_special_tokens,
+            verbose=verbose,
+        )
+        if any(isinstance(row, list) for row in ids):
+            raise TypeError("tokenize() takes one text: for a batch, use tok(texts).tokens(row)")
+        names = self._state.lexicon.names
+        return [names[id_] for id_ in ids]
+
+    def pad(
+        self,
+        encoded_inputs: Any,
+        padding: bool | str = True,
+        max_length: int | None = None,
+        pad_to_multiple_of: int | None = None,
+        padding_side: str | None = None,
+        return_attention_mask: bool | None = None,
+        return_tensors: str | None = None,
+        verbose: bool = True,
+    ) -> BatchEncoding:
+        """Pad the result of an earlier call, or a list of them. "pt" tensors are on the host."""
+        return pad(
+            self._state,
+            encoded_inputs,
+            padding,
+            max_length,
+            pad_to_multiple_of,
+            padding_side,
+            return_attention_mask,
+            return_tensors,
+            verbose,
+        )
+
+    def as_transformers(self) -> Any:
+        """A copy that is a `PreTrainedTokenizerBase`, and whose "pt" tensors are on the host."""
+        if find_spec("transformers") is None:
+            raise ImportError("as_transformers() needs transformers: install it")
+        from warppiece._transformers import TransformersTokenizer
+
+        twin = object.__new__(TransformersTokenizer)
+        twin._state = self._state
+        return twin

@@ -1,6 +1,7 @@
 """Deciding between keywords, files and defaults, in the order in which Hugging Face does."""
 
 import difflib
+import os
 import warnings
 from collections.abc import Mapping
 from dataclasses import replace
@@ -10,7 +11,7 @@ from typing import Any
 from warppiece._files import PathLike
 from warppiece._loading import tokenizer_json, tokens
 from warppiece._loading.description import Description, Template
-from warppiece._loading.families import BERT, GENERIC, UNNAMED, Family, choose_family
+from warppiece._loading.families import BERT, BERT_DECODER, GENERIC, UNNAMED, Family, choose_family
 from warppiece._loading.fields import Fields, first_with, read_json
 from warppiece._loading.locate import HUB_KEYWORDS, Files, locate
 from warppiece._loading.vocab_txt import read_vocab_txt
@@ -37,7 +38,8 @@ _KEYWORDS = (
     "never_split",
     "use_fast",
 )
-_NO_LIMIT = 10**20  # Hugging Face writes "no limit" as a length past this
+NO_LIMIT = 10**20  # Hugging Face writes "no limit" as a length past this
+FORMAT_KEY, FORMAT_VERSION = "warppiece_format", 1  # in a tokenizer_config.json that we wrote
 _CALLER = 5  # the stack level, from a method of `_Sources`, of whoever called `from_pretrained`
 
 
@@ -50,7 +52,8 @@ def load(name: PathLike, **keywords: Any) -> Description:
             raise TypeError(f"from_pretrained() does not support the keyword {keyword!r}{hint}")
     hub_options = {key: keywords.pop(key) for key in HUB_KEYWORDS if key in keywords}
     given = Fields(keywords, "from_pretrained()")
-    return _Sources(locate(name, given.get("subfolder", str, ""), hub_options), given).describe()
+    files = locate(name, given.get("subfolder", str, ""), hub_options)
+    return _Sources(files, given).describe(os.fspath(name))
 
 
 class _Sources:
@@ -63,6 +66,11 @@ class _Sources:
         if files.tokenizer_json:
             self.pieces = tokenizer_json.read_pieces(self.json)
         self.config = read_json(files.tokenizer_config)
+        if (version := self.config.get(FORMAT_KEY, int, FORMAT_VERSION)) > FORMAT_VERSION:
+            raise ValueError(
+                f"{self.config.source} was saved in format {version}, but this warppiece reads "
+                f"up to format {FORMAT_VERSION}: upgrade it"
+            )
         self.family: Family = choose_family(
             keywords, self.config, read_json(files.model_config), bool(files.tokenizer_json)
         )
@@ -75,19 +83,17 @@ class _Sources:
         self.file_rules = self.family.template is None
         """Whether tokenizer.json is obeyed, and not just a source of pieces and added tokens."""
 
-    def describe(self) -> Description:
+    def describe(self, name: str) -> Description:
         added, roles, extras = self._tokens()
         ids = {token.content: id_ for token, id_ in added.items()}
-        split = self._flag("split_special_tokens")
         model = self.json.section("model") if self.file_rules else Fields({}, "")
         unknown = model.get("unk_token", str, None) or self._role(roles, "unk_token")
         vocabulary = Vocabulary(
             self.pieces,
             self._unknown_id(unknown),
             self._rules(),
-            {token: id_ for token, id_ in added.items() if not (split and token.special)},
-            model.get("continuing_subword_prefix", str, Vocabulary.continuation_prefix),
-            model.get("max_input_chars_per_word", int, Vocabulary.max_word_chars),
+            continuation_prefix=model.get("continuing_subword_prefix", str, "##"),
+            max_word_chars=model.get("max_input_chars_per_word", int, Vocabulary.max_word_chars),
         )
         if vocabulary.max_word_chars < 0:
             raise model.wrong("max_input_chars_per_word", "0 or more")
@@ -103,8 +109,10 @@ class _Sources:
             truncation_side=self._side("truncation_side"),
             model_input_names=self._model_input_names(),
             clean_up_tokenization_spaces=self._flag("clean_up_tokenization_spaces"),
-            split_special_tokens=split,
-        )
+            split_special_tokens=self._flag("split_special_tokens"),
+            decoder=tokenizer_json.read_decoder(self.json) if self.file_rules else BERT_DECODER,
+            name_or_path=name,
+        ).with_tokens_sought()
 
     def _tokens(self) -> tuple[dict[AddedToken, int], dict[str, str], tuple[str, ...]]:
         """Every added token with its id, the token in each role, and the other special ones."""
@@ -214,7 +222,7 @@ class _Sources:
             return None
         if isinstance(length, bool) or not isinstance(length, int | float) or not length >= 0:
             raise layer.wrong(key, "a number of tokens")
-        return None if length > _NO_LIMIT else int(length)
+        return None if length > NO_LIMIT else int(length)
 
     def _model_input_names(self) -> tuple[str, ...]:
         names = self._layer("model_input_names").sequence("model_input_names")

@@ -1,6 +1,7 @@
 """All that is known of a tokenizer once its files are read."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any, Self, cast
 
 from warppiece.implementations.ragged import Frame
 from warppiece.reference.vocabulary import AddedToken, Vocabulary
@@ -15,14 +16,16 @@ class Template:
     between: tuple[int, ...]
     second_type_id: int
     """The token type of `B last`. All before it has type 0."""
+    trim_offsets: bool = False
+    """Whether offsets leave out the whitespace at the ends of an added token."""
 
     @classmethod
     def bert(cls, cls_id: int, sep_id: int) -> "Template":
         return cls(Frame(cls_id, sep_id), between=(sep_id,), second_type_id=1)
 
     @classmethod
-    def mpnet(cls, cls_id: int, sep_id: int) -> "Template":
-        return cls(Frame(cls_id, sep_id), between=(sep_id, sep_id), second_type_id=0)
+    def mpnet(cls, cls_id: int, sep_id: int, trim_offsets: bool = True) -> "Template":
+        return cls(Frame(cls_id, sep_id), (sep_id, sep_id), 0, trim_offsets)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,3 +47,16 @@ class Description:
     model_input_names: tuple[str, ...]
     clean_up_tokenization_spaces: bool
     split_special_tokens: bool
+    decoder: dict[str, Any] | None
+    """As tokenizer.json spells it. With None, tokens are just joined by spaces."""
+    name_or_path: str
+
+    @property
+    def pieces(self) -> dict[str, int]:
+        return cast(dict[str, int], self.vocabulary.pieces)
+
+    def with_tokens_sought(self) -> Self:
+        """With the vocabulary's added tokens brought in line with the other fields."""
+        split = self.split_special_tokens
+        sought = {t: id_ for t, id_ in self.added_tokens.items() if not (split and t.special)}
+        return replace(self, vocabulary=replace(self.vocabulary, added_tokens=sought))

@@ -24,6 +24,7 @@ def _roles(**contents: str) -> dict[str, AddedToken]:
 
 
 _WITHOUT_TYPES = ("input_ids", "attention_mask")
+BERT_DECODER = {"type": "WordPiece", "prefix": "##", "cleanup": True}
 
 BERT = Family(
     "BertTokenizer",

@@ -82,14 +82,27 @@ def read_defaults(file: Fields) -> Fields:
     return Fields(settings, file.source)
 
 
+def read_decoder(file: Fields) -> dict[str, Any] | None:
+    """One that is not WordPiece's is kept for saving, and is refused only when it is used."""
+    decoder = file.section("decoder")
+    if not decoder.values:
+        return None
+    if decoder.require("type", str) != "WordPiece":
+        return dict(decoder.values)
+    prefix, cleanup = decoder.get("prefix", str, "##"), decoder.get("cleanup", bool, True)
+    return {"type": "WordPiece", "prefix": prefix, "cleanup": cleanup}
+
+
 def read_template(file: Fields) -> Template:
     processor = file.section("post_processor")
     if not processor.values:
         return Template(frame=None, between=(), second_type_id=1)
     kind = processor.require("type", str)
     if kind in ("BertProcessing", "RobertaProcessing"):
-        ids = (require_id(processor.sequence(key), "1") for key in ("cls", "sep"))
-        return Template.bert(*ids) if kind == "BertProcessing" else Template.mpnet(*ids)
+        first, last = (require_id(processor.sequence(key), "1") for key in ("cls", "sep"))
+        if kind == "BertProcessing":
+            return Template.bert(first, last)
+        return Template.mpnet(first, last, processor.get("trim_offsets", bool, True))
     if kind == "TemplateProcessing":
         match _spell_out(processor, "single"), _spell_out(processor, "pair"):
             case [

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
+from typing import Any
 
 from warppiece._loading.fields import Fields, first_with
 from warppiece._loading.tokenizer_json import require_id
@@ -22,7 +23,7 @@ def read_token(fields: Fields, key: str, special: bool = False) -> AddedToken:
     if hasattr(value, "content"):
         attributes = {name: getattr(value, name, None) for name in ("content", *_FLAGS)}
         if special and not attributes["special"]:
-            del attributes["normalized"]  # its default follows `special`
+            attributes["normalized"] = _normalized_if_special(value)
         fields = replace(fields, values={key: attributes})
     elif not isinstance(value, dict):
         raise fields.wrong(key, "a string or an AddedToken")
@@ -35,6 +36,16 @@ def read_token(fields: Fields, key: str, special: bool = False) -> AddedToken:
         normalized=entry.get("normalized", bool, None),
         special=entry.get("special", bool, False) or special,
     )
+
+
+def _normalized_if_special(token: Any) -> bool | None:
+    """`normalized` follows `special`, unless it was given when the token was made."""
+    if isinstance(token, AddedToken):
+        return token.normalized and vars(token)["_normalized_given"]
+    token.special = True  # Hugging Face's object tells in no other way, and a copy forgets
+    normalized = getattr(token, "normalized", None)
+    token.special = False
+    return normalized
 
 
 def read_roles(defaults: Mapping[str, AddedToken], *layers: Fields) -> dict[str, AddedToken]:

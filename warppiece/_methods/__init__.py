@@ -1,0 +1,1 @@
+"""What a `Tokenizer` does besides encoding: its settings, tokens, decoding and saving."""

@@ -1,0 +1,60 @@
+"""A tokenizer as a few bytes that depend on nothing but what it is.
+
+`datasets` keys its cache on them. Pickle's own bytes would not do: they show which equal strings
+happen to be one object. Tables are left out, and are built again on first use.
+"""
+
+import json
+from dataclasses import asdict, astuple, fields
+from itertools import accumulate, pairwise
+from typing import Any, TypeAlias
+
+from warppiece._loading.description import Description, Template
+from warppiece.implementations.ragged import Frame
+from warppiece.reference.vocabulary import AddedToken, TextRules, Vocabulary
+
+VERSION = 1
+Packed: TypeAlias = tuple[int, bytes]
+
+
+def pack(description: Description, backend: str, hash_seed: int) -> Packed:
+    import bz2  # on BERT's vocabularies, 15 to 25% smaller than zlib
+
+    vocabulary, pieces = description.vocabulary, description.pieces
+    plain = _shallow(description) | {
+        "added_tokens": [(astuple(token), id_) for token, id_ in description.added_tokens.items()],
+        "template": asdict(description.template),
+        "vocabulary": _shallow(vocabulary)
+        | {"pieces": list(pieces), "rules": asdict(vocabulary.rules), "added_tokens": {}},
+    }
+    # Ids nearly always count up, so the steps between them compress to nothing.
+    steps = [after - before for before, after in pairwise([0, *pieces.values()])]
+    text = json.dumps([plain, steps, backend, hash_seed], ensure_ascii=False, separators=(",", ":"))
+    return VERSION, bz2.compress(text.encode(errors="surrogatepass"))
+
+
+def unpack(packed: Packed) -> tuple[Description, str, int]:
+    import bz2
+
+    if packed[0] != VERSION:
+        raise ValueError(
+            f"this tokenizer was pickled in format {packed[0]}, but this warppiece reads format "
+            f"{VERSION}: move tokenizers between releases with save_pretrained"
+        )
+    plain, steps, backend, hash_seed = json.loads(bz2.decompress(packed[1]))
+    vocabulary, template = plain["vocabulary"], plain["template"]
+    vocabulary["pieces"] = dict(zip(vocabulary["pieces"], accumulate(steps), strict=True))
+    vocabulary["rules"] = TextRules(**vocabulary["rules"])
+    template["frame"] = template["frame"] and Frame(*template["frame"])
+    plain["vocabulary"] = Vocabulary(**vocabulary)
+    plain["template"] = Template(**_with_tuples(template))
+    plain["added_tokens"] = {AddedToken(*token): id_ for token, id_ in plain["added_tokens"]}
+    return Description(**_with_tuples(plain)).with_tokens_sought(), backend, hash_seed
+
+
+def _shallow(record: Any) -> dict[str, Any]:
+    return {field.name: getattr(record, field.name) for field in fields(record)}
+
+
+def _with_tuples(values: dict[str, Any]) -> dict[str, Any]:
+    return {key: tuple(item) if isinstance(item, list) else item for key, item in values.items()}

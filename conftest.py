@@ -6,6 +6,16 @@ from collections import Counter, defaultdict
 def pytest_addoption(parser):
     parser.addoption("--slow", action="store_true", help="also run the tests marked slow")
     parser.addoption("--benchmark", action="store_true", help="run the benchmarks, not the tests")
+    group = parser.getgroup("warppiece's benchmarks")
+    group.addoption("--data", help="the folder of real text; the default is WARPPIECE_DATA")
+    group.addoption("--records", help="the folder for the record; the default is reports")
+    group.addoption("--resume", action="store_true", help="run what the record lacks or has stale")
+    group.addoption("--quick", action="store_true", help="try them on tiny inputs, or emulated")
+
+
+def pytest_configure(config):
+    if config.getoption("--benchmark") and config.args_source is config.ArgsSource.TESTPATHS:
+        config.args = ["tests/benchmarks"]  # the tests need packages that the benchmarks do not
 
 
 def pytest_collection_modifyitems(config, items):

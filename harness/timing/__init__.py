@@ -1,0 +1,1 @@
+"""What the benchmarks are made of: texts, contenders, the timer and the record."""

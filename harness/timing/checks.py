@@ -1,0 +1,57 @@
+"""Comparing what a contender returned with the oracle's ids."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from warppiece.harness.timing.texts import Sample, as_ragged
+from warppiece.implementations.arrays import array_module
+
+
+class WrongOutputError(AssertionError):
+    """A contender's output is not the oracle's."""
+
+
+def check_ids(result: Any, sample: Sample, rows: int | None = None) -> None:
+    """`result` must be `rows` rows of `sample`, repeated as need be. It is compared where it is."""
+    found, once = as_ragged(result), sample.ids
+    rows = len(once) if rows is None else rows
+    if len(found) != rows:
+        raise WrongOutputError(f"{len(found):,} rows came back for {rows:,}")
+    xp = array_module(found.ids)
+    lengths = found.offsets[1:] - found.offsets[:-1]
+    if (row := _first_difference(lengths, xp.asarray(np.diff(once.offsets)))) is not None:
+        raise WrongOutputError(f"row {row:,} has the wrong number of ids")
+    if int(found.offsets[0]) != 0 or int(found.offsets[-1]) != len(found.ids):
+        raise WrongOutputError("the offsets do not span the ids")
+    if (place := _first_difference(found.ids, xp.asarray(once.ids))) is not None:
+        wanted = once.ids[place % len(once.ids)]
+        raise WrongOutputError(f"id {place:,} is {int(found.ids[place])}, not {wanted}")
+
+
+def check_padded(
+    result: Mapping[str, Any], sample: Sample, width: int, rows: int | None = None
+) -> None:
+    """The rows are cut here, not by `tokenizers`, some versions of which truncate wrongly."""
+    starts, ends = sample.ids.offsets[:-1, None], sample.ids.offsets[1:, None]
+    places = starts + np.arange(width)
+    mask = places < ends
+    ids = np.where(mask, sample.ids.ids.take(places, mode="clip"), 0)
+    for name, expected in (("input_ids", ids), ("attention_mask", mask)):
+        found = result[name].cpu().numpy() if hasattr(result[name], "cpu") else result[name]
+        if found.shape != (rows or len(expected), width):
+            raise WrongOutputError(f"{name} has the shape {found.shape}")
+        once = array_module(found).asarray(expected.astype(found.dtype).ravel())
+        if (place := _first_difference(found.ravel(), once)) is not None:
+            raise WrongOutputError(f"{name} is wrong in row {place // width:,}")
+
+
+def _first_difference(found: Any, once: Any) -> int | None:
+    """Where `found` is first not `once` over and over."""
+    whole = len(found) - len(found) % len(once)
+    parts = ((0, found[:whole].reshape(whole // len(once), len(once))), (whole, found[whole:]))
+    for start, part in parts:
+        if part.size and (differs := part != once[: part.shape[-1]]).any():
+            return start + int(differs.argmax())
+    return None

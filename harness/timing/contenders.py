@@ -1,0 +1,113 @@
+"""Who takes part: every backend, the naive kernels, other tokenizers, and the hardware itself."""
+
+import inspect
+import pkgutil
+from dataclasses import dataclass
+from functools import cache, cached_property
+from importlib import import_module, metadata
+
+from warppiece.harness import ladder
+from warppiece.harness.machine import core_count, source_hash
+from warppiece.harness.targets import Mode, Target, find_target
+from warppiece.implementations.interface import Backend
+from warppiece.implementations.registry import (
+    BackendUnavailableError,
+    backend_class,
+    backend_names,
+)
+
+KIB, MIB, GIB = 1 << 10, 1 << 20, 1 << 30
+BACKEND, NAIVE, PEER, LIMIT = "backend", "naive", "peer", "limit"
+
+_BYTES_PER_THREAD = 16 * MIB
+
+
+@dataclass(frozen=True)
+class Contender:
+    name: str
+    kind: str
+    backend: str = ""
+    """Its name in the registry, or `module:Class`."""
+    threads: int | None = None
+    """For the `cpu` backend, if not all cores."""
+    most_bytes: int = GIB
+    """The largest input that it is given where time allows no more."""
+
+    @cached_property
+    def backend_class(self) -> type[Backend] | None:
+        try:
+            return backend_class(self.backend) if self.backend else None
+        except BackendUnavailableError:
+            return None
+
+    @property
+    def on_device(self) -> bool:
+        return self.backend_class is not None and self.backend_class.on_device
+
+    @cached_property
+    def source(self) -> str:
+        """What its figures hold for: the hash of a backend's source, or a peer's version."""
+        if self.backend_class is not None:
+            return source_hash(self.backend_class)
+        try:
+            return metadata.version(self.name) if self.kind == PEER else ""
+        except metadata.PackageNotFoundError:
+            return ""
+
+    @cached_property
+    def target(self) -> Target:
+        if self.backend:
+            return find_target(self.backend)
+        if self.kind == LIMIT:
+            gpu = find_target("cupy")
+            return Target(self.name, Mode.GPU if gpu.mode is Mode.GPU else Mode.SKIPPED, gpu.reason)
+        if self.kind == PEER and not self.source:
+            return Target(self.name, Mode.SKIPPED, "not installed: it is in the `bench` extra")
+        return Target(self.name, Mode.HOST)
+
+
+TOKENIZERS = Contender("tokenizers", PEER, most_bytes=MIB)
+TRANSFORMERS = Contender("transformers", PEER, most_bytes=256 * KIB)
+NANOTOKEN = Contender("nanotoken", PEER, most_bytes=core_count() * _BYTES_PER_THREAD // 2)
+PEERS = (NANOTOKEN, TOKENIZERS, TRANSFORMERS)
+HARDWARE = Contender("hardware", LIMIT)
+HASH_BUILDER = Contender("hash_vocab", BACKEND)
+
+
+@cache
+def backends() -> tuple[Contender, ...]:
+    """Ours and those that other packages register."""
+    limits = {"reference": 16 * KIB, "cpu": core_count() * _BYTES_PER_THREAD}
+    return tuple(
+        Contender(name, BACKEND, name, most_bytes=limits.get(name, GIB)) for name in backend_names()
+    )
+
+
+@cache
+def fewer_threads() -> tuple[Contender, ...]:
+    return tuple(
+        Contender(f"cpu-{count}", BACKEND, "cpu", count, count * _BYTES_PER_THREAD)
+        for count in (1, 2)
+        if count < core_count()
+    )
+
+
+@cache
+def naive_kernels() -> tuple[Contender, ...]:
+    found = []
+    for entry in pkgutil.iter_modules(ladder.__path__, f"{ladder.__name__}."):
+        try:
+            module = import_module(entry.name)
+        except ImportError:  # a kernel whose language is not installed
+            continue
+        for name, each in inspect.getmembers(module, inspect.isclass):
+            is_own = each.__module__ == entry.name and issubclass(each, Backend)
+            if is_own and each.on_device and "name" in vars(each):
+                found.append(Contender(each.name, NAIVE, f"{entry.name}:{name}", None, 64 * MIB))
+    return tuple(found)
+
+
+def current_sources() -> dict[str, str]:
+    """The hash of each backend's source as it is now, by the name of the contender."""
+    sources = {each.name: each.source for each in (*backends(), *naive_kernels()) if each.source}
+    return sources | {f"cpu-{count}": sources["cpu"] for count in (1, 2)}

@@ -160,6 +160,7 @@ def test_folder(case, tmp_path):
         {"split_special_tokens": True, "clean_up_tokenization_spaces": True},
         {"unk_token": "x", "cls_token": "<s>", "sep_token": "</s>", "bos_token": "<m>"},
         {"mask_token": transformers.AddedToken("<m>", lstrip=True)},
+        {"pad_token": transformers.AddedToken("<m>", normalized=True)},
         {"additional_special_tokens": ("<extra>", transformers.AddedToken("<new>"))},
         {"never_split": ["hellox"], "do_basic_tokenize": False, "use_fast": True},
         {"tokenizer_type": "mpnet"},

@@ -55,7 +55,7 @@ def test_as_loaded(case, tmp_path):
 )
 def test_changed_and_saved_over_the_old_files(case, name, tmp_path):
     original = load(tmp_path, case)
-    original.add_tokens(["<NEW>", "hello", AddedToken("x", single_word=True, rstrip=True)])
+    original.add_tokens(["<MASK>", "hello", AddedToken("x", single_word=True, rstrip=True)])
     original.add_special_tokens({"pad_token": "<pad>", "extra_special_tokens": ["<image>"]})
     original.model_max_length, original.mask_token = 77, None
     original.padding_side = original.truncation_side = "left"

@@ -4,6 +4,7 @@ PCIe runs at full speed only from pinned memory, and one core cannot fill that f
 several threads each move slices through a small pinned buffer, on a stream of their own.
 """
 
+from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
@@ -14,8 +15,12 @@ from warppiece.implementations.threads import OrderedJob, thread_count
 
 LARGE_BYTES = 8 << 20
 """Below this, CUDA's own staging is as quick."""
-_SLICE_BYTES = 4 << 20
-_MOST_THREADS = 12
+_SLICE_BYTES = 8 << 20
+_LEAST_SLICE_BYTES = 2 << 20
+_MOST_THREADS = 16
+
+# By GPU: pinned buffers, each with a stream. Making either takes longer than moving a slice.
+_idle_lanes: dict[int, list[tuple[NDArray[np.uint8], Any]]] = defaultdict(list)
 
 
 def upload(host: NDArray[Any], device: Any) -> None:
@@ -47,15 +52,23 @@ def download(device: Any) -> NDArray[Any]:
 def _move_slices(device: Any, move: Callable[[int, NDArray[np.uint8], Any], None]) -> None:
     import cupy
 
-    def move_slice(index: int) -> None:
-        begin = index * _SLICE_BYTES
-        with cupy.cuda.Device(device.device.id):
-            pinned = np.frombuffer(cupy.cuda.alloc_pinned_memory(_SLICE_BYTES), np.uint8)
-            size = min(_SLICE_BYTES, device.nbytes - begin)
-            move(begin, pinned[:size], cupy.cuda.Stream(non_blocking=True))
+    size, gpu = device.nbytes, device.device.id
+    threads = min(thread_count(), _MOST_THREADS)
+    step = min(max(size // threads + 1, _LEAST_SLICE_BYTES), _SLICE_BYTES)
+    begins = iter(range(0, size, step))  # shared: each thread takes the next when it is free
 
-    with cupy.cuda.Device(device.device.id):
+    def work(_: int) -> None:
+        with cupy.cuda.Device(gpu):
+            try:
+                pinned, stream = _idle_lanes[gpu].pop()
+            except IndexError:
+                pinned = np.frombuffer(cupy.cuda.alloc_pinned_memory(_SLICE_BYTES), np.uint8)
+                stream = cupy.cuda.Stream(non_blocking=True)
+            for begin in begins:
+                move(begin, pinned[: min(step, size - begin)], stream)
+            _idle_lanes[gpu].append((pinned, stream))
+
+    with cupy.cuda.Device(gpu):
         cupy.cuda.get_current_stream().synchronize()  # its work may still use this memory
-    slices = -(-device.nbytes // _SLICE_BYTES)
-    job = OrderedJob(slices, move_slice, size_of=lambda _: 0, store=lambda _, __: None)
-    job.run(min(thread_count(), _MOST_THREADS))
+    workers = min(threads, -(-size // step))
+    OrderedJob(workers, work, size_of=lambda _: 0, store=lambda _, __: None).run(threads)

@@ -105,6 +105,13 @@ class EmulatedRuntime:
         copy[...] = array
         return copy
 
+    def pinned(self, size: int) -> NDArray[np.uint8]:
+        array: NDArray[np.uint8] = self.memory.allocate(size, np.uint8)
+        return array
+
+    def send(self, array: Array, pinned_address: int, size: int) -> None:
+        ctypes.memmove(self.address(array), pinned_address, size)
+
     def address(self, array: Array) -> int:
         if not self.memory.holds(array):
             raise KernelError("this array is not in the device's memory: `place` it first")

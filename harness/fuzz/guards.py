@@ -96,6 +96,12 @@ class GuardedRuntime:
     def place(self, array: Array) -> Array:
         return self._inner.place(array)
 
+    def pinned(self, size: int) -> NDArray[np.uint8]:
+        return self._inner.pinned(size)
+
+    def send(self, array: Array, pinned_address: int, size: int) -> None:
+        self._inner.send(array, pinned_address, size)
+
     def address(self, array: Array) -> int:
         return self._inner.address(array)
 

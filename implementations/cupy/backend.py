@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from warppiece.implementations.gpu.backend import GpuBackend, Upload
-from warppiece.implementations.gpu.pipeline import EncodeKernel
+from warppiece.implementations.gpu.kernels import EncodeKernel
 from warppiece.implementations.tables import Tables
 
 _BLOCK_WARPS = 4
@@ -69,10 +69,13 @@ def _tables_struct(tables: Tables, upload: Upload) -> NDArray[Any]:
     characters, trie, words, hashed = tables.characters, tables.trie, tables.words, tables.hashed
     vocabulary = tables.vocabulary
     arrays = (tables.byte_classes, characters.entries, characters.expansions)
-    hash_file = [0] * 8
+    hash_file = [0] * 9
     if hashed is not None:
         hash_file = [
-            *map(upload, (hashed.bins, hashed.slots, hashed.size_reciprocals)),
+            upload(hashed.bins),
+            upload(hashed.slots),
+            upload(hashed.key_filter),
+            upload(hashed.size_reciprocals),
             len(hashed.bins),
             hashed.bins_reciprocal,
             hashed.outer_a,
@@ -84,7 +87,7 @@ def _tables_struct(tables: Tables, upload: Upload) -> NDArray[Any]:
         struct.pack("3Q", *map(upload, arrays))
         + struct.pack("Q3I4x", upload(trie.edges), trie.multiplier, trie.shift, len(trie.edges) - 1)
         + struct.pack("Q4I", upload(words.slots), *words.multipliers, words.shift)
-        + struct.pack("8Q", *hash_file)
+        + struct.pack("9Q", *hash_file)
         + struct.pack("I2i4x", vocabulary.unknown_id, longest, vocabulary.rules.lowercase)
     )
     return np.frombuffer(packed, f"V{len(packed)}")

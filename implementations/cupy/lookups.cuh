@@ -88,7 +88,7 @@ struct HashFileCursor {
     __device__ Step step(const Tables& tables, Character character) {
         if (character.is_gap() || character.code == RARE_CODE) return {true, false, NO_ID};
         key = extend(key, character.code);
-        return {true, false, find(tables.hashed, key)};
+        return {true, false, may_hold(tables.hashed, key) ? find(tables.hashed, key) : NO_ID};
     }
 
     __device__ static u32 whole_word(const Tables& tables, const Window& window, int begin,
@@ -104,6 +104,13 @@ struct HashFileCursor {
 
     __device__ static u64 extend(u64 key, u32 code) {
         return (key * KEY_MULTIPLIER + code) & KEY_MASK;
+    }
+
+    __device__ static bool may_hold(const HashFile& file, u64 key) {
+        constexpr int FILTER_BITS = 20;
+        constexpr u32 FILTER_MULTIPLIER = 0x9E3779B1;
+        u32 bit = u32(key) * FILTER_MULTIPLIER >> (32 - FILTER_BITS);
+        return __ldg(file.key_filter + bit / 32) >> bit % 32 & 1;
     }
 
     __device__ static u32 universal_hash(u64 key, u64 a, u64 b, u32 range, u64 reciprocal) {

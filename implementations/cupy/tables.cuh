@@ -49,6 +49,7 @@ struct __align__(16) Bin {
 struct HashFile {
     const Bin* bins;
     const u64* slots;
+    const u32* key_filter;
     const u64* size_reciprocals;
     u64 bin_count;
     u64 bins_reciprocal;

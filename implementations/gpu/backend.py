@@ -3,6 +3,7 @@
 import copy
 import threading
 from abc import abstractmethod
+from collections import defaultdict
 from collections.abc import Callable, Hashable
 from functools import cache
 from typing import Any, Self
@@ -11,8 +12,10 @@ from numpy.typing import NDArray
 
 from warppiece.implementations.gpu.chunk import as_struct
 from warppiece.implementations.gpu.cupy_runtime import CupyRuntime, why_cupy_cannot_run
-from warppiece.implementations.gpu.pipeline import EncodeKernel, Kernels, Pipeline
+from warppiece.implementations.gpu.kernels import EncodeKernel, Kernels
+from warppiece.implementations.gpu.pipeline import Pipeline
 from warppiece.implementations.gpu.runtime import Kernel, Runtime
+from warppiece.implementations.gpu.short_batch import MOST_BYTES, MOST_ROWS, ShortBatchEncoder
 from warppiece.implementations.gpu.sources import read_source
 from warppiece.implementations.interface import Backend
 from warppiece.implementations.packing.device import DevicePacker
@@ -24,8 +27,6 @@ from warppiece.implementations.text import Text, ready_text
 
 Upload = Callable[[NDArray[Any]], int]
 """Gives the address of a table on the current device."""
-
-_SHORT_TEXT_BYTES = 4 << 20  # where a wait for the device still costs more than spare memory
 
 
 class GpuBackend(Backend):
@@ -43,6 +44,7 @@ class GpuBackend(Backend):
         self._lock = threading.Lock()
         self._uploaded: dict[tuple[Hashable, int], Any] = {}
         self._kernels: dict[tuple[Hashable, bool], Kernels] = {}
+        self._idle_encoders: dict[Hashable, list[ShortBatchEncoder]] = defaultdict(list)
 
     @classmethod
     def unavailable_reason(cls) -> str | None:
@@ -57,15 +59,21 @@ class GpuBackend(Backend):
     def _encode_padded(
         self, text: Text, layout: Layout, allocate: Allocate | None = None
     ) -> Packed:
-        is_short = len(text.data) <= min(self.chunk_bytes, _SHORT_TEXT_BYTES)
+        size = len(text.data)
+        is_short = size <= MOST_BYTES and len(text.offsets) <= MOST_ROWS + 1
         if is_short and not self.tables.added.every_row_is_rare:
             with self._runtime.call() as device:
-                pipeline = self._pipeline(device, self._place(text), None, spans=False)
-                packed = pipeline.run_ahead(
-                    self._segment_bytes(len(text.data)),
-                    lambda ragged: self._packer.pack(ragged, layout, None, None, allocate),
-                )
-            if not pipeline.has_rare_rows:
+                idle = self._idle_encoders[device]
+                try:
+                    encoder = idle.pop()
+                except IndexError:
+                    kernels = self._kernels_for(device, spans=False)
+                    encoder = ShortBatchEncoder(self._runtime, device, kernels, self._packer)
+                try:
+                    packed = encoder.encode(text, layout, allocate, self._segment_bytes(size))
+                finally:
+                    idle.append(encoder)
+            if packed is not None:
                 return packed
         return super()._encode_padded(text, layout, allocate)
 
@@ -96,19 +104,16 @@ class GpuBackend(Backend):
     def _encode(self, text: Text, frame: Frame | None, spans: bool) -> Ragged:
         with self._runtime.call() as device:
             chunk_bytes = self.span_chunk_bytes if spans else self.chunk_bytes
-            placed = self._place(text)
-            pipeline = self._pipeline(device, placed, frame, spans)
+            placed = ready_text(self._runtime.place(text.data), self._runtime.place(text.offsets))
+            kernels = self._kernels_for(device, spans)
+            pipeline = Pipeline(self._runtime, kernels, placed, frame, spans)
             ragged = pipeline.run(self._segment_bytes(len(text.data)), chunk_bytes, self.name)
             if pipeline.has_rare_rows or self.tables.added.every_row_is_rare:
                 return redo_rare_rows(self.tables, placed, ragged, frame)
             return ragged
 
-    def _place(self, text: Text) -> Text:
-        return ready_text(self._runtime.place(text.data), self._runtime.place(text.offsets))
-
-    def _pipeline(self, device: Hashable, text: Text, frame: Frame | None, spans: bool) -> Pipeline:
-        kernels = self._kernels.get((device, spans)) or self._prepare(device, spans)
-        return Pipeline(self._runtime, kernels, text, frame, spans)
+    def _kernels_for(self, device: Hashable, spans: bool) -> Kernels:
+        return self._kernels.get((device, spans)) or self._prepare(device, spans)
 
     def _prepare(self, device: Hashable, spans: bool) -> Kernels:
         def upload(table: NDArray[Any]) -> int:

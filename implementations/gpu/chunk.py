@@ -1,11 +1,14 @@
 """The structs of chunk.cuh and gather.cu. Every field is 64 bits, and a pointer is its address."""
 
+from collections.abc import Sequence
 from functools import cache
 from struct import Struct
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
+from warppiece.implementations.text import Text, check_offsets, raise_invalid_utf8
 
 GROUP_SEGMENTS = 256
 
@@ -20,6 +23,14 @@ class Status(NamedTuple):
     next_byte: int
     next_row: int
     segments_taken: int
+
+    def check(self, text: Text) -> None:
+        """Raise for whatever the kernels found wrong with `text`."""
+        if self.bad_offsets:
+            check_offsets(text)
+            raise RuntimeError("the offsets changed while the text was being encoded")
+        if self.invalid_byte:
+            raise_invalid_utf8(text, near=~self.invalid_byte)
 
 
 class Chunk(NamedTuple):
@@ -42,6 +53,7 @@ class Chunk(NamedTuple):
 
 
 class Result(NamedTuple):
+    status_copy: int
     earlier_tokens: int
     framed: int
     first_id: int
@@ -51,7 +63,7 @@ class Result(NamedTuple):
     word_starts: int = 0
 
 
-def as_struct(fields: tuple[int, ...]) -> NDArray[Any]:
+def as_struct(fields: Sequence[int]) -> NDArray[Any]:
     """The fields as one array element, which a launch passes by value."""
     layout, dtype = _struct_of(len(fields))
     return np.frombuffer(layout.pack(*fields), dtype)

@@ -90,6 +90,12 @@ class CupyRuntime:
             array.data.copy_from_host_async(host.ctypes.data, host.nbytes)
         return array
 
+    def pinned(self, size: int) -> NDArray[np.uint8]:
+        return np.frombuffer(self._cupy.cuda.alloc_pinned_memory(size), np.uint8, size)
+
+    def send(self, array: Array, pinned_address: int, size: int) -> None:
+        array.data.copy_from_host_async(pinned_address, size)
+
     def address(self, array: Array) -> int:
         return int(array.data.ptr)
 
@@ -98,6 +104,7 @@ class CupyRuntime:
 
     def compile(self, source: str, name: str) -> Kernel:
         kernel = self._cupy.RawKernel(source, name, options=("--std=c++17",))
+        kernel.compile()
 
         def launch(blocks: int, threads: int, *structs: NDArray[Any]) -> None:
             kernel((blocks,), (threads,), structs)

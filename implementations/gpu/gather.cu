@@ -9,7 +9,8 @@
 constexpr int LOADS_IN_FLIGHT = 8;
 
 struct Result {
-    i64 earlier_tokens;  // of the chunks before, without frames
+    Status* status_copy;  // null, or pinned host memory: it saves the host a transfer
+    i64 earlier_tokens;   // of the chunks before, without frames
     i64 framed;
     i64 first_id;
     i64 last_id;
@@ -108,6 +109,7 @@ __device__ void make_rows_empty(const Chunk& chunk) {
 }
 
 extern "C" __global__ void gather(Chunk chunk, Result result) {
+    if (result.status_copy && thread_index() == 0) *result.status_copy = *chunk.status;
     if (chunk.status->bad_offsets || chunk.status->invalid_byte) return make_rows_empty(chunk);
     i64 index = thread_index() / WARP;
     if (index >= chunk.segments) return;

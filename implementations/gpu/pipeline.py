@@ -1,41 +1,20 @@
 """One encoding call on a GPU: plan, encode and gather, a chunk at a time."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, TypeVar
-
 import numpy as np
-from numpy.typing import NDArray
 
 from warppiece.implementations.arrays import Array, to_host
 from warppiece.implementations.gpu.chunk import GROUP_SEGMENTS, Chunk, Result, Status, as_struct
-from warppiece.implementations.gpu.runtime import Kernel, Runtime
+from warppiece.implementations.gpu.kernels import EncodeKernel as EncodeKernel
+from warppiece.implementations.gpu.kernels import Kernels
+from warppiece.implementations.gpu.runtime import Runtime
 from warppiece.implementations.ragged import Frame, Ragged
-from warppiece.implementations.text import Text, check_offsets, raise_invalid_utf8
+from warppiece.implementations.text import Text
 
-Outcome = TypeVar("Outcome")
-
-_WARP = 32
-_THREADS = 256
-_ROWS_PER_CHECKING_THREAD = 16
 _STATUS_FIELDS = len(Status._fields)
 
 # A result of several chunks is allocated by estimate, and copied if it has too much to spare.
 _ESTIMATE_MARGIN = 1 / 32
 _MOST_SPARE = 1 / 16
-
-
-EncodeKernel = Callable[[NDArray[Any], int], None]
-"""Launches a backend's kernel, given a `Chunk` and how many segments it must report."""
-
-
-@dataclass(frozen=True)
-class Kernels:
-    plan: Kernel
-    characters: NDArray[Any]
-    """The second argument of `plan`."""
-    encode: EncodeKernel
-    gather: Kernel
 
 
 class Pipeline:
@@ -73,19 +52,6 @@ class Pipeline:
             return self._finish(backend)
         finally:
             self._staged, self._result = [], []  # a traceback must not keep device memory
-
-    def run_ahead(self, segment_bytes: int, use: Callable[[Ragged], Outcome]) -> Outcome:
-        """For a short text: lets `use` queue its own kernels before the one wait for the device.
-
-        It gets ids with room to spare, and only empty rows if the text turns out to be bad.
-        """
-        size = max(len(self._text.data), 1)
-        self._start_chunk(0, 0, _divide(size, segment_bytes), segment_bytes)
-        self._result = self._allocate(size + self._frame_tokens)
-        self._gather()
-        outcome = use(Ragged(self._result[0], self._offsets))
-        self._wait_for_status()
-        return outcome
 
     def _finish(self, backend: str) -> Ragged:
         count = self._tokens + self._frame_tokens
@@ -126,26 +92,19 @@ class Pipeline:
             *map(runtime.address, self._staged),
         )
         self._chunk, self._segments = as_struct(chunk), segments
-        planners = max(cuts, rows // _ROWS_PER_CHECKING_THREAD if row == 0 else 0)
-        kernels.plan(_divide(planners, _THREADS), _THREADS, self._chunk, kernels.characters)
-        kernels.encode(self._chunk, cuts)
+        kernels.plan_and_encode(self._chunk, segments, unchecked_rows=rows if row == 0 else 0)
 
     def _wait_for_status(self) -> Status:
-        status = Status(*to_host(self._totals)[:_STATUS_FIELDS].tolist())
-        if status.bad_offsets:
-            check_offsets(self._text)
-            raise RuntimeError("the offsets changed while the text was being encoded")
-        if status.invalid_byte:
-            raise_invalid_utf8(self._text, near=~status.invalid_byte)
+        status = Status._make(to_host(self._totals)[:_STATUS_FIELDS].tolist())
+        status.check(self._text)
         self.has_rare_rows |= bool(status.has_rare_rows)
         return status
 
     def _gather(self) -> None:
         first_id, last_id = self._frame or (0, 0)
         addresses = map(self._runtime.address, self._result)
-        result = Result(self._tokens, self._frame is not None, first_id, last_id, *addresses)
-        blocks = _divide(self._segments * _WARP, _THREADS)
-        self._kernels.gather(blocks, _THREADS, self._chunk, as_struct(result))
+        result = Result(0, self._tokens, self._frame is not None, first_id, last_id, *addresses)
+        self._kernels.gather_into(as_struct(result), self._chunk, self._segments)
 
     def _make_room(self, status: Status) -> None:
         """Make the result hold this chunk, and by estimate the rest of the text."""

@@ -4,6 +4,7 @@ from collections.abc import Hashable
 from contextlib import AbstractContextManager
 from typing import Any, Protocol
 
+import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from warppiece.implementations.arrays import Array
@@ -26,6 +27,12 @@ class Runtime(Protocol):
 
     def place(self, array: Array) -> Array:
         """`array` in this device's memory: itself if it is there, otherwise a copy."""
+
+    def pinned(self, size: int) -> NDArray[np.uint8]:
+        """Host memory that kernels can reach too, at the same address."""
+
+    def send(self, array: Array, pinned_address: int, size: int) -> None:
+        """Queue a copy of `size` bytes of pinned memory to the start of `array`."""
 
     def address(self, array: Array) -> int: ...
 

@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from warppiece.implementations.arrays import array_module, is_on_device
+from warppiece.implementations.arrays import Array, array_module
 from warppiece.implementations.gpu.chunk import as_struct
 from warppiece.implementations.gpu.cupy_runtime import CupyRuntime
 from warppiece.implementations.gpu.runtime import Kernel, Runtime
@@ -16,6 +16,7 @@ from warppiece.implementations.packing.layout import (
     Layout,
     Origins,
     Packed,
+    Plan,
     Windows,
     plan_packing,
 )
@@ -24,13 +25,14 @@ from warppiece.implementations.ragged import Ragged
 
 _THREADS = 256
 _MOST_BLOCKS = 1 << 16
-_OPTIONAL_ARRAYS = len(Origins._fields) + len(Windows._fields)
-_OUTPUT_INDEX = {name: index for index, name in enumerate(OUTPUTS)}
+_NULLS = [0] * (2 + len(Origins._fields) + len(Windows._fields) + len(OUTPUTS))
+_OUTPUT_INDEX = {name: index - len(OUTPUTS) for index, name in enumerate(OUTPUTS)}  # from the end
 
 
 class DevicePacker:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
+        self._is_real = isinstance(runtime, CupyRuntime)
         self._kernels: dict[Hashable, Kernel] = {}
 
     def pack(
@@ -45,38 +47,41 @@ class DevicePacker:
         runtime = self._runtime
         with runtime.call() as device:
             plan = plan_packing(ragged.offsets, layout, windows)
-            element_bytes = 8 if layout.dtype is np.int64 else 4
-            size = plan.elements * element_bytes
-            require_room(size, "the padded rows", on_device=is_on_device(ragged.ids))
-            if allocate is None:
-                buffer = runtime.empty(plan.elements, layout.dtype)
-                address = runtime.address(buffer)
-            else:
-                buffer, address = allocate(plan.elements)
-            packed = Packed(buffer, plan, windows and windows.bounds)
-            if plan.rows == 0:
-                return packed
-
+            arrays = [ragged.ids, ragged.offsets]
+            for group, kind in ((origins, Origins), (windows, Windows)):
+                arrays += map(_dense, group or [None] * len(kind._fields))
             # `placed` keeps any copies alive until the launch is queued.
-            placed = [runtime.place(ragged.ids), runtime.place(ragged.offsets)]
-            tokens = [runtime.address(placed[0]), runtime.address(placed[1])] + [
-                0
-            ] * _OPTIONAL_ARRAYS
-            for first, arrays in ((2, origins), (4, windows)):
-                for index, array in enumerate(arrays or (), first):
-                    if array is not None:
-                        dense = array_module(array).ascontiguousarray(array, np.int64)
-                        placed.append(runtime.place(dense))
-                        tokens[index] = runtime.address(placed[-1])
-            outputs = [0] * len(OUTPUTS)
-            for section in plan.sections:
-                outputs[_OUTPUT_INDEX[section.name]] = address + section.start * element_bytes
-            job = (plan.rows, plan.width, plan.cells, *_layout_fields(layout), *tokens, *outputs)
+            placed = [None if array is None else runtime.place(array) for array in arrays]
+            inputs = tuple(0 if array is None else runtime.address(array) for array in placed)
+            packed = self.launch(device, inputs, plan, layout, allocate)
+            return packed._replace(bounds=windows and windows.bounds)
 
+    def launch(
+        self,
+        device: Hashable,
+        inputs: tuple[int, ...],
+        plan: Plan,
+        layout: Layout,
+        allocate: Allocate | None,
+    ) -> Packed:
+        """`inputs` are the addresses in `Tokens` and `Windows` of pack.cu. Null ones may be cut."""
+        runtime = self._runtime
+        element_bytes = 8 if layout.dtype is np.int64 else 4
+        require_room(plan.elements * element_bytes, "the padded rows", on_device=self._is_real)
+        if allocate is None:
+            buffer = runtime.empty(plan.elements, layout.dtype)
+            address = runtime.address(buffer)
+        else:
+            buffer, address = allocate(plan.elements)
+        if plan.rows:
+            job = [plan.rows, plan.width, plan.cells, *_layout_fields(layout), *inputs]
+            job += _NULLS[len(inputs) :]
+            for section in plan.sections:
+                job[_OUTPUT_INDEX[section.name]] = address + section.start * element_bytes
             kernel = self._kernels.get(device) or self._compile(device)
             blocks = min(-(-max(plan.cells, plan.rows) // _THREADS), _MOST_BLOCKS)
             kernel(blocks, _THREADS, as_struct(job))
-            return packed
+        return Packed(buffer, plan)
 
     def _compile(self, device: Hashable) -> Kernel:
         kernel = self._runtime.compile(read_source("packing/pack.cu"), "pack")
@@ -87,6 +92,10 @@ class DevicePacker:
 def cupy_packer() -> DevicePacker:
     """For another package's backend that returns CuPy arrays."""
     return DevicePacker(CupyRuntime())
+
+
+def _dense(array: Array | None) -> Array | None:
+    return None if array is None else array_module(array).ascontiguousarray(array, np.int64)
 
 
 def _layout_fields(layout: Layout) -> tuple[int, ...]:

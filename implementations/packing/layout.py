@@ -120,14 +120,17 @@ Allocate = Callable[[int], tuple[Any, int]]
 """Makes a buffer of so many elements on the current device, and gives it with its address."""
 
 
-def plan_packing(offsets: Array, layout: Layout, windows: Windows | None) -> Plan:
-    """Waits for the device only if the width is not given."""
-    rows = len(offsets) - 1 if windows is None else len(windows.begins)
+def plan_packing(
+    offsets: Array, layout: Layout, windows: Windows | None, rows: int | None = None
+) -> Plan:
+    """Waits for the device only if the width is not given. Give `rows` if offsets are to spare."""
+    if rows is None:
+        rows = len(offsets) - 1 if windows is None else len(windows.begins)
     if windows is not None and windows.bounds is not None:
         return _plan(layout.outputs, rows, 0, (int(windows.bounds[-1]),))
     width = layout.width
     if width is None:
-        width = _longest_row(offsets, layout, windows) if rows else 0
+        width = _longest_row(offsets[: rows + 1], layout, windows) if rows else 0
         width += -width % layout.multiple
     return _plan(layout.outputs, rows, width, (rows, width))
 

@@ -124,13 +124,18 @@ class Campaign:
         done = min(len(tally.digests) for tally in backends or self._running)
         return self._is_over or done >= self.plan.batches or self._elapsed() >= self.plan.seconds
 
+    def _draw(self, worker: Worker) -> list[AnyCase]:
+        cases, which = [], (self.plan.seed, next(self._rounds))
+        if limits := [tally.most_rows for tally in self._running if tally.target != PARSERS]:
+            cases += worker.ask("draw", "batches", *which, sorted(self._edges), max(limits))
+        if any(tally.target == PARSERS for tally in self._running):
+            cases += worker.ask("draw", "files", *which)
+        return cases
+
     def _work(self, worker: Worker) -> None:
-        most_rows = max(tally.most_rows for tally in self._running)
-        with_files = any(tally.target == PARSERS for tally in self._running)
-        aims = sorted(self._edges), most_rows, with_files
         with worker:
             while not self._should_stop():
-                for case in worker.ask("draw", self.plan.seed, next(self._rounds), *aims):
+                for case in self._draw(worker):
                     if self._should_stop():
                         return
                     for tally in self._running:

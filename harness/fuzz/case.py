@@ -15,11 +15,13 @@ FRAME = Frame(70_001, 70_002)
 
 
 class Storage(StrEnum):
-    """How the pieces reach a backend: as strings, or in a cuDF hash file of either generator."""
+    """How the pieces reach a backend: as strings, or in a cuDF hash file from that generator."""
 
     STRINGS = "strings"
     CURRENT = "current"
     LEGACY = "legacy"
+    UNUSUAL = "unusual"
+    """A hash file that the format allows but no builder would write."""
 
 
 @dataclass(frozen=True)

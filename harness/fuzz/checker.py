@@ -6,9 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from warppiece._hash_file_reader import parse_hash_file
 from warppiece.harness.fuzz.case import (
-    UNKNOWN,
     AnyCase,
     Batch,
     Case,
@@ -16,7 +14,6 @@ from warppiece.harness.fuzz.case import (
     Fault,
     FileCase,
     Rerun,
-    Storage,
     VocabularySpec,
 )
 from warppiece.harness.fuzz.compare import difference
@@ -25,10 +22,10 @@ from warppiece.harness.fuzz.guards import OverrunError
 from warppiece.harness.fuzz.oracle import Oracle
 from warppiece.harness.fuzz.parsers import check_files
 from warppiece.harness.fuzz.runner import Runner
+from warppiece.harness.fuzz.storage import build_tables
 from warppiece.harness.targets import Mode, Target
 from warppiece.implementations.ragged import Ragged
 from warppiece.implementations.tables import Tables
-from warppiece.reference.hash_builder import build_hash_file
 
 if TYPE_CHECKING:
     from warppiece.harness.fuzz.huggingface import Judge
@@ -78,15 +75,6 @@ def _is_broken(target: Target) -> bool:
     except Exception:
         return True
     return False
-
-
-def build_tables(spec: VocabularySpec, seed: int) -> Tables:
-    vocabulary = spec.with_strings()
-    if spec.storage is not Storage.STRINGS:
-        roles = [UNKNOWN] * 3
-        built = build_hash_file(spec.piece_ids(), *roles, seed=seed, generator=spec.storage.value)
-        vocabulary = replace(vocabulary, pieces=parse_hash_file(built.to_text()))
-    return Tables(vocabulary, seed)
 
 
 class _Bench:

@@ -18,10 +18,17 @@ MUTANTS_FORMAT = "warppiece-fuzz-mutants"
 VERSION = 1
 
 
-def campaign_record(campaign: Campaign) -> dict[str, Any]:
+def record_heading(targets: Iterable[Target], seed: int) -> dict[str, Any]:
+    """Taken before the run, so that it describes the source that was run."""
+    machine = describe_machine(target for target in dict.fromkeys(targets) if target != PARSERS)
+    return {"version": VERSION, "machine": machine, "seed": seed}
+
+
+def campaign_record(heading: dict[str, Any], campaign: Campaign) -> dict[str, Any]:
     plan = campaign.plan
     return {
-        **_heading(CAMPAIGN_FORMAT, plan.targets, plan.seed),
+        "format": CAMPAIGN_FORMAT,
+        **heading,
         "complete": campaign.is_complete,
         "seconds": round(campaign.seconds, 1),
         "workers": plan.workers,
@@ -31,9 +38,12 @@ def campaign_record(campaign: Campaign) -> dict[str, Any]:
     }
 
 
-def mutants_record(hunts: Sequence[Hunt], seed: int, is_complete: bool) -> dict[str, Any]:
+def mutants_record(
+    heading: dict[str, Any], hunts: Sequence[Hunt], is_complete: bool
+) -> dict[str, Any]:
     return {
-        **_heading(MUTANTS_FORMAT, (hunt.target for hunt in hunts), seed),
+        "format": MUTANTS_FORMAT,
+        **heading,
         "complete": is_complete,
         "mutants": [
             {
@@ -57,11 +67,6 @@ def write_record(record: dict[str, Any], path: Path) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     with atomic_writer(path) as file:
         file.write(f"{json.dumps(record, indent=1)}\n".encode())
-
-
-def _heading(kind: str, targets: Iterable[Target], seed: int) -> dict[str, Any]:
-    machine = describe_machine(target for target in targets if target != PARSERS)
-    return {"format": kind, "version": VERSION, "machine": machine, "seed": seed}
 
 
 def _finding(finding: Finding) -> dict[str, Any]:

@@ -23,10 +23,11 @@ class _Server:
         self._checker = Checker()
         self._vocabulary = VocabularySpec()
 
-    def draw(self, *arguments: Any) -> list[AnyCase]:
-        from warppiece.harness.fuzz.strategies import draw_round  # a replay needs no Hypothesis
+    def draw(self, what: str, *arguments: Any) -> list[AnyCase]:
+        from warppiece.harness.fuzz import strategies  # a replay needs no Hypothesis
 
-        return draw_round(*arguments)
+        cases: list[AnyCase] = getattr(strategies, f"draw_{what}")(*arguments)
+        return cases
 
     def check(self, case: AnyCase, target: Target, fresh: bool, same_vocabulary: bool) -> Outcome:
         if isinstance(case, Case):

@@ -23,7 +23,7 @@ from warppiece.harness.fuzz.batches import (
     Shape,
     make_case,
 )
-from warppiece.harness.fuzz.case import AnyCase, Call, Case, FileCase, Output, Rerun, Storage
+from warppiece.harness.fuzz.case import Call, Case, FileCase, Output, Rerun, Storage
 from warppiece.harness.fuzz.coverage import MILLION, ROW_MULTIPLES
 from warppiece.harness.fuzz.damaged_files import Damage, FileKind, make_file_case
 from warppiece.harness.fuzz.vocabularies import Added, Kind, VocabularyRecipe, make_lexicon
@@ -33,6 +33,11 @@ T = TypeVar("T")
 
 BATCHES_PER_ROUND = 40
 FILES_PER_ROUND = 8
+
+_STORAGES = [
+    *(Storage.STRINGS, Storage.CURRENT, Storage.STRINGS, Storage.UNUSUAL),
+    *(Storage.STRINGS, Storage.LEGACY, Storage.STRINGS, Storage.STRINGS),
+]
 
 
 def weighted(weights: Mapping[T, int]) -> SearchStrategy[T]:
@@ -55,7 +60,7 @@ vocabulary_recipes = st.builds(
     kind=weighted({**dict.fromkeys(Kind, 13), Kind.ORDINARY: 26, Kind.HUGE: 3}),
     added=weighted({Added.NONE: 1, Added.SPECIAL: 3, Added.PLAIN: 4, Added.ANY: 2}),
     rules=text_rules,
-    storage=weighted({Storage.STRINGS: 4, Storage.CURRENT: 1, Storage.LEGACY: 1}),
+    storage=st.sampled_from(_STORAGES),
     prefix=weighted({"##": 9, "": 1, "a": 1, "▁": 1}),
     max_word_chars=weighted({100: 30, 0: 1, 1: 1, 3: 1, 5: 2, 1100: 1, 2000: 1}),
     has_surviving_marks=sometimes(10),
@@ -67,7 +72,7 @@ calls = st.builds(Call, output=st.sampled_from(Output))
 
 @st.composite
 def row_counts(draw: st.DrawFn, most: int) -> RowCount:
-    scale = draw(weighted({"few": 10, "some": 86, "many": 3, "million": 1}))
+    scale = draw(weighted({"few": 10, "some": 85, "many": 3, "million": 2}))
     if scale == "few":
         return RowCount(min(draw(st.integers(0, 2)), most))
     multiple = draw(st.sampled_from(ROW_MULTIPLES))
@@ -102,11 +107,13 @@ def batch_recipes(edges: Sequence[Edge], most_rows: int) -> SearchStrategy[Batch
     )
 
 
-def cases(edges: Sequence[Edge] = (), most_rows: int = 1025) -> SearchStrategy[Case]:
+def cases(
+    edges: Sequence[Edge] = (),
+    most_rows: int = 1025,
+    vocabularies: SearchStrategy[VocabularyRecipe] = vocabulary_recipes,
+) -> SearchStrategy[Case]:
     """A vocabulary and a batch."""
-    return st.builds(
-        make_case, vocabulary_recipes.map(make_lexicon), batch_recipes(edges, most_rows)
-    )
+    return st.builds(make_case, vocabularies.map(make_lexicon), batch_recipes(edges, most_rows))
 
 
 file_cases: SearchStrategy[FileCase] = st.builds(
@@ -117,18 +124,21 @@ file_cases: SearchStrategy[FileCase] = st.builds(
 )
 
 
-def draw_round(
-    campaign_seed: int, number: int, edges: Sequence[Edge], most_rows: int, with_files: bool
-) -> list[AnyCase]:
-    """One vocabulary's batches, and some files. They depend on nothing but the arguments."""
+def draw_batches(
+    campaign_seed: int, number: int, edges: Sequence[Edge], most_rows: int
+) -> list[Case]:
+    """A round's vocabulary and batches, which depend on nothing but the arguments."""
     name = f"{campaign_seed} {number}"
     (recipe,) = take(vocabulary_recipes, 1, f"vocabulary {name}")
+    # Hash files have kernels of their own, so even a short campaign takes each storage in turn.
+    lexicon = make_lexicon(replace(recipe, storage=_STORAGES[number % len(_STORAGES)]))
     batches = take(batch_recipes(edges, most_rows), BATCHES_PER_ROUND, f"batches {name}")
-    files = take(file_cases, FILES_PER_ROUND, f"files {name}") if with_files else []
-    lexicon = make_lexicon(recipe)
     # Hypothesis often varies an earlier example and keeps its seed, which would repeat the text.
-    varied = (replace(batch, seed=batch.seed * 100 + i) for i, batch in enumerate(batches))
-    return [*(make_case(lexicon, batch) for batch in varied), *files]
+    return [make_case(lexicon, replace(b, seed=b.seed * 100 + i)) for i, b in enumerate(batches)]
+
+
+def draw_files(campaign_seed: int, number: int) -> list[FileCase]:
+    return take(file_cases, FILES_PER_ROUND, f"files {campaign_seed} {number}")
 
 
 def take(strategy: SearchStrategy[T], count: int, name: str) -> list[T]:

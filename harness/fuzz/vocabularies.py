@@ -99,7 +99,7 @@ def make_lexicon(recipe: VocabularyRecipe) -> Lexicon:
         hash_seed=recipe.seed,
     )
     words = rng.sample(words, min(len(words), 400)) or letters
-    if storage is Storage.STRINGS and kind is not Kind.HUGE:
+    if storage is Storage.STRINGS and kind not in (Kind.TINY, Kind.HUGE):
         with suppress(Exception):  # the checks report a builder that fails
             tables = Tables(spec.with_strings(), spec.hash_seed)
             whole = [word for word in words if word in spec.pieces]

@@ -75,7 +75,7 @@ class Worker:
             if not is_late:
                 result, error = self._connection.recv()
                 if error:
-                    raise WorkerError(f"a worker could not get the {request}: {error}")
+                    raise WorkerError(f"a worker failed at its {request!r} step: {error}")
                 return result
         except (EOFError, ConnectionError):
             pass

@@ -32,7 +32,6 @@ _ALL = [
         "A key that falls in an empty bin of a hash file is looked up all the same.",
         f"{_CUPY}/lookups.cuh",
         {"if (size == 0) return NO_ID;": ""},
-        Needs.SANITIZER,
     ),
     Mutant(
         "unchecked-key",

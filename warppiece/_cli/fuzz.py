@@ -103,8 +103,9 @@ def run(
 
 def _campaign(plan: "Plan", record: Path | None) -> bool:
     from warppiece.harness.fuzz.campaign import Campaign
-    from warppiece.harness.fuzz.record import campaign_record, write_record
+    from warppiece.harness.fuzz.record import campaign_record, record_heading, write_record
 
+    heading = record_heading(plan.targets, plan.seed) if record else {}
     campaign = Campaign(plan, report=lambda text: print(text, flush=True))
     try:
         campaign.run()
@@ -113,7 +114,7 @@ def _campaign(plan: "Plan", record: Path | None) -> bool:
             print(*campaign.tallies, sep="\n")
             print(f"seed {plan.seed}, {campaign.seconds:.0f} s, findings: {len(campaign.findings)}")
             if record:
-                write_record(campaign_record(campaign), record)
+                write_record(campaign_record(heading, campaign), record)
     if not any(tally.cases for tally in campaign.tallies):
         raise RuntimeError("the time ran out before any case: give more --seconds")
     return any(tally.failures for tally in campaign.tallies)
@@ -123,12 +124,14 @@ def _hunt(
     names: list[str], plan: "Plan", emulate: bool, record: Path | None, *, is_survey: bool
 ) -> bool:
     """One mutant is like any faulty backend: a finding is a failure. A survey fails on a miss."""
-    from warppiece.harness.fuzz.hunt import Hunt, hunt
-    from warppiece.harness.fuzz.record import mutants_record, write_record
+    from warppiece.harness.fuzz.hunt import Hunt, hunt, plan_for
+    from warppiece.harness.fuzz.record import mutants_record, record_heading, write_record
     from warppiece.harness.mutants import MUTANTS
 
     if is_survey:
         plan = replace(plan, shrink_seconds=plan.shrink_seconds / 6)
+    targets = (plan_for(MUTANTS[name], plan, emulate=emulate).targets[0] for name in names)
+    heading = record_heading(targets, plan.seed) if record else {}
     hunts: list[Hunt] = []
     try:
         for name in names:
@@ -138,7 +141,7 @@ def _hunt(
             print(last, flush=True)
     finally:
         if record and hunts:
-            write_record(mutants_record(hunts, plan.seed, len(hunts) == len(names)), record)
+            write_record(mutants_record(heading, hunts, len(hunts) == len(names)), record)
     if is_survey:
         caught = sum(each.is_caught for each in hunts)
         print(f"{caught} of {len(hunts)} caught; their cases are in {plan.folder}")

@@ -1,0 +1,42 @@
+import math
+
+import pytest
+
+from warppiece.harness.fuzz.campaign import Plan
+from warppiece.harness.fuzz.hunt import hunt
+from warppiece.harness.mutants import MUTANTS, Mutant
+from warppiece.harness.mutants.planting import PlantingError
+from warppiece.harness.targets import Mode
+
+QUICK = ("hash-without-wraparound", "read-past-the-end")
+
+
+@pytest.mark.parametrize("mutant", MUTANTS.values(), ids=MUTANTS)
+def test_it_still_fits_the_source(mutant):
+    assert mutant.apply(mutant.original()) != mutant.original()
+
+
+@pytest.mark.parametrize("source", ["", "a + a"])
+def test_a_fragment_must_occur_once(source):
+    with pytest.raises(PlantingError, match="times, not once"):
+        Mutant("name", "bug", "file", {"a": "b"}).apply(source)
+
+
+@pytest.mark.parametrize(
+    "name", [pytest.param(n, marks=() if n in QUICK else pytest.mark.slow) for n in MUTANTS]
+)
+def test_it_is_caught(use_target, tmp_path, name):
+    use_target(MUTANTS[name].backend, emulate=True)
+    plan = Plan([], tmp_path, batches=8000, shrink_seconds=2)
+    result = hunt(MUTANTS[name], plan, emulate=True)
+    if result.target.mode is Mode.SKIPPED:
+        pytest.skip(result.target.reason)
+    assert result.is_caught, result
+
+
+def test_the_row_count_bug_shrinks_to_64_rows(use_target, tmp_path):
+    use_target("cupy", emulate=True)
+    plan = Plan([], tmp_path, batches=400, shrink_seconds=math.inf)
+    result = hunt(MUTANTS["rows-multiple-of-64"], plan, emulate=True)
+    assert result.is_caught
+    assert result.finding.case.batch.count == 64

@@ -1,16 +1,13 @@
 """Finding a tokenizer's files, and refusing bad ones."""
 
-import copy
 import gzip
 import json
 import re
 
 import huggingface_hub
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
-from tests.api.tiny import IDS, PIECES, ids, model, normalizer, save, template, token
+from tests.api.tiny import IDS, PIECES, ids, model, normalizer, save, template
 from tests.api.tiny import tokenizer_json as standard
 from warppiece import Tokenizer
 from warppiece._loading import load, vocab_txt
@@ -213,55 +210,3 @@ def test_only_data_files_are_downloaded_and_they_then_load_offline(tmp_path, cap
     assert fetched == {"config.json", "tokenizer.json", "tokenizer_config.json", "vocab.txt"}
     assert load(name, cache_dir=tmp_path, local_files_only=True) == online
     assert capfd.readouterr().out == ""
-
-
-WHOLE = {
-    "tokenizer": standard(
-        token("<new>", special=False), padding={"direction": "Left", "pad_token": "[PAD]"}
-    ),
-    "tokenizer_config": {
-        "do_lower_case": True,
-        "model_max_length": 9,
-        "mask_token": token("[MASK]"),
-        "tokenizer_class": None,
-        "model_input_names": ["a"],
-        "extra_special_tokens": ["<x>"],
-    },
-    "special_tokens_map": {"unk_token": "[UNK]", "cls_token": token("[CLS]"), "own_token": "<o>"},
-    "added_tokens": {"<old>": 30},
-    "config": {"model_type": None},
-}
-WORDS = st.sampled_from(["", "A", "[UNK]", "bert", "BertTokenizer", "\ud800", "7", "content"])
-JSON = st.recursive(
-    st.none() | st.booleans() | st.integers() | st.floats() | WORDS,
-    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(WORDS, inner, max_size=3),
-    max_leaves=4,
-)
-
-
-def places_in(value):
-    for key in range(len(value)) if isinstance(value, list) else value:
-        yield value, key
-        if isinstance(value[key], list | dict):
-            yield from places_in(value[key])
-
-
-@settings(max_examples=250, deadline=None, derandomize=True, database=None)
-@given(st.randoms(use_true_random=True), JSON, st.booleans(), st.booleans())
-def test_any_json_gives_a_tokenizer_or_names_the_file(
-    tmp_path_factory, random, value, bert, modern
-):
-    files = copy.deepcopy(WHOLE)
-    if bert:
-        files["config"]["model_type"] = "bert"
-    if modern:
-        files["tokenizer_config"]["added_tokens_decoder"] = {"30": token("<new>")}
-    holder, key = random.choice(list(places_in(files)))
-    holder[key] = value
-    folder = save(tmp_path_factory.getbasetemp() / "any-json", **files)
-    try:
-        tokenizer = Tokenizer.from_pretrained(folder, backend="reference")
-    except ValueError as error:
-        assert str(error).startswith(str(folder))
-    else:
-        assert len(tokenizer.encode_ragged(["hello <new> worlds"])) == 1

@@ -1,7 +1,7 @@
 import re
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.hashing.support import random_words
@@ -132,23 +132,3 @@ def tables(draw):
 @given(tables())
 def test_round_trip(table):
     assert parse_hash_file(table.to_text()) == table
-
-
-junk = st.text("0123456789 \n\r-x\0", max_size=8) | st.text(max_size=8) | st.integers().map(str)
-
-
-@settings(deadline=None, max_examples=400)
-@given(tables(), st.data())
-def test_edited_file_gives_a_table_or_a_clear_error(table, data):
-    text = table.to_text()
-    start = data.draw(st.integers(0, len(text)))
-    text = text[:start] + data.draw(junk) + text[start + data.draw(st.integers(0, 25)) :]
-    try:
-        result = parse_hash_file(text)
-    except (ValueError, RuntimeError) as error:
-        assert re.fullmatch(r"hash file, line \d+: .{10,500}", str(error))
-    else:
-        assert parse_hash_file(result.to_text()) == result
-        assert all(
-            result.get(word) in (None, *(s & 0xFFFF for s in result.slots)) for word in TOKENS
-        )

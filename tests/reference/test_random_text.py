@@ -1,78 +1,44 @@
 """Random vocabularies, added tokens and texts, against `tokenizers`."""
 
+from dataclasses import replace
+
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from tests.reference.huggingface import (
-    ALL_RULES,
-    assert_agree,
-    make_vocabulary,
-    spelling_vocabulary,
-    their_normalizer,
-)
+from tests.reference.huggingface import ALL_RULES, assert_agree, spelling_vocabulary
+from warppiece.harness.fuzz import strategies
+from warppiece.harness.fuzz.huggingface import answerable, their_normalizer
+from warppiece.harness.fuzz.vocabularies import Added, Kind
 from warppiece.reference.normalizer import normalize
 from warppiece.reference.tokenizer import ReferenceTokenizer
-from warppiece.reference.vocabulary import AddedToken
 
-LETTERS = "abAB1_éΣİß€\U0001f600"
-SPACES = "  \t\n\xa0\u3000\x0b\x85"  # the last two are deleted by cleaning
-DELETED = "\x00\xad\u200b\u200d\ufffd"
-PUNCTUATION = "#.[\u2260\u1fef"  # the last two once their accents are stripped
-GROWING = "中\uf900\U0002f800한가"
 STRIPPED_MARKS = "\u0301\u0334\u0345\u0323\u034f\u0344\u0f73"
 SURVIVING_MARKS = "\u1b44\u302e\u08d4\U0001d165\U0001d16d\U0001e944\U0001d160\U0001d1bb"
 MARKS = STRIPPED_MARKS + SURVIVING_MARKS
 
 any_rules = st.sampled_from(ALL_RULES)
-characters = st.one_of(
-    *map(st.sampled_from, (LETTERS, SPACES, DELETED, PUNCTUATION, GROWING, MARKS)),
-    st.characters(codec="utf-8"),
-)
 
 
-def strings(alphabet, min_size=0, max_size=24):
-    return st.lists(alphabet, min_size=min_size, max_size=max_size).map("".join)
+def strings(alphabet):
+    return st.lists(alphabet, max_size=24).map("".join)
 
 
-@st.composite
-def added_tokens(draw, alphabet, rules):
-    """Tokens for which `tokenizers` has an answer. `test_added_tokens.py` covers the others."""
-    flag = st.booleans()
-    token = st.builds(AddedToken, strings(alphabet, 1, 3), flag, flag, flag, flag, flag)
-    drawn = draw(st.lists(token, min_size=1, max_size=5, unique_by=str))
-    kept = {}
-    for token in drawn:
-        pattern = token.content
-        if token.normalized:
-            pattern = their_normalizer(rules).normalize_str(pattern)
-        may_panic = token.lstrip and pattern.isspace() and any(other.rstrip for other in drawn)
-        if pattern and not may_panic:
-            kept.setdefault((token.normalized, pattern), token)
-    return list(kept.values())
-
-
-@st.composite
-def cases(draw):
-    """A vocabulary and texts over the same few characters, so that they meet often."""
-    rules = draw(any_rules)
-    letters = ["a", " ", *draw(st.lists(characters, min_size=1, max_size=5))]
-    alphabet = st.sampled_from(letters)
-    added = draw(added_tokens(alphabet, rules))
-    fragments = st.sampled_from(letters + [token.content for token in added])
-    texts = draw(st.lists(strings(fragments), min_size=1, max_size=4))
-
-    prefix = draw(st.sampled_from(["##", "##", "", "a", "▁"]))
-    normalized = their_normalizer(rules).normalize_str("".join(letters))
-    piece = strings(st.sampled_from(sorted(set(normalized))), 1, 3)
-    pieces = [start + char for char in normalized for start in ("", prefix)]
-    pieces = pieces[draw(st.integers(0, 2)) :]
-    pieces += draw(st.lists(piece | piece.map(prefix.__add__), max_size=8))
-    longest = draw(st.sampled_from([100, 100, 0, 1, 3]))
-    vocabulary = make_vocabulary(
-        pieces, added, rules=rules, continuation_prefix=prefix, max_word_chars=longest
+def cases():
+    """The fuzzer's, always with added tokens. `test_added_tokens.py` has those with no answer."""
+    vocabularies = st.builds(
+        replace,
+        strategies.vocabulary_recipes,
+        kind=st.sampled_from([Kind.TINY, Kind.MISSING_PIECES]),
+        added=st.just(Added.ANY),
+        has_surviving_marks=st.booleans(),
     )
-    return vocabulary, texts
+    return strategies.cases(most_rows=8, vocabularies=vocabularies).map(
+        lambda case: (
+            answerable(case.vocabulary).with_strings(),
+            [row.decode(errors="replace") for row in case.batch.rows],
+        )
+    )
 
 
 def examples(count, **options):

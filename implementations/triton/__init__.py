@@ -1,0 +1,1 @@
+"""The backend written in Triton."""

@@ -1,0 +1,99 @@
+"""Compiles the Triton kernel for a vocabulary and launches it."""
+
+from collections.abc import Mapping
+from functools import cache
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from warppiece.implementations.gpu.backend import GpuBackend, Upload
+from warppiece.implementations.gpu.pipeline import EncodeKernel
+from warppiece.implementations.triton import tuning
+from warppiece.implementations.triton.kernel.arguments import (
+    CHUNK_TYPES,
+    DeviceTables,
+    Switches,
+    switches_for,
+    upload_tables,
+)
+from warppiece.implementations.triton.launcher import CupyLauncher, Kernel, Launcher
+
+_INSTALL = "install warppiece's `triton` extra, which serves CUDA 13 on Linux"
+
+
+class TritonBackend(GpuBackend):
+    name = "triton"
+    edges: Mapping[str, int] = {
+        "vector": 16,
+        "strip": 32,
+        "window": tuning.WINDOW_BYTES,
+        "short segment": tuning.SHORT_SEGMENT,
+        "long segment": tuning.LONG_SEGMENT,
+        "chunk": GpuBackend.chunk_bytes,
+    }
+
+    long_segments_from = 32 << 20
+    """A smaller text needs short segments to occupy the whole GPU."""
+
+    _launcher: Launcher = CupyLauncher()
+
+    @classmethod
+    def unavailable_reason(cls) -> str | None:
+        if reason := super().unavailable_reason():  # first, since Triton is slow to import
+            return reason.replace("`cupy` extra", "`triton` extra")
+        return why_triton_cannot_run()
+
+    def _edges_at(self, text_bytes: int) -> Mapping[str, int]:
+        unused = "short segment" if text_bytes >= self.long_segments_from else "long segment"
+        return {name: size for name, size in self.edges.items() if name != unused}
+
+    def _shrunk(self, chunk_bytes: int) -> Self:
+        twin = super()._shrunk(chunk_bytes)
+        twin.long_segments_from = self.long_segments_from * chunk_bytes // self.chunk_bytes
+        return twin
+
+    def _segment_bytes(self, text_bytes: int) -> int:
+        is_long = text_bytes >= self.long_segments_from
+        return tuning.LONG_SEGMENT if is_long else tuning.SHORT_SEGMENT
+
+    def _load_kernel(self, upload: Upload, spans: bool) -> EncodeKernel:
+        from warppiece.implementations.triton.kernel.window import SCRATCH_BYTES
+
+        kernel = encoding_kernel(switches_for(self.tables, spans))
+        run = self._launcher.load(kernel, upload_tables(self.tables, upload))
+        most_programs = self._launcher.multiprocessors() * tuning.PROGRAMS_PER_SM
+        runtime = self._runtime
+
+        def launch(chunk: NDArray[Any], segments: int) -> None:
+            programs = min(segments, most_programs)
+            # Calls on other streams may overlap this one, so each has its own. Freeing it at once
+            # is safe: CuPy lends it again only to later work on the same stream.
+            scratch = runtime.empty(programs * SCRATCH_BYTES.value, np.uint8)
+            run(programs, (*chunk.view(np.int64).tolist(), runtime.address(scratch)))
+
+        return launch
+
+
+def encoding_kernel(switches: Switches) -> Kernel:
+    from warppiece.implementations.triton.kernel.encode import encode
+
+    signature = {
+        "chunk": CHUNK_TYPES,
+        "scratch": "*u8",
+        "tables": DeviceTables(),
+        "switches": switches,
+    }
+    return Kernel(encode, signature, aligned=("scratch", "tables"), registers=tuning.REGISTERS)
+
+
+@cache
+def why_triton_cannot_run() -> str | None:
+    try:
+        import triton
+    except ImportError as error:
+        missing = error.name == "triton"
+        return f"Triton {'is not installed' if missing else 'cannot be imported'}: {_INSTALL}"
+    if triton.knobs.runtime.interpret:
+        return "TRITON_INTERPRET is set, and with it Triton compiles nothing: unset it"
+    return None

@@ -1,0 +1,1 @@
+"""The Triton kernel. It starts in encode.py."""

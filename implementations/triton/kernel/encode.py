@@ -1,0 +1,242 @@
+"""UTF-8 in, WordPiece ids out, in one pass. What makes it fast:
+
+- A program is one warp, and a tensor has an element a lane. Scans, reductions and gathers then
+  compile to warp instructions, with no change of layout, and a barrier waits for no other warp.
+- Programs persist, taking segments of a few kibibytes until none is left, so their small scratch
+  areas stay in the caches and stand in for shared memory (window.py).
+- Word boundaries are found with bit masks, 32 bytes a lane. Words are then listed, so that each
+  lane has one to work on.
+- Most words cost one 16-byte load. The others are split together afterwards, by a flat state
+  machine, so that they hold up the warp once a window and not once a round (wordpiece.py).
+
+Loops of a fixed length use `range` where they can, and LLVM unrolls them. With `tl.static_range`
+Triton would analyse every copy of each load and store, which is most of its time to compile.
+"""
+
+from typing import NamedTuple
+
+import triton
+import triton.language as tl
+
+from warppiece.implementations.gpu.chunk import Chunk
+from warppiece.implementations.triton.kernel.added_tokens import cut_added_tokens, keep_only
+from warppiece.implementations.triton.kernel.arguments import DeviceTables, Switches
+from warppiece.implementations.triton.kernel.constants import (
+    LANES,
+    NO_CUT,
+    NORMALIZED_ADDED_ROOT,
+    RAW_ADDED_ROOT,
+    STATUS_BAD_OFFSETS,
+    STRIPS,
+    VECTOR_BYTES,
+    WINDOW_BYTES,
+)
+from warppiece.implementations.triton.kernel.long_words import collect_long_word, split_long_word
+from warppiece.implementations.triton.kernel.masks import (
+    before,
+    between,
+    first_of,
+    following,
+    is_empty,
+    last_of,
+    write_list,
+)
+from warppiece.implementations.triton.kernel.normalize import (
+    classify_bytes,
+    decode_characters,
+    end_of_whole_characters,
+    find_source,
+    mark_row_starts,
+    store_text,
+)
+from warppiece.implementations.triton.kernel.output import (
+    report_invalid_byte,
+    write_row_offsets,
+    write_tokens,
+)
+from warppiece.implementations.triton.kernel.segments import (
+    Segment,
+    find_segment,
+    report_segment,
+    take_segment,
+)
+from warppiece.implementations.triton.kernel.utf8 import LONGEST_UTF8, is_continuation
+from warppiece.implementations.triton.kernel.window import Classes, View, Window, window_of_program
+from warppiece.implementations.triton.kernel.wordpiece import look_up_whole_words, split_words
+
+NO_LONG_WORD = tl.constexpr(-1)
+
+
+class Place(NamedTuple):
+    """How far a segment has been encoded."""
+
+    byte: tl.tensor
+    row: tl.tensor
+    token: tl.tensor
+    """An index into the staged arrays."""
+    long_word: tl.tensor
+    """How many characters have been collected of a word that outlasts a window."""
+
+
+@triton.jit
+def encode(chunk: Chunk, scratch: tl.tensor, tables: DeviceTables, switches: Switches) -> None:
+    if tl.load(chunk.status + STATUS_BAD_OFFSETS) == 0:
+        window = window_of_program(scratch)
+        # Segments differ in cost, so each program takes a new one when it is free.
+        index = take_segment(chunk)
+        while index <= chunk.segments:
+            segment = find_segment(chunk, index)
+            tokens = tl.full((), 0, tl.int64)
+            if segment.end_byte != NO_CUT:
+                tokens = encode_segment(chunk, tables, switches, window, segment)
+            report_segment(chunk, index, tokens)
+            index = take_segment(chunk)
+
+
+@triton.jit
+def encode_segment(
+    chunk: Chunk, tables: DeviceTables, switches: Switches, window: Window, segment: Segment
+) -> tl.tensor:
+    """Returns the number of tokens. After invalid UTF-8 it means nothing."""
+    long_word = tl.full((), NO_LONG_WORD, tl.int32)
+    place = Place(segment.first_byte, segment.first_row, segment.staged, long_word)
+    while place.byte < segment.end_byte:
+        view, classes, row_starts, invalid = fill_window(
+            chunk, tables, switches, window, segment, place
+        )
+        if invalid < WINDOW_BYTES:
+            report_invalid_byte(chunk, view.base + invalid)
+            place = Place(segment.end_byte, place.row, place.token, place.long_word)
+        else:
+            place = encode_window(
+                chunk, tables, switches, window, segment, place, view, classes, row_starts
+            )
+        tl.debug_barrier()
+
+    tokens = place.token - segment.staged
+    row = place.row
+    while row < segment.end_row:
+        rows = row + tl.arange(0, LANES)
+        tl.store(chunk.row_offsets + rows, tokens, mask=rows < segment.end_row)
+        row += LANES
+    return tokens
+
+
+@triton.jit
+def fill_window(
+    chunk: Chunk,
+    tables: DeviceTables,
+    switches: Switches,
+    window: Window,
+    segment: Segment,
+    place: Place,
+) -> tuple[View, Classes, tl.tensor, tl.tensor]:
+    """Also returns the slots where rows start, and the first invalid one or WINDOW_BYTES."""
+    start = place.byte
+    if switches.normalized_added:
+        # Such a token can end inside a character that expanded, and a window with it.
+        for _ in range(LONGEST_UTF8 - 1):
+            is_inside = is_continuation(tl.load(chunk.data + start)) & (start > segment.first_byte)
+            start -= is_inside.to(tl.int64)
+    skew = (chunk.data + start).to(tl.int64) & VECTOR_BYTES - 1
+    base = start - skew
+
+    row_starts = mark_row_starts(chunk, window, base, place.row, segment.end_row)
+    source = find_source(chunk, window, base)
+    letters, alone, decode, added = classify_bytes(tables, source)
+    tl.debug_barrier()  # the source may be the window's own text
+    store_text(tables, window, source)
+    tl.debug_barrier()
+
+    is_last = segment.end_byte - base < WINDOW_BYTES
+    last_end = (segment.end_byte - base).to(tl.int32)
+    end = tl.where(is_last, last_end, end_of_whole_characters(letters, decode))
+    text = between(skew.to(tl.int32), end)
+    letters, alone, invalid = decode_characters(
+        chunk, tables, window, end, letters & text, alone & text, decode & text, row_starts
+    )
+
+    view = View(base, (place.byte - base).to(tl.int32), end, is_last)
+    no_tokens = tl.zeros((STRIPS,), tl.uint32)
+    text = between(view.first, end)
+    classes = keep_only(Classes(letters, alone, no_tokens, no_tokens), text)
+    if is_empty(invalid):
+        view, classes = cut_added_tokens(
+            chunk, tables, window, view, classes, RAW_ADDED_ROOT, added & text, ~row_starts
+        )
+        if switches.normalized_added:
+            unspaced = classes.letters | classes.alone
+            passable = unspaced & ~row_starts
+            view, classes = cut_added_tokens(
+                chunk, tables, window, view, classes, NORMALIZED_ADDED_ROOT, unspaced, passable
+            )
+    return view, classes, row_starts, first_of(invalid)
+
+
+@triton.jit
+def encode_window(
+    chunk: Chunk,
+    tables: DeviceTables,
+    switches: Switches,
+    window: Window,
+    segment: Segment,
+    place: Place,
+    view: View,
+    classes: Classes,
+    row_starts: tl.tensor,
+) -> Place:
+    """Encodes the words that end in the window, or goes on with a long one."""
+    joinable = classes.letters & ~row_starts
+    joined = joinable & following(classes.letters) | classes.token_rests
+    starts = classes.alone | classes.token_starts | classes.letters & ~joined
+    may_go_on = (last_of(classes.letters) == view.end - 1) & ~view.is_last
+    end = tl.where(may_go_on, last_of(starts), view.end)
+
+    _, row, token, long_word = place
+    if long_word == NO_LONG_WORD:
+        starts &= before(end)
+        count = encode_words(
+            chunk, tables, switches, window, view.base, starts, joined & before(end), token
+        )
+        rows_end = tl.maximum(end, view.first + 1)  # a long word's row starts with it
+        earlier = token - segment.staged
+        row = write_row_offsets(
+            chunk, window, view.base, rows_end, starts, row, segment.end_row, earlier
+        )
+        token += count
+        if end == view.first:
+            long_word = 0
+            end = view.end
+    else:
+        end = first_of(~joinable & ~before(view.first))
+
+    if long_word != NO_LONG_WORD:
+        long_word = collect_long_word(chunk, tables, switches, window, view, end, token, long_word)
+        if (end < view.end) | view.is_last:
+            token += split_long_word(chunk, tables, switches, token, long_word)
+            long_word = NO_LONG_WORD
+    return Place(view.base + end, row, token, long_word)
+
+
+@triton.jit
+def encode_words(
+    chunk: Chunk,
+    tables: DeviceTables,
+    switches: Switches,
+    window: Window,
+    base: tl.tensor,
+    starts: tl.tensor,
+    joined: tl.tensor,
+    next_token: tl.tensor,
+) -> tl.tensor:
+    """`joined` holds the words' other slots. Returns the number of tokens."""
+    words = write_list(window.begins, starts)
+    write_list(window.ends, following(starts | joined) & ~joined)
+    tl.debug_barrier()
+    misses = look_up_whole_words(tables, switches, window, words)
+    tl.debug_barrier()
+    split_words(tables, switches, window, misses)
+    tl.debug_barrier()
+    tokens = write_tokens(chunk, switches, window, base, words, next_token)
+    tl.debug_barrier()
+    return tokens

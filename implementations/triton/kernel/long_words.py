@@ -1,0 +1,108 @@
+"""A word that outlasts a window.
+
+It is nearly always too long and so unknown, but dropped characters can stretch an ordinary word
+without limit. Its characters are collected where its tokens will go, and split there.
+"""
+
+import triton
+import triton.language as tl
+
+from warppiece.implementations.gpu.chunk import Chunk
+from warppiece.implementations.triton.kernel.arguments import DeviceTables, Switches
+from warppiece.implementations.triton.kernel.constants import CODE_MASK, LANES, NO_ID, WORD_ROOT
+from warppiece.implementations.triton.kernel.lookups import (
+    Cursor,
+    continue_word,
+    cursor_at,
+    step_piece,
+)
+from warppiece.implementations.triton.kernel.masks import count_true, true_before
+from warppiece.implementations.triton.kernel.output import write_spans
+from warppiece.implementations.triton.kernel.window import GAP, View, Window, is_character
+
+
+@triton.jit
+def collect_long_word(
+    chunk: Chunk,
+    tables: DeviceTables,
+    switches: Switches,
+    window: Window,
+    view: View,
+    end: tl.tensor,
+    staged: tl.tensor,
+    collected: tl.tensor,
+) -> tl.tensor:
+    """Adds the characters before slot `end` to the `collected` ones, and returns their new number.
+
+    Past the limit it keeps just one more, the latest, for the word's span.
+    """
+    spare = tl.maximum(tables.max_word_chars, 1)  # the span needs the first character too
+    done = view.first
+    while done < end:
+        position = done + tl.arange(0, LANES)
+        slot = tl.load(window.slots + position, mask=position < end, other=GAP)
+        present = is_character(slot)
+        index = collected + true_before(present)
+        collected += count_true(present)
+        kept = present & ((index < spare) | (index == collected - 1))
+        token = staged + tl.minimum(index, spare)
+        tl.store(chunk.staged_ids + token, slot & CODE_MASK, mask=kept)
+        if switches.spans:
+            write_spans(chunk, token, view.base + position, view.base + position, kept)
+        tl.debug_barrier()
+        collected = tl.minimum(collected, spare + 1)
+        done += LANES
+    return collected
+
+
+@triton.jit
+def longest_piece(
+    tables: DeviceTables,
+    switches: Switches,
+    cursor: Cursor,
+    codes: tl.tensor,
+    position: tl.tensor,
+    end: tl.tensor,
+) -> tuple[tl.tensor, tl.tensor]:
+    """The id and the end of the longest piece from `position`. If there is none, the word's end."""
+    longest = NO_ID
+    covered = end
+    while position < end:
+        cursor, step = step_piece(tables, switches, cursor, tl.load(codes + position))
+        position += step.taken.to(tl.int32)
+        longest = tl.where(step.id != NO_ID, step.id, longest)
+        covered = tl.where(step.id != NO_ID, position, covered)
+        position = tl.where(step.is_last, end, position)
+    return longest, covered
+
+
+@triton.jit
+def split_long_word(
+    chunk: Chunk, tables: DeviceTables, switches: Switches, staged: tl.tensor, length: tl.tensor
+) -> tl.tensor:
+    """Returns the number of its tokens."""
+    tokens = tl.full((), 0, tl.int32)
+    begin = tokens
+    while begin < length:
+        cursor = continue_word(tables, cursor_at(WORD_ROOT, begin), begin > 0)
+        start = tl.where(length > tables.max_word_chars, length, begin)
+        token, end = longest_piece(
+            tables, switches, cursor, chunk.staged_ids + staged, start, length
+        )
+        if token == NO_ID:
+            token = tables.unknown_id
+            tokens = 0
+            begin = 0
+        if switches.spans:
+            spans = chunk.staged_spans + 2 * staged
+            first_byte = tl.load(spans + 2 * begin.to(tl.int64))
+            end_byte = tl.load(spans + 2 * end.to(tl.int64) - 1)
+            tl.debug_barrier()
+            tl.store(spans + 2 * tokens.to(tl.int64), first_byte)
+            tl.store(spans + 2 * tokens.to(tl.int64) + 1, end_byte)
+            tl.store(chunk.staged_word_starts + staged + tokens, tokens == 0)
+        tl.debug_barrier()
+        tl.store(chunk.staged_ids + staged + tokens, token)
+        tokens += 1
+        begin = end
+    return tokens

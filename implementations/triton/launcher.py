@@ -1,0 +1,105 @@
+"""Compiles a Triton kernel ahead of time, and launches it through CuPy.
+
+Triton's own launcher needs PyTorch and a C compiler, uses PyTorch's stream, and compiles again
+when an integer's divisibility changes. This way there is one binary, in Triton's cache on disk.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+
+THREADS = 32
+
+_SCALARS = {"i32": np.int32, "u32": np.uint32, "i64": np.int64, "u64": np.uint64}
+_UNUSED_SCRATCH = (0, 0)  # Triton adds two pointers to every kernel, for its own scratch memory
+
+Launch = Callable[[int, Sequence[int]], None]
+"""Runs that many programs on the current stream, given the leading 64-bit arguments."""
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """A `triton.jit` function whose programs are one warp each."""
+
+    function: Any
+    signature: Mapping[str, Any]
+    """For each parameter a Triton type, a `bool` to compile in, or a named tuple of those."""
+    aligned: Sequence[str] = ()
+    """The parameters whose pointers are all multiples of 16."""
+    registers: int | None = None
+
+    def leaves(self) -> Iterator[tuple[tuple[int, ...], Any]]:
+        """The parameters with their tuples spread out, each with its path in the signature."""
+        for index, kind in enumerate(self.signature.values()):
+            if isinstance(kind, tuple):
+                yield from (((index, field), leaf) for field, leaf in enumerate(kind))
+            else:
+                yield (index,), kind
+
+    def argument_types(self) -> list[str]:
+        return [kind for _, kind in self.leaves() if isinstance(kind, str)]
+
+    def compile(self, capability: int) -> Any:
+        """Triton's `CompiledKernel`. It needs no GPU."""
+        import triton
+        from triton.backends.compiler import GPUTarget
+
+        names = list(self.signature)
+        source = triton.compiler.ASTSource(
+            self.function,
+            {name: _declared(kind) for name, kind in self.signature.items()},
+            constexprs={path: kind for path, kind in self.leaves() if isinstance(kind, bool)},
+            attrs={
+                path: [["tt.divisibility", 16]]
+                for path, kind in self.leaves()
+                if names[path[0]] in self.aligned and kind.startswith("*")
+            },
+        )
+        options = {"num_warps": 1, "maxnreg": self.registers}
+        return triton.compile(source, GPUTarget("cuda", capability, THREADS), options)
+
+
+class Launcher(Protocol):
+    """What a backend asks of a device, so that Triton's interpreter can stand in for one."""
+
+    def multiprocessors(self) -> int: ...
+
+    def load(self, kernel: Kernel, fixed: Sequence[int]) -> Launch:
+        """`fixed` holds the last arguments, which are the same in every launch."""
+
+
+class CupyLauncher:
+    """For CuPy's current device."""
+
+    def multiprocessors(self) -> int:
+        import cupy
+
+        return int(cupy.cuda.Device().attributes["MultiProcessorCount"])
+
+    def load(self, kernel: Kernel, fixed: Sequence[int]) -> Launch:
+        import cupy
+
+        compiled = kernel.compile(int(cupy.cuda.Device().compute_capability))
+        metadata = compiled.metadata
+        if metadata.global_scratch_size or metadata.profile_scratch_size:
+            raise RuntimeError("the `triton` backend cannot run under Triton's instrumentation")
+        module = cupy.RawModule(path=compiled.metadata_group[f"{metadata.name}.cubin"])
+        function = module.get_function(metadata.name)
+        types = kernel.argument_types()
+        pairs = zip(types[len(types) - len(fixed) :], fixed, strict=True)
+        last = (*(_SCALARS.get(kind, np.uint64)(value) for kind, value in pairs), *_UNUSED_SCRATCH)
+        shared_bytes = metadata.shared
+
+        def launch(programs: int, leading: Sequence[int]) -> None:
+            # CuPy passes a Python integer in 64 bits.
+            function((programs,), (THREADS,), (*leading, *last), shared_mem=shared_bytes)
+
+        return launch
+
+
+def _declared(kind: Any) -> Any:
+    if isinstance(kind, tuple):
+        return type(kind)(*map(_declared, kind))
+    return kind if isinstance(kind, str) else "constexpr"

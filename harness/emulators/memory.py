@@ -113,6 +113,11 @@ class DeviceMemory:
             array = array.base
         return isinstance(array, _Allocation) and array.memory is self
 
+    def buffer_at(self, address: int) -> range:
+        """The addresses of the buffer that holds or ends at this one; none if there is no such."""
+        buffers = (range(live.address, live.address + live.size) for live in self._live())
+        return next((found for found in buffers if found.start <= address <= found.stop), range(0))
+
     def bytes_in_use(self) -> int:
         return sum(allocation.size for allocation in self._live())
 

@@ -1,0 +1,1 @@
+"""The encoding kernel in Numba CUDA."""

@@ -1,0 +1,129 @@
+"""Builds kernel/encode.py for a vocabulary and launches it."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple, Self
+
+from numpy.typing import NDArray
+
+from warppiece.implementations.gpu.backend import GpuBackend, Upload
+from warppiece.implementations.gpu.kernels import EncodeKernel
+from warppiece.implementations.gpu.runtime import Kernel
+from warppiece.implementations.numba.arguments import (
+    LANE_BYTES,
+    VECTOR_BYTES,
+    WARP,
+    WINDOW_BYTES,
+    DeviceTables,
+    Variant,
+)
+from warppiece.implementations.numba.language import pack_struct
+from warppiece.implementations.numba.launch import Bounds, Build, load_kernel, why_numba_cannot_run
+from warppiece.implementations.tables import Tables
+
+_MOST_BLOCKS = 2048  # more than any GPU runs at once; warps take segments until none is left
+_LONGEST_WORD = 1 << 30  # keeps the kernel's counts within 32 bits
+
+# A window starts at the word that the last one cut, so it advances by less than its size, and a
+# segment runs on to a cut. These sizes leave room for both, to avoid a nearly empty window.
+_SHORT_SEGMENT = WINDOW_BYTES - 64
+_LONG_SEGMENT = 4 * WINDOW_BYTES - 128
+
+
+class Tuning(NamedTuple):
+    """Choices that change the speed and nothing else. `Variant` describes the last two."""
+
+    block_warps: int = 4
+    resident_blocks: int = 9
+    """As many as an H100's shared memory holds. It bounds the registers of a thread."""
+    resident_blocks_with_spans: int = 6
+    refill_lanes: int = 8
+    steps_per_check: int = 2
+
+    def build(self, hash_file: bool, spans: bool, normalized_added_tokens: bool) -> Build:
+        switches = hash_file, spans, normalized_added_tokens
+        variant = Variant(*switches, self.block_warps, self.refill_lanes, self.steps_per_check)
+        blocks = self.resident_blocks_with_spans if spans else self.resident_blocks
+        bounds = Bounds(WARP * self.block_warps, blocks)
+        return Build("warppiece.implementations.numba.kernel.encode", (variant,), bounds)
+
+
+class NumbaBackend(GpuBackend):
+    name = "numba"
+    edges: Mapping[str, int] = {
+        "vector": VECTOR_BYTES,
+        "lane": LANE_BYTES,
+        "window": WINDOW_BYTES,
+        "short segment": _SHORT_SEGMENT,
+        "long segment": _LONG_SEGMENT,
+        "chunk": GpuBackend.chunk_bytes,
+    }
+
+    tuning = Tuning()
+    long_segments_from = 32 << 20
+    """A smaller text needs short segments to occupy the whole GPU."""
+
+    @classmethod
+    def unavailable_reason(cls) -> str | None:
+        return why_numba_cannot_run()
+
+    def _edges_at(self, text_bytes: int) -> Mapping[str, int]:
+        unused = "short segment" if text_bytes >= self.long_segments_from else "long segment"
+        return {name: size for name, size in self.edges.items() if name != unused}
+
+    def _shrunk(self, chunk_bytes: int) -> Self:
+        twin = super()._shrunk(chunk_bytes)
+        twin.long_segments_from = self.long_segments_from * chunk_bytes // self.chunk_bytes
+        return twin
+
+    def _segment_bytes(self, text_bytes: int) -> int:
+        return _LONG_SEGMENT if text_bytes >= self.long_segments_from else _SHORT_SEGMENT
+
+    def _load_kernel(self, upload: Upload, spans: bool) -> EncodeKernel:
+        hash_file, normalized = self.tables.hashed is not None, bool(self.tables.added.normalized)
+        kernel = self._load(self.tuning.build(hash_file, spans, normalized))
+        tables, warps = tables_struct(self.tables, upload), self.tuning.block_warps
+
+        def launch(chunk: NDArray[Any], segments: int) -> None:
+            kernel(min(-(-segments // warps), _MOST_BLOCKS), WARP * warps, chunk, tables)
+
+        return launch
+
+    def _load(self, build: Build) -> Kernel:
+        return load_kernel(build)
+
+
+def tables_struct(tables: Tables, upload: Upload) -> NDArray[Any]:
+    trie, words, hashed, vocabulary = tables.trie, tables.words, tables.hashed, tables.vocabulary
+    front, middle, back = words.multipliers
+    hash_file = {}
+    if hashed is not None:
+        hash_file = {
+            "bins": upload(hashed.bins),
+            "slots": upload(hashed.slots),
+            "key_filter": upload(hashed.key_filter),
+            "size_reciprocals": upload(hashed.size_reciprocals),
+            "bin_count": len(hashed.bins),
+            "bins_reciprocal": hashed.bins_reciprocal,
+            "outer_a": hashed.outer_a,
+            "outer_b": hashed.outer_b,
+            "continuation_key": hashed.continuation_key,
+        }
+    return pack_struct(
+        DeviceTables,
+        byte_classes=upload(tables.byte_classes),
+        characters=upload(tables.characters.entries),
+        expansions=upload(tables.characters.expansions),
+        unknown_id=vocabulary.unknown_id,
+        max_word_chars=min(vocabulary.max_word_chars, _LONGEST_WORD),
+        lowercase=vocabulary.rules.lowercase,
+        edges=upload(trie.edges),
+        edge_multiplier=trie.multiplier,
+        edge_shift=trie.shift,
+        last_edge=len(trie.edges) - 1,
+        words=upload(words.slots),
+        front_multiplier=front,
+        middle_multiplier=middle,
+        back_multiplier=back,
+        word_shift=words.shift,
+        **hash_file,
+    )

@@ -1,0 +1,1 @@
+"""The device code. Start with encode.py."""

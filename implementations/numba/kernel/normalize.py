@@ -1,0 +1,274 @@
+"""Fills a window: loads the text, checks its UTF-8, normalises it and classifies every slot.
+
+ASCII is finished 32 bytes a lane with no branch. The other characters are listed and decoded a
+lane each, so a curly quote costs one round and Russian keeps all lanes busy.
+"""
+
+from typing import Annotated, NamedTuple, TypeAlias
+
+from warppiece.implementations.numba.arguments import (
+    LANE_BYTES,
+    VECTOR_BYTES,
+    WARP,
+    WINDOW_BYTES,
+    Chunk,
+    Vector,
+)
+from warppiece.implementations.numba.kernel.masks import (
+    Mask,
+    add_slot,
+    following,
+    lane_start,
+    of_previous_lane,
+)
+from warppiece.implementations.numba.kernel.utf8 import Decoded, decode_utf8, is_continuation
+from warppiece.implementations.numba.kernel.warp import (
+    any_lane,
+    ballot,
+    from_lane,
+    join,
+    lane,
+    permute_bytes,
+    sync_warp,
+    trailing_zeros,
+)
+from warppiece.implementations.numba.kernel.window import (
+    GAP,
+    Job,
+    SharedWords,
+    View,
+    Window,
+    make_list,
+    put_character,
+    report_rare_row,
+)
+from warppiece.implementations.numba.language import (
+    I32,
+    I64,
+    U32,
+    Cells,
+    Pointer,
+    atomic_and,
+    device,
+    i32,
+    record,
+    u32,
+    u64,
+)
+from warppiece.implementations.tables.characters import (
+    ALONE,
+    CODE_MASK,
+    DROPPED,
+    EXPANDS,
+    KIND_MASK,
+    LETTER,
+    LONGEST_EXPANSION,
+    RARE_CODE,
+)
+
+TextVectors: TypeAlias = Annotated[Cells[Vector], Pointer(Vector)]
+
+_EACH_BYTE = 0x01010101
+_FROM_A = (0x80 - ord("A")) * _EACH_BYTE
+_PAST_Z = (0x7F - ord("Z")) * _EACH_BYTE
+
+
+@record
+class LaneText(NamedTuple):
+    front: Vector
+    back: Vector
+
+
+@record
+class Classes(NamedTuple):
+    letters: Mask
+    """The slots of words, with any dropped characters in or beside them."""
+    alone: Mask
+    """The first slot of each character that is a word by itself."""
+    decode: Mask
+    """What needs the character table; with no bit in `letters`, a continuation byte."""
+    added: Mask
+    """Where a raw added token may start."""
+
+
+@record
+class Normalized(NamedTuple):
+    classes: Classes
+    invalid: I32
+    """The first slot that is not UTF-8, or WINDOW_BYTES."""
+
+
+@device
+def _vector_at(text: TextVectors) -> Vector:
+    return text[0]
+
+
+@device
+def _load_vector(chunk: Chunk, position: I64) -> Vector:
+    """Bytes outside the data read as zeros."""
+    if position >= 0 and position + VECTOR_BYTES <= chunk.size:
+        return _vector_at(chunk.data + position)
+    low = high = u64(0)
+    byte = min(position + VECTOR_BYTES, chunk.size) - 1
+    while byte >= position:
+        high = high << 8 | low >> 56
+        low = low << 8 | (chunk.data[byte] if byte >= 0 else 0)
+        byte -= 1
+    return Vector(low, low >> 32, high, high >> 32)
+
+
+@device
+def load_text(chunk: Chunk, view: View) -> LaneText:
+    if lane_start() >= view.end:
+        return LaneText(Vector(0, 0, 0, 0), Vector(0, 0, 0, 0))
+    position = view.base + lane_start()
+    return LaneText(_load_vector(chunk, position), _load_vector(chunk, position + VECTOR_BYTES))
+
+
+@device
+def _lowercase_four(four: U32) -> U32:
+    # Adding to seven bits sets a byte's top bit just when it has reached a bound.
+    seven = four & 0x7F * _EACH_BYTE
+    capitals = (seven + _FROM_A) & ~(seven + _PAST_Z) & ~four & 0x80 * _EACH_BYTE
+    return four | capitals >> 2
+
+
+@device
+def _lowercase(text: Vector) -> Vector:
+    return Vector(
+        _lowercase_four(text.x),
+        _lowercase_four(text.y),
+        _lowercase_four(text.z),
+        _lowercase_four(text.w),
+    )
+
+
+@device
+def store_text(window: Window, text: LaneText, lowercase: bool) -> None:
+    if lowercase:
+        text = LaneText(_lowercase(text.front), _lowercase(text.back))
+    vectors = window.high_vectors + lane_start() // VECTOR_BYTES
+    vectors[0] = text.front
+    vectors[1] = text.back
+
+
+@device
+def _classify_eight(byte_classes: SharedWords, low: U32, high: U32) -> U32:
+    """An entry has a flag in each byte, so eight shifted entries add up to a byte of each mask."""
+    flags = u32(0)
+    for index in range(8):
+        byte = permute_bytes(low if index < 4 else high, 0, 0x4440 + index % 4)
+        flags += byte_classes[byte] << index
+    return flags
+
+
+@device
+def classify_bytes(byte_classes: SharedWords, text: LaneText) -> Classes:
+    first = _classify_eight(byte_classes, text.front.x, text.front.y)
+    second = _classify_eight(byte_classes, text.front.z, text.front.w)
+    third = _classify_eight(byte_classes, text.back.x, text.back.y)
+    fourth = _classify_eight(byte_classes, text.back.z, text.back.w)
+    # Transpose the four by four bytes.
+    front_01 = permute_bytes(first, second, 0x5140)
+    front_23 = permute_bytes(first, second, 0x7362)
+    back_01 = permute_bytes(third, fourth, 0x5140)
+    back_23 = permute_bytes(third, fourth, 0x7362)
+    return Classes(
+        permute_bytes(front_01, back_01, 0x5410),
+        permute_bytes(front_01, back_01, 0x7632),
+        permute_bytes(front_23, back_23, 0x5410),
+        permute_bytes(front_23, back_23, 0x7632),
+    )
+
+
+@device
+def keep_only(classes: Classes, kept: Mask) -> Classes:
+    return Classes(
+        classes.letters & kept, classes.alone & kept, classes.decode & kept, classes.added & kept
+    )
+
+
+@device
+def _read_character(window: Window, position: I32, end: I32) -> Decoded:
+    """It is invalid too if a stray continuation byte follows it."""
+    words = window.high_words + position // 4
+    text = join(words[1], words[0]) >> 8 * (position % 4)
+    character = decode_utf8(text)
+    after = position + character.length
+    if after > end or (after < end and is_continuation(text >> 8 * character.length)):
+        return Decoded(0, 0)
+    return character
+
+
+@device
+def _write_expansion(job: Job, position: I32, row: U32, width: I32) -> None:
+    parts = job.tables.expansions + row * LONGEST_EXPANSION
+    count = i32(LONGEST_EXPANSION if parts[LONGEST_EXPANSION - 1] != 0 else LONGEST_EXPANSION - 1)
+    part = i32(0)
+    while part < count:
+        slots = 1 if part + 1 < count else width - part
+        put_character(job.window, position + part, parts[part], slots)
+        add_slot(job.window.characters, position + part)
+        part += 1
+
+
+@device
+def _write_normalized(job: Job, position: I32, character: Decoded) -> None:
+    window = job.window
+    entry = job.tables.characters[character.code]
+    kind = entry & KIND_MASK
+    code = entry & CODE_MASK
+    if entry & EXPANDS:
+        _write_expansion(job, position, code, character.length)
+    elif kind == DROPPED:
+        put_character(window, position, GAP, character.length)
+        atomic_and(window.characters, position // LANE_BYTES, ~(u32(1) << position % LANE_BYTES))
+    else:
+        put_character(window, position, code, character.length)
+        if kind != LETTER:
+            add_slot(window.alone if kind == ALONE else window.spaces, position)
+            if code == RARE_CODE:
+                report_rare_row(window)
+
+
+@device
+def _whole_characters(firsts: Mask, continuations: Mask) -> Mask:
+    """The slots of whole characters, given their first ones."""
+    marks = join(firsts, of_previous_lane(firsts))
+    runs = join(continuations, of_previous_lane(continuations))
+    # A one added at the start of a run carries through it, and so clears it.
+    return firsts | (runs & ~(runs + (marks << 1 & runs))) >> 32
+
+
+@device
+def decode_characters(job: Job, view: View, classes: Classes) -> Normalized:
+    """Normalises all that is not plain ASCII."""
+    window = job.window
+    continuations = classes.decode & ~classes.letters
+    window.characters[lane()] = ~continuations
+    if not any_lane(classes.decode != 0):
+        return Normalized(classes, WINDOW_BYTES)
+    strays = continuations & (~following(classes.decode) | window.row_starts[lane()])
+    window.spaces[lane()] = window.alone[lane()] = 0
+
+    # Strays join the list, where they fail in their turn: the first fault is the one to report.
+    count = make_list(window, classes.decode & classes.letters | strays).length
+    done = i32(0)
+    while done < count:
+        active = done + lane() < count
+        position = window.listed[done + lane()] if active else i32(0)
+        character = _read_character(window, position, view.end)
+        failed = ballot(active & (character.length == 0))
+        if failed:
+            return Normalized(classes, from_lane(position, trailing_zeros(failed)))
+        sync_warp()
+        if active:
+            _write_normalized(job, position, character)
+        sync_warp()
+        done += WARP
+
+    alone = window.alone[lane()]
+    separators = _whole_characters(window.spaces[lane()] | alone, continuations)
+    letters = (classes.letters | continuations) & ~separators
+    decoded = Classes(letters, classes.alone | alone, classes.decode, classes.added)
+    return Normalized(decoded, WINDOW_BYTES)

@@ -1,0 +1,206 @@
+"""A warp's workspace: one kibibyte of text, normalised in place and then turned into ids in place.
+
+Each byte of text has a slot. No character becomes more characters than it has bytes, and a token
+has at least one character, so the slots never run out and nothing is moved until the tokens are
+written. A slot is 24 bits, in two arrays so that ASCII text is already in its final form:
+
+    an ASCII character   0ccccccc
+    any other            1wwccccc cccccccc cccccccc   (w: its width less one)
+    a token's id         000iiiii iiiiiiii iiiiiiii   (in the token's first slot)
+"""
+
+from typing import Annotated, NamedTuple, TypeAlias
+
+from warppiece.implementations.numba.arguments import (
+    VECTOR_BYTES,
+    WARP,
+    WINDOW_BYTES,
+    Chunk,
+    DeviceTables,
+    Variant,
+    Vector,
+)
+from warppiece.implementations.numba.kernel.masks import Mask, SharedMask, lane_start
+from warppiece.implementations.numba.kernel.warp import (
+    count_ones,
+    from_lane,
+    highest_bit,
+    permute_bytes,
+    running_sum,
+    sync_warp,
+)
+from warppiece.implementations.numba.language import (
+    I32,
+    I64,
+    SHARED,
+    U32,
+    UINT8,
+    UINT16,
+    UINT32,
+    Cells,
+    Pointer,
+    atomic_or,
+    device,
+    record,
+    u32,
+)
+from warppiece.implementations.tables.characters import CODE_MASK
+
+SharedBytes: TypeAlias = Annotated[Cells[int], Pointer(UINT8, SHARED)]
+SharedHalves: TypeAlias = Annotated[Cells[int], Pointer(UINT16, SHARED)]
+SharedWords: TypeAlias = Annotated[Cells[int], Pointer(UINT32, SHARED)]
+
+FIRST_NON_ASCII = 0x80
+GAP = 0x1F0000
+"""What a dropped character leaves."""
+STARTS_WORD = 0x8000
+
+# Where the parts of a window start, in bytes.
+_MASK_BYTES = 4 * (WARP + 1)
+_LOW = WINDOW_BYTES + VECTOR_BYTES  # `high` is padded for loads that run past a word
+_LIST = _LOW + 2 * WINDOW_BYTES
+_ROW_STARTS = _LIST + 2 * WINDOW_BYTES
+_CHARACTERS = _ROW_STARTS + _MASK_BYTES
+_JOINED = _CHARACTERS + _MASK_BYTES
+_SPACES_THEN_MISSES = _JOINED + _MASK_BYTES
+_ALONE_THEN_TOKENS = _SPACES_THEN_MISSES + _MASK_BYTES
+_HAS_RARE_ROWS = _ALONE_THEN_TOKENS + _MASK_BYTES
+_LONG_WORD_TOKENS = _HAS_RARE_ROWS + 4
+_SPAN_ENDS = _LONG_WORD_TOKENS + 4
+
+
+@record
+class Window(NamedTuple):
+    high: SharedBytes
+    high_words: SharedWords
+    high_vectors: Annotated[Cells[Vector], Pointer(Vector, SHARED)]
+    low: SharedHalves
+    listed: SharedHalves
+    """The slots that a step works on, so that 32 lanes take 32 at a time."""
+    row_starts: SharedMask
+    characters: SharedMask
+    """Where a normalised character starts."""
+    joined: SharedMask
+    """The slots that go on with the word, or added token, before them."""
+    spaces: SharedMask
+    """While decoding: this and `alone` hold the characters of their kinds that are not ASCII."""
+    alone: SharedMask
+    misses: SharedMask
+    """After decoding, in the same memory: the words that need splitting."""
+    tokens: SharedMask
+    """Where those words' tokens start."""
+    has_rare_rows: SharedWords
+    long_word_tokens: SharedWords
+    span_ends: SharedHalves
+    """Only with spans: for each token, its last slot and `STARTS_WORD`."""
+
+
+def window_size(spans: bool) -> int:
+    size = _SPAN_ENDS + (2 * WINDOW_BYTES if spans else 0)
+    return -(-size // VECTOR_BYTES) * VECTOR_BYTES
+
+
+@device
+def window_at(memory: SharedBytes) -> Window:
+    return Window(
+        memory + 0,
+        memory + 0,
+        memory + 0,
+        memory + _LOW,
+        memory + _LIST,
+        memory + _ROW_STARTS,
+        memory + _CHARACTERS,
+        memory + _JOINED,
+        memory + _SPACES_THEN_MISSES,
+        memory + _ALONE_THEN_TOKENS,
+        memory + _SPACES_THEN_MISSES,
+        memory + _ALONE_THEN_TOKENS,
+        memory + _HAS_RARE_ROWS,
+        memory + _LONG_WORD_TOKENS,
+        memory + _SPAN_ENDS,
+    )
+
+
+@record
+class Job(NamedTuple):
+    """All that stays the same for a warp. It takes one register, for the window's address."""
+
+    variant: Variant
+    chunk: Chunk
+    tables: DeviceTables
+    byte_classes: SharedWords
+    window: Window
+
+
+@record
+class View(NamedTuple):
+    """The part of the window that holds text."""
+
+    base: I64
+    """The position of slot 0 in the data."""
+    first: I32
+    end: I32
+    is_last: bool
+    """Whether the segment ends with it, so that no word or token goes on."""
+
+
+@record
+class Character(NamedTuple):
+    code: U32
+    width: I32
+    """How many slots on the next one is."""
+
+
+@record
+class Listing(NamedTuple):
+    length: I32
+    before_lane: I32
+    """How many of them lie in earlier lanes."""
+
+
+@device
+def character_at(window: Window, position: I32) -> Character:
+    tag = window.high[position]
+    wide = permute_bytes(window.low[position], tag, 0x5410) & CODE_MASK
+    return Character(u32(tag) if tag < FIRST_NON_ASCII else wide, max((tag >> 5) - 3, 1))
+
+
+@device
+def put_character(window: Window, position: I32, code: U32, width: I32) -> None:
+    window.high[position] = FIRST_NON_ASCII | (width - 1) << 5 | code >> 16
+    window.low[position] = code
+
+
+@device
+def put_token(job: Job, first: I32, last: I32, token: U32, starts_word: bool) -> None:
+    job.window.high[first] = token >> 16
+    job.window.low[first] = token
+    if job.variant.spans:
+        job.window.span_ends[first] = last | (STARTS_WORD if starts_word else 0)
+
+
+@device
+def id_at(window: Window, position: I32) -> U32:
+    return window.high[position] << 16 | window.low[position]
+
+
+@device
+def report_rare_row(window: Window) -> None:
+    atomic_or(window.has_rare_rows, 0, 1)
+
+
+@device
+def make_list(window: Window, mask: Mask) -> Listing:
+    """Writes the positions of `mask` to `window.listed`, in order."""
+    through_lane = running_sum(count_ones(mask))
+    listing = Listing(from_lane(through_lane, WARP - 1), through_lane - count_ones(mask))
+    sync_warp()
+    # From the top, since the highest bit is found in fewer instructions than the lowest.
+    entry = window.listed + through_lane
+    while mask != 0:
+        bit = highest_bit(mask)
+        entry = entry + -1
+        entry[0] = lane_start() + bit
+        mask ^= u32(1) << bit
+    sync_warp()
+    return listing

@@ -1,0 +1,129 @@
+"""Loads a Numba kernel from a cache on disk, compiling it if need be, and launches it with CuPy.
+
+Numba's own launch takes several times as long, and has its own idea of the current device and
+stream. Its cache misses a change to any file but the kernel's.
+"""
+
+import hashlib
+import os
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from importlib import import_module, metadata
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from numpy.typing import NDArray
+
+from warppiece.implementations.gpu.cupy_runtime import why_cupy_cannot_run
+from warppiece.implementations.gpu.runtime import Kernel
+from warppiece.implementations.gpu.sources import IMPLEMENTATIONS
+from warppiece.implementations.numba.compatibility import load_numba_cuda
+from warppiece.reference import hash_file
+
+ENTRY_NAME = "encode"
+
+_INSTALL = "install warppiece's `numba` extra, which serves CUDA 13"
+_SERIES = "0.30."  # extension.py and toolchain.py use interfaces that change between series
+_CHECKSUM_BYTES = hashlib.sha256().digest_size
+
+
+class Bounds(NamedTuple):
+    block_threads: int
+    blocks_per_multiprocessor: int
+
+
+class Build(NamedTuple):
+    """A kernel by name, so that one found in the cache needs no import of Numba."""
+
+    module: str
+    """Its `make_kernel(*constants)` gives the kernel."""
+    constants: tuple[Any, ...]
+    bounds: Bounds
+
+    def kernel(self) -> Callable[..., None]:
+        load_numba_cuda()
+        kernel: Callable[..., None] = import_module(self.module).make_kernel(*self.constants)
+        return kernel
+
+
+@cache
+def why_numba_cannot_compile() -> str | None:
+    try:
+        version = metadata.version("numba-cuda")
+    except metadata.PackageNotFoundError:
+        return f"numba-cuda is not installed: {_INSTALL}"
+    if not version.startswith(_SERIES):
+        return f"numba-cuda is version {version}, not {_SERIES}x: {_INSTALL}"
+    if os.environ.get("NUMBA_ENABLE_CUDASIM", "0") != "0":
+        return "NUMBA_ENABLE_CUDASIM is set, which turns Numba's CUDA compiler off"
+    return None
+
+
+def why_numba_cannot_run() -> str | None:
+    return why_numba_cannot_compile() or why_cupy_cannot_run()
+
+
+def load_kernel(build: Build) -> Kernel:
+    """On the current device. Each launch goes to the stream that is current then."""
+    import cupy
+
+    module = cupy.cuda.Module()
+    module.load(machine_code(build, cupy.cuda.Device().compute_capability))
+    function = module.get_function(ENTRY_NAME)  # it keeps the module loaded
+
+    def launch(blocks: int, threads: int, *structs: NDArray[Any]) -> None:
+        function((blocks,), (threads,), structs)
+
+    return launch
+
+
+@cache
+def machine_code(build: Build, capability: str) -> bytes:
+    name = f"numba-{_fingerprint(build, capability)}.bin"
+    with suppress(OSError, RuntimeError):  # whatever is wrong with the cache, compiling mends it
+        stored = (_cache_folder() / name).read_bytes()
+        if stored[:_CHECKSUM_BYTES] == _checksum(name, stored[_CHECKSUM_BYTES:]):
+            return stored[_CHECKSUM_BYTES:]
+    cubin = _compile(build, capability)
+    with suppress(OSError, RuntimeError):
+        _cache_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+        (_cache_folder() / name).write_bytes(_checksum(name, cubin) + cubin)
+    return cubin
+
+
+def _compile(build: Build, capability: str) -> bytes:
+    load_numba_cuda()
+    from warppiece.implementations.numba.toolchain import assemble
+
+    if sys.stderr is not None:
+        with suppress(OSError, ValueError):
+            print("warppiece: compiling a numba kernel for first use", file=sys.stderr, flush=True)
+    return assemble(build.kernel(), build.bounds, capability).cubin
+
+
+def _cache_folder() -> Path:
+    base = os.environ.get("NUMBA_CACHE_DIR") or os.environ.get("XDG_CACHE_HOME")
+    return Path(base or Path.home() / ".cache") / "warppiece"
+
+
+def _sources(build: Build) -> list[Path]:
+    """The kernel's files, and those whose constants are compiled into it."""
+    entry = find_spec(build.module)
+    assert entry and entry.origin
+    patterns = ("numba/**/*.py", "tables/*.py", "gpu/chunk.py")
+    found = [path for pattern in patterns for path in sorted(IMPLEMENTATIONS.glob(pattern))]
+    return [*found, Path(entry.origin), Path(hash_file.__file__)]
+
+
+def _fingerprint(build: Build, capability: str) -> str:
+    versions = sys.version, *map(metadata.version, ("numba", "numba-cuda", "cuda-bindings"))
+    facts = build, capability, versions, [path.read_bytes() for path in _sources(build)]
+    return hashlib.sha256(repr(facts).encode()).hexdigest()[:32]
+
+
+def _checksum(name: str, cubin: bytes) -> bytes:
+    """It makes a half-written file as harmless as a damaged one."""
+    return hashlib.sha256(name.encode() + cubin).digest()

@@ -1,5 +1,6 @@
 """Exact WordPiece (BERT) tokenization on the GPU and the CPU."""
 
+from warppiece._corpus.job import encode_files
 from warppiece._cudf import SubwordTokenizer, subword_tokenize
 from warppiece._hash_vocab import hash_vocab
 from warppiece._tokenizer import Tokenizer
@@ -15,6 +16,7 @@ __all__ = [
     "SubwordTokenizer",
     "Text",
     "Tokenizer",
+    "encode_files",
     "hash_vocab",
     "subword_tokenize",
 ]

@@ -1,4 +1,3 @@
-import gzip
 import json
 import os
 import re
@@ -10,7 +9,7 @@ from transformers import BertTokenizer
 from tests.api.tiny import PIECES, ids, run_python, save, token
 from warppiece import hash_vocab
 from warppiece._cli import main
-from warppiece._corpus import text_lines
+from warppiece._corpus import pipeline
 
 TEXT = "Hello worlds\n\n中文\n"
 ROWS = [ids("[CLS] hello world ##s [SEP]"), ids("[CLS] [SEP]"), ids("[CLS] 中 文 [SEP]")]
@@ -73,7 +72,7 @@ def test_an_output_is_replaced_only_with_overwrite(command, capsys):
 def test_bad_utf8_names_its_line_and_leaves_no_output(backend, command, capsys, monkeypatch):
     assert main([*command, "in.txt", "--backend", backend]) == 0
     capsys.readouterr()  # a backend may say that it is compiling, on its first use
-    monkeypatch.setattr(text_lines, "BLOCK_BYTES", 1000)
+    monkeypatch.setattr(pipeline, "BLOCK_BYTES", 1000)
     # Taking out the line end would join these two halves into a valid character.
     Path("bad.txt").write_bytes(b"hello\n" * 2000 + b"caf\xc3\n\xa9\n")
     assert main([*command, "in.txt", "bad.txt", "-o", "out.jsonl", "--backend", backend]) == 2
@@ -84,10 +83,7 @@ def test_bad_utf8_names_its_line_and_leaves_no_output(backend, command, capsys, 
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("rows.CSV", b"id,text\n", ".CSV files are not supported"),
-        ("rows.jsonl", b"{}\n", ".jsonl files are not supported"),
-        ("rows.parquet", b"", ".parquet files are not supported"),
-        ("rows.txt", gzip.compress(b"hello", mtime=0), "holds gzip data"),
+        ("rows.txt", b"PK\x03\x04", "is a zip archive"),
         ("rows.txt", "привет мир\n".encode("utf-16-le") * 3, "UTF-16 with no byte-order mark"),
         ("rows.txt", "hello\n".encode("utf-16-be"), "UTF-16 with no byte-order mark"),
         ("rows.txt", "a\ncafé!\n".encode("latin-1"), "line 2: not valid UTF-8"),
@@ -106,8 +102,7 @@ def test_what_is_not_plain_text_is_refused(name, content, message, command, caps
         ([], 2, "Missing argument"),
         (["in.txt", "--colour"], 2, "--colour"),
         (["in.txt", "gone.txt"], 2, "there is no file gone.txt"),
-        (["."], 2, "is a folder"),
-        (["in.txt", "-o", "out.parquet"], 2, "name a .jsonl file"),
+        (["in.txt", "-o", "out.csv"], 2, "name a .parquet, .arrow, .jsonl or .npy file"),
         (["in.txt", "-o", "gone/out.jsonl"], 2, "cannot write gone/out.jsonl"),
         (["in.txt", "--model", "./gone"], 2, "there is no file or folder ./gone"),
         (["in.txt", "--model", "in.txt"], 2, "lacks the unknown token"),
@@ -161,7 +156,7 @@ def test_hash_vocab_of_a_missing_file(capsys):
 
 
 def test_a_real_corpus_gets_hugging_faces_ids(shared, capsys, monkeypatch):
-    monkeypatch.setattr(text_lines, "BLOCK_BYTES", 100_000)
+    monkeypatch.setattr(pipeline, "BLOCK_BYTES", 100_000)
     model = shared / "data" / "bert-base-multilingual-cased"
     rows = (shared / "corpus" / "multilingual.txt").read_bytes().decode().split("\n")[::10]
     Path("in.txt").write_text("\n".join(rows) + "\n", encoding="utf-8")

@@ -1,107 +1,113 @@
 """`warppiece encode`"""
 
 import sys
-import time
-from collections.abc import Iterator
-from contextlib import nullcontext
-from pathlib import Path
-from typing import Annotated, BinaryIO
+from typing import Annotated, Any
 
 import typer
 
-from warppiece._corpus.json_lines import format_rows
-from warppiece._corpus.text_lines import check_source, display_name, read_rows
-from warppiece._files import atomic_writer, undecodable
+from warppiece._corpus.job import encode_files
+from warppiece._corpus.reading.model import FORMATS
+from warppiece._loading import load
 from warppiece._tokenizer import Tokenizer
-from warppiece.implementations.ragged import Ragged
 from warppiece.implementations.registry import AUTO
-from warppiece.implementations.text import InvalidUtf8Error
+
+
+def _option(help: str, *names: str, metavar: str | None = None) -> Any:
+    return typer.Option(*names, help=help, metavar=metavar, show_default=False)
 
 
 def run(
     inputs: Annotated[
         list[str],
-        typer.Argument(metavar="INPUT", help="Text files, a row a line; - is standard input."),
+        typer.Argument(
+            metavar="INPUT",
+            help="Text, JSON Lines, CSV, TSV, Parquet or Arrow, compressed or not: files, "
+            "folders, patterns, or - for standard input.",
+        ),
     ],
-    model: Annotated[
-        str, typer.Option(help="A hub name, a folder, a vocab.txt or a tokenizer.json.")
-    ],
-    backend: Annotated[
-        str, typer.Option(help="One that `warppiece backends` lists, or module:Class.")
-    ] = AUTO,
+    model: Annotated[str, _option("A hub name, a folder, a vocab.txt or a tokenizer.json.")],
     output: Annotated[
-        Path | None,
-        typer.Option("-o", "--output", help="A .jsonl file to write, not standard output."),
-    ] = None,
-    overwrite: Annotated[
-        bool, typer.Option("--overwrite", help="Replace the output file if it exists.")
-    ] = False,
-    special_tokens: Annotated[
-        bool, typer.Option(help="Put [CLS] and [SEP], or the model's own, round each row.")
-    ] = True,
-    do_lower_case: Annotated[
-        bool | None,
-        typer.Option(
-            "--do-lower-case/--no-lower-case",
-            help="Overrule the model's setting, as a lone cased vocab.txt needs.",
-            show_default=False,
+        str | None,
+        _option(
+            "A .parquet, .arrow, .jsonl or .npy file, or a folder for Parquet parts that can be "
+            "resumed. Without it, rows are printed as JSON.",
+            "-o",
+            "--output",
         ),
     ] = None,
+    overwrite: Annotated[bool, _option("Replace the output if it exists.", "--overwrite")] = False,
+    backend: Annotated[
+        str, _option("One that `warppiece backends` lists, or module:Class.")
+    ] = AUTO,
+    column: Annotated[str | None, _option("The column that holds the text.")] = None,
+    keep: Annotated[
+        list[str] | None, _option("Columns to carry through: repeat it, or use commas.")
+    ] = None,
+    format: Annotated[
+        str | None, _option(f"One of {', '.join(FORMATS)}, where the name does not tell.")
+    ] = None,
+    encoding: Annotated[
+        str | None, _option("Of files that are not UTF-8 and have no byte-order mark.")
+    ] = None,
+    delimiter: Annotated[str | None, _option("CSV: one character, or 'tab'.")] = None,
+    header: Annotated[bool, _option("CSV: with no header, the columns are 1, 2, ...")] = True,
+    quotes: Annotated[bool, _option("CSV: whether double quotes enclose cells.")] = True,
+    skip_lines: Annotated[int | None, _option("CSV: the lines above the header.")] = None,
+    special_tokens: Annotated[
+        bool, _option("Put [CLS] and [SEP], or the model's own, round each row.")
+    ] = True,
+    max_length: Annotated[int | None, _option("Truncate rows to so many tokens.")] = None,
+    pad: Annotated[
+        bool, _option("Pad to --max-length or the model's, with an attention mask.", "--pad")
+    ] = False,
+    windows: Annotated[
+        bool, _option("Put the rest of a long row in further rows.", "--windows")
+    ] = False,
+    stride: Annotated[int, _option("The tokens by which windows overlap.")] = 0,
+    do_lower_case: Annotated[
+        bool | None,
+        _option(
+            "Overrule the model's setting, as a lone cased vocab.txt needs.",
+            "--do-lower-case/--no-lower-case",
+        ),
+    ] = None,
+    workers: Annotated[
+        int | None, _option("Start a local Dask cluster of so many processes.")
+    ] = None,
+    scheduler: Annotated[
+        str | None, _option("Run on the Dask cluster at this address.", metavar="ADDRESS")
+    ] = None,
+    stages: Annotated[bool, _option("Also show the time of each stage.", "--stages")] = False,
 ) -> None:
-    """Turn text into token ids: one JSON array a row."""
-    for source in inputs:
-        check_source(source)
-    if output is not None:
-        _check_output(output, overwrite)
+    """Turn files of text into files of token ids."""
     settings = {} if do_lower_case is None else {"do_lower_case": do_lower_case}
-    tokenizer = Tokenizer.from_pretrained(model, backend=backend, hash_seed=0, **settings)
-
-    rows = tokens = size = 0
-    started = time.perf_counter()
-    with nullcontext(sys.stdout.buffer) if output is None else atomic_writer(output) as sink:
-        for source in inputs:
-            for block, block_size in _encode(tokenizer, source, special_tokens):
-                _write_all(sink, format_rows(block, key=None if output is None else "input_ids"))
-                rows, tokens, size = rows + len(block), tokens + len(block.ids), size + block_size
-        sink.flush()
-        if output is not None:
-            _check_output(output, overwrite)  # another job may have written it meanwhile
-    seconds = time.perf_counter() - started
-    print(
-        f"{_count(rows, 'row')}, {_count(tokens, 'token')}, backend {tokenizer.backend}, "
-        f"{size / 1e6:,.1f} MB in {seconds:.2f} s ({size / 1e6 / seconds:,.1f} MB/s)",
-        file=sys.stderr,
+    if scheduler is None:
+        tokenizer = Tokenizer.from_pretrained(model, backend=backend, hash_seed=0, **settings)
+    else:  # the backend need only run on the workers
+        tokenizer = Tokenizer(load(model, **settings), backend)
+    summary = encode_files(
+        inputs,
+        None if output == "-" else output,
+        tokenizer,
+        column,
+        keep=[name for names in keep or () for name in names.split(",")],
+        format=format,
+        encoding=encoding,
+        delimiter=delimiter,
+        header=header,
+        quotes=quotes,
+        skip_lines=skip_lines,
+        add_special_tokens=special_tokens,
+        max_length=max_length,
+        padding=pad,
+        windows=windows,
+        stride=stride,
+        overwrite=overwrite,
+        workers=workers,
+        scheduler=scheduler,
+        progress=sys.stderr.isatty() and not (output in (None, "-") and sys.stdout.isatty()),
     )
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def _check_output(output: Path, overwrite: bool) -> None:
-    if output.suffix.lower() != ".jsonl":
-        raise ValueError(f"cannot write {output}: name a .jsonl file, or leave out -o to print")
-    if output.is_file() and not overwrite:
-        raise FileExistsError(f"{output} exists: pass --overwrite to replace it")
-
-
-def _encode(tokenizer: Tokenizer, source: str, special: bool) -> Iterator[tuple[Ragged, int]]:
-    """Each block of `source` as ids on the host, with the size of its text."""
-    first_line = 1
-    for text in read_rows(source):
-        try:
-            block = tokenizer.encode_ragged(text, add_special_tokens=special)
-        except InvalidUtf8Error as error:
-            reason = f"{error.reason} at byte {error.byte + 1} of the line"
-            raise undecodable(
-                display_name(source), first_line + error.row, "utf-8", reason
-            ) from None
-        first_line += len(text)
-        yield block.to_host(), len(text.data)
-
-
-def _write_all(sink: BinaryIO, data: bytes) -> None:
-    """Under `python -u` standard output is a raw file, which may take only part of a write."""
-    rest = memoryview(data)
-    while rest:
-        rest = rest[sink.write(rest) :]
+    if stages:
+        times = (f"{stage} {seconds:.2f}" for stage, seconds in summary.stage_seconds.items())
+        print(f"seconds, summed over threads: {', '.join(times)}", file=sys.stderr)
+    print(summary, file=sys.stderr)

@@ -9,21 +9,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.corpus.support import read, small_samples
 from warppiece import Ragged
-from warppiece._corpus import text_lines
-from warppiece._corpus.json_lines import format_rows
+from warppiece._corpus.reading import chunks
+from warppiece._corpus.writing.json_lines import format_rows
 from warppiece.implementations.tables import MAX_ID
-from warppiece.implementations.text import decode_row
 
 repeatable = settings(max_examples=200, deadline=None, derandomize=True, database=None)
-
-
-def read(path, block_bytes):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(text_lines, "BLOCK_BYTES", block_bytes)
-        patch.setattr(text_lines, "_SAMPLE_BYTES", 4)
-        blocks = list(text_lines.read_rows(str(path)))
-    return [decode_row(block, row) for block in blocks for row in range(len(block))]
 
 
 @repeatable
@@ -37,23 +29,25 @@ def test_rows_are_the_same_wherever_blocks_end(tmp_path_factory, text, encoding,
     text = "first\n" + text
     path.write_bytes(text.encode(encoding))
     *rows, last = re.split("\r?\n", text)
-    assert read(path, block_bytes) == rows + ([last] if last else [])
+    with small_samples():
+        assert read(path, block_bytes) == rows + ([last] if last else [])
 
 
 @pytest.mark.parametrize("block_bytes", [1, 3, 100])
 @pytest.mark.parametrize("tail", [b"x", b"\0\xd8x\0"], ids=["cut short", "lone surrogate"])
 def test_bad_utf16_names_its_line(tail, block_bytes, tmp_path):
     (tmp_path / "rows").write_bytes("\ufeffa\nb\nc".encode("utf-16-le") + tail)
-    with pytest.raises(ValueError, match="rows, line 3: not valid UTF-16"):
+    with small_samples(), pytest.raises(ValueError, match="rows, line 3: not valid UTF-16"):
         read(tmp_path / "rows", block_bytes)
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"], ids=["by seeking", "streamed"])
 @pytest.mark.parametrize("end", ["", "\n"])
-def test_the_limit_on_a_row(end, tmp_path, monkeypatch):
-    monkeypatch.setattr(text_lines, "MAX_ROW_BYTES", 20)
-    (tmp_path / "rows").write_text("a\n" + "x" * 20 + end)
+def test_the_limit_on_a_row(end, encoding, tmp_path, monkeypatch):
+    monkeypatch.setattr(chunks, "MAX_ROW_BYTES", 20)
+    (tmp_path / "rows").write_text("a\n" + "x" * 20 + end, encoding)
     assert read(tmp_path / "rows", 7) == ["a", "x" * 20]
-    (tmp_path / "rows").write_text("a\n" + "x" * 21 + end)
+    (tmp_path / "rows").write_text("a\n" + "x" * 21 + end, encoding)
     with pytest.raises(ValueError, match="line 2: longer than the limit"):
         read(tmp_path / "rows", 7)
 

@@ -1,0 +1,97 @@
+"""Real Dask clusters, which the tests start on the loopback address."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+from tests.api.tiny import ROOT, run_python
+from tests.corpus.support import listing, load, numbered, write_lines
+from warppiece import Tokenizer, encode_files
+from warppiece.harness.targets import Mode
+
+distributed = pytest.importorskip("distributed")
+psutil = pytest.importorskip("psutil")  # which Dask brings
+
+from warppiece._corpus import cluster  # noqa: E402
+
+MANY = numbered(600)
+
+
+@pytest.fixture(scope="module")
+def diary(tmp_path_factory):
+    return tmp_path_factory.mktemp("diary")
+
+
+@pytest.fixture(scope="module")
+def running(diary):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("MORTAL_FOLDER", str(diary))
+        patch.setenv("MORTAL_SIGNAL", "SIGKILL")
+        patch.syspath_prepend(ROOT)
+        patch.setattr(cluster, "visible_gpus", lambda: ["5", "7"])
+        before = os.environ.copy()
+        with cluster.local_cluster(2) as started:
+            yield started
+        for name in ("OMP_NUM_THREADS", "CUDA_VISIBLE_DEVICES", "WARPPIECE_THREADS"):
+            assert os.environ.get(name) == before.get(name)
+
+
+def test_the_cluster_is_private_and_each_worker_has_a_gpu_of_its_own(running):
+    with distributed.Client(running, set_as_default=False) as client:
+        assert sorted(client.run(os.getenv, "CUDA_VISIBLE_DEVICES").values()) == ["5", "7"]
+        processes = [os.getpid(), *client.run(os.getpid).values()]
+    sockets = [each for pid in processes for each in psutil.Process(pid).net_connections()]
+    assert {each.laddr.ip for each in sockets} == {"127.0.0.1"}
+
+
+@pytest.mark.parametrize("output", ["parts", "out.npy", "out.jsonl", "out.parquet"])
+def test_the_rows_are_those_of_one_process(output, running, tok, small_blocks):
+    write_lines("in.csv", ["n,text", *(f"{n},{row}" for n, row in enumerate(MANY))])
+    options = {"max_length": 9, "windows": True, "padding": True}
+    options["keep"] = [] if output == "out.npy" else ["n"]
+    alone = encode_files("in.csv", "alone.arrow", tok, **options)
+    summary = encode_files("in.csv", output, tok, scheduler=running.scheduler_address, **options)
+    assert load(output) == load("alone.arrow")
+    assert (summary.rows, summary.tokens) == (alone.rows, alone.tokens)
+    assert summary.parts_written > 5
+    assert not [name for name in listing() if name.startswith(".")]
+
+
+def test_bad_input_comes_back_as_it_was_raised(running, tok, small_blocks):
+    Path("in.txt").write_bytes(b"hello\n" * 1000 + b"\xff")
+    with pytest.raises(ValueError, match=r"in\.txt, line 1001: not valid UTF-8"):
+        encode_files("in.txt", "parts", tok, scheduler=running.scheduler_address)
+    assert "_SUCCESS" not in listing("parts")
+
+
+def test_a_worker_is_killed_midway(running, diary, vocab, ids, small_blocks):
+    rows = [*MANY, "poison", *MANY]
+    tok = Tokenizer.from_pretrained(vocab, backend="tests.corpus.plugins:Mortal")
+    address = running.scheduler_address
+    summary = encode_files(write_lines("in.txt", rows), "parts", tok, scheduler=address)
+    assert (diary / "died").exists()
+    assert (load("parts"), summary.rows) == ({"input_ids": ids(rows)}, len(rows))
+    assert len(listing("parts")) == summary.parts_written + 1
+    builders = (diary / "built").read_text().split()
+    assert len(builders) == len(set(builders)) <= 3  # tables are built once in each worker
+    assert str(os.getpid()) not in builders
+
+
+def test_the_command_starts_a_cluster_quietly(vocab, ids, tmp_path):
+    arguments = [write_lines(tmp_path / "in.txt", MANY), "--model", vocab, "--backend=reference"]
+    result = run_python(
+        "-m", "warppiece", "encode", *arguments, "-o", tmp_path / "o", "--workers=1"
+    )
+    assert result.returncode == 0, result.stderr
+    assert [line[:9] for line in result.stderr.splitlines()] == ["600 rows,"]
+    assert load("o") == {"input_ids": ids(MANY)}
+
+
+def test_a_worker_on_a_real_gpu(use_target, vocab, ids, small_blocks):
+    if use_target("cupy").mode is not Mode.GPU:
+        pytest.skip("it needs a GPU")
+    tok = Tokenizer.from_pretrained(vocab, backend="auto")
+    summary = encode_files(write_lines("in.txt", MANY), "parts", tok, workers=1)
+    assert summary.backends == {"cupy"}
+    assert load("parts") == {"input_ids": ids(MANY)}

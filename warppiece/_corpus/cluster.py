@@ -1,0 +1,119 @@
+"""Writing parts on a Dask cluster. Dask schedules them, and redoes those of a worker that dies."""
+
+import logging
+import os
+import pickle
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from typing import Any
+
+import distributed
+
+from warppiece._corpus.devices import visible_gpus
+from warppiece._corpus.parts import THREADS_PER_PART, Part, write_part
+from warppiece._corpus.pipeline import Job, Pipeline, Report
+from warppiece._corpus.summary import Summary
+from warppiece._tokenizer import Tokenizer
+from warppiece.implementations.threads import thread_count
+
+_LOOPBACK = "127.0.0.1"
+_MOST_TASKS_PER_WORKER = 4
+
+_loading = threading.Lock()
+
+
+def write_parts(
+    tokenizer: Tokenizer,
+    job: Job,
+    parts: list[Part],
+    report: Report,
+    workers: int | None,
+    scheduler: str | None,
+) -> None:
+    with _client(workers, scheduler) as client:
+        # A task's result, and not scattered data, which would be lost with its worker.
+        packed = client.submit(bytes, pickle.dumps(tokenizer), pure=False)
+        tasks = [client.submit(_task, packed, _Sealed(job, part), pure=False) for part in parts]
+        try:
+            for task in distributed.as_completed(tasks, loop=client.loop):
+                outcome = task.result()
+                task.release()  # or Dask would redo it if its worker died
+                if isinstance(outcome, Exception):
+                    raise outcome
+                report(outcome)
+        finally:
+            client.cancel([task for task in tasks if not task.done()])
+
+
+class _Sealed:
+    """Dask would look inside tuples for tasks and keys."""
+
+    def __init__(self, job: Job, part: Part) -> None:
+        self.job, self.part = job, part
+
+
+def _task(packed: bytes, order: _Sealed) -> Summary | Exception:
+    """A fault in the input is returned, since Dask would log a traceback for it."""
+    total = Summary()
+
+    def add(summary: Summary) -> None:
+        nonlocal total
+        total += summary
+
+    try:
+        with _loading:
+            pipeline = Pipeline(_tokenizer(packed), order.job)
+        threads = pipeline.threads // distributed.get_worker().state.nthreads
+        write_part(pipeline, order.part, add, max(threads, THREADS_PER_PART))
+    except ValueError as error:
+        return error
+    return total
+
+
+@lru_cache(maxsize=4)
+def _tokenizer(packed: bytes) -> Tokenizer:
+    """So that each worker builds its tables once."""
+    tokenizer: Tokenizer = pickle.loads(packed)
+    return tokenizer
+
+
+@contextmanager
+def _client(workers: int | None, scheduler: str | None) -> Iterator[Any]:
+    if workers is None:
+        with distributed.Client(scheduler, set_as_default=False) as client:
+            yield client
+    else:
+        with local_cluster(workers) as own, distributed.Client(own, set_as_default=False) as client:
+            yield client
+
+
+@contextmanager
+def local_cluster(workers: int) -> Iterator[Any]:
+    """Processes that listen on loopback alone, share the cores, and take the GPUs in turn."""
+    gpus, cores = visible_gpus(), max(thread_count() // workers, 1)
+    # Dask serves health checks over HTTP even with no dashboard, so that too gets an address.
+    private = {"host": _LOOPBACK, "dashboard": False, "dashboard_address": f"{_LOOPBACK}:0"}
+
+    def worker(index: int) -> dict[str, Any]:
+        environment = {"WARPPIECE_THREADS": str(cores)}
+        if gpus:
+            environment["CUDA_VISIBLE_DEVICES"] = gpus[index % len(gpus)]
+        tasks = min(max(cores // THREADS_PER_PART, 1), _MOST_TASKS_PER_WORKER)
+        options = {"env": environment, "nthreads": tasks, "memory_limit": 0}
+        return {"cls": distributed.Nanny, "options": private | options | quiet}
+
+    quiet = {"silence_logs": logging.ERROR}
+    before = os.environ.copy()
+    try:
+        with distributed.SpecCluster(
+            scheduler={"cls": distributed.Scheduler, "options": private | {"port": 0}},
+            workers={index: worker(index) for index in range(workers)},
+            **quiet,
+        ) as cluster:
+            yield cluster
+    finally:  # Dask sets its workers' variables in this process too
+        for name in os.environ.keys() - before.keys():
+            del os.environ[name]
+        os.environ.update(before)

@@ -1,0 +1,153 @@
+"""`encode_files`"""
+
+import os
+import shutil
+from collections.abc import Iterable
+from contextlib import closing
+from pathlib import Path
+
+from warppiece._corpus import writing
+from warppiece._corpus.extras import require
+from warppiece._corpus.pipeline import Job, Pipeline
+from warppiece._corpus.progress import Progress
+from warppiece._corpus.provenance import make_record
+from warppiece._corpus.reading import common_schema
+from warppiece._corpus.reading.model import Piece, Reading, Source
+from warppiece._corpus.reading.sources import find_sources
+from warppiece._corpus.shaping import Shape, Shaper
+from warppiece._corpus.summary import Summary
+from warppiece._files import PathLike
+from warppiece._tokenizer import Tokenizer
+
+
+def encode_files(
+    inputs: PathLike | Iterable[PathLike],
+    output: PathLike | None,
+    tok: Tokenizer,
+    column: str | None = None,
+    *,
+    keep: str | Iterable[str] = (),
+    format: str | None = None,
+    encoding: str | None = None,
+    delimiter: str | None = None,
+    header: bool = True,
+    quotes: bool = True,
+    skip_lines: int | None = None,
+    add_special_tokens: bool = True,
+    max_length: int | None = None,
+    padding: bool = False,
+    windows: bool = False,
+    stride: int = 0,
+    overwrite: bool = False,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: bool = False,
+) -> Summary:
+    """Tokenize files, folders or patterns, as `warppiece encode` does, and return the counts.
+
+    `output` is a .parquet, .arrow, .jsonl or .npy file, a folder for Parquet parts, or None for
+    standard output. `max_length` truncates; `padding` pads to it; and `windows` keeps the rest of
+    a long row in further rows, which overlap by `stride`. `workers` starts a local Dask cluster,
+    and `scheduler` is the address of one that is running.
+    """
+    if not isinstance(tok, Tokenizer):
+        raise TypeError(f"tok must be a warppiece.Tokenizer, not {type(tok).__name__}")
+    if padding not in (False, True, "max_length"):
+        raise ValueError(f"padding={padding!r} is not True or False: rows are padded to max_length")
+    on_cluster = _check_cluster(workers, scheduler, output)
+    keep = tuple(dict.fromkeys([keep] if isinstance(keep, str) else keep))
+    delimiter = "\t" if delimiter in ("tab", "\\t") else delimiter
+    reading = Reading(column, keep, encoding, delimiter, header, quotes, skip_lines)
+    description = tok._state.description
+    shape = Shape(bool(add_special_tokens), max_length, bool(padding), bool(windows), stride)
+    shaper = Shaper(description, shape)
+    if taken := set(keep) & set(shaper.columns):
+        raise ValueError(f"cannot --keep {min(taken)!r}: the output has a column of that name")
+
+    target = None if output is None else Path(output)
+    is_folder = output is not None and _names_a_folder(os.fspath(output))
+    outputs = [] if target is None else list(writing.files_of(target).values())
+    names = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
+    sources = find_sources(names, format, outputs)
+    if is_folder:
+        require("pyarrow", f"writing Parquet parts to {output}")
+    elif target is not None:
+        writing.check_output(target, bool(keep), overwrite)
+    is_one_pipe = len(sources) == 1 and sources[0].size is None
+    schema = common_schema(sources, reading) if keep and not is_one_pipe else None
+    job = Job(reading, shape, make_record(description, shaper, reading), schema)
+
+    sizes = [source.size for source in sources]
+    total = None if None in sizes else sum(filter(None, sizes))
+    with closing(Progress(total, progress)) as shown:
+        if target is not None and is_folder:
+            _fill_folder(target, sources, tok, job, shown, overwrite, workers, scheduler)
+            return shown.total
+        with writing.open_sink(target, shaper.columns, schema, job.record, overwrite) as sink:
+            if target is None or not on_cluster:
+                pipeline = Pipeline(tok, job)
+                pipeline.run(list(map(Piece, sources)), sink, shown.add, pipeline.threads)
+                return shown.total
+            # Workers cannot share one file, so they write parts beside it, which are joined here.
+            from warppiece._corpus.writing.tables import read_batches
+
+            folder = target.with_name(f".{target.name}.parts")
+            try:
+                for part in _fill_folder(
+                    folder, sources, tok, job, shown, True, workers, scheduler
+                ):
+                    for batch in read_batches(part, shaper.columns):
+                        sink.append(sink.prepare(batch))()
+                    part.unlink()
+            finally:
+                shutil.rmtree(folder, ignore_errors=True)
+    return shown.total
+
+
+def _check_cluster(workers: int | None, scheduler: str | None, output: PathLike | None) -> bool:
+    """Whether the job is for Dask."""
+    if workers is None and scheduler is None:
+        return False
+    if workers is not None and scheduler is not None:
+        raise ValueError("--workers starts a cluster and --scheduler joins one: pass only one")
+    if workers is not None and workers < 1:
+        raise ValueError(f"--workers must be at least 1, but is {workers}")
+    if output is None:
+        raise ValueError("a cluster cannot write to standard output: pass -o")
+    require("distributed", "running on a cluster")
+    require("pyarrow", "running on a cluster")
+    return True
+
+
+def _names_a_folder(name: str) -> bool:
+    if not name:
+        raise ValueError("the output's name is empty")
+    return name.endswith(("/", os.sep)) or Path(name).is_dir() or not Path(name).suffix
+
+
+def _fill_folder(
+    folder: Path,
+    sources: list[Source],
+    tok: Tokenizer,
+    job: Job,
+    shown: Progress,
+    overwrite: bool,
+    workers: int | None,
+    scheduler: str | None,
+) -> list[Path]:
+    from warppiece._corpus import parts
+
+    planned = parts.plan(folder, sources, job)
+    missing = parts.prepare_folder(folder, planned, job, overwrite)
+    to_write = {part.path for part in missing}
+    for part in planned:
+        if part.path not in to_write:
+            shown.skip(part.file_bytes)
+    if missing and workers is None and scheduler is None:
+        parts.write_parts(Pipeline(tok, job), missing, shown.add)
+    elif missing:
+        from warppiece._corpus import cluster
+
+        cluster.write_parts(tok, job, missing, shown.add, workers, scheduler)
+    parts.finish_folder(folder, planned, job)
+    return [part.path for part in planned]

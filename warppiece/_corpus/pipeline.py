@@ -1,0 +1,150 @@
+"""Streaming blocks through threads: each reads, parses, encodes and formats a block of its own.
+
+Only taking a place in the output is done in turn. A thread holds one block at a time, which bounds
+the memory.
+"""
+
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from warppiece._corpus.devices import stream_lender
+from warppiece._corpus.provenance import Record
+from warppiece._corpus.reading import read_blocks
+from warppiece._corpus.reading.content import not_text
+from warppiece._corpus.reading.model import Block, Piece, Reading, Request, Rows
+from warppiece._corpus.shaping import Batch, Shape, Shaper
+from warppiece._corpus.summary import Stopwatch, Summary
+from warppiece._corpus.writing.sink import Sink
+from warppiece._tokenizer import Tokenizer
+from warppiece.implementations.ragged import Ragged
+from warppiece.implementations.text import InvalidUtf8Error
+from warppiece.implementations.threads import thread_count
+
+BLOCK_BYTES = 4 << 20
+DEVICE_BLOCK_BYTES = 16 << 20
+_MOST_THREADS = 8
+_MOST_DEVICE_THREADS = 16
+
+Report = Callable[[Summary], None]
+
+
+class Job(NamedTuple):
+    """What is asked for, apart from the tokenizer. It is small, and can be pickled."""
+
+    reading: Reading
+    shape: Shape
+    record: Record
+    schema: Any = None
+    """Of the kept columns, if it had to be agreed between pieces."""
+
+
+class Pipeline:
+    def __init__(self, tokenizer: Tokenizer, job: Job) -> None:
+        description, self._encoder = tokenizer._state.description, tokenizer._state.encoder
+        backend = self._encoder.backend
+        self.job, self.shaper = job, Shaper(description, job.shape)
+        # One more than there are cores, since a thread also waits for its turn and for the disk.
+        most = _MOST_DEVICE_THREADS if backend.on_device else _MOST_THREADS
+        self.threads = min(thread_count() + 1, most)
+        self._own_stream = stream_lender(backend)
+        self._unknown_id = description.vocabulary.unknown_id
+        # A line end is whitespace, and can stay in its row unless an added token could match it.
+        added = "".join(token.content for token in description.vocabulary.added_tokens)
+        size = DEVICE_BLOCK_BYTES if backend.on_device else BLOCK_BYTES
+        self._request = Request(job.reading, size, any(map(str.isspace, added)), job.schema)
+
+    def run(self, pieces: list[Piece], sink: Sink, report: Report, threads: int) -> None:
+        """Of several faults, the first in the input is raised. `report` may raise to stop it."""
+        running: deque[Future[Summary]] = deque()
+        turn: Future[bool] = Future()
+        turn.set_result(True)
+        # The pool ends first, since its threads may use the file that the blocks hold open.
+        with (
+            closing(read_blocks(pieces, self._request)) as blocks,
+            ThreadPoolExecutor(threads, "warppiece-files") as pool,
+        ):
+            while True:
+                summary = Summary()
+                watch = Stopwatch(summary)
+                try:
+                    block = next(blocks, None)
+                except Exception:
+                    for earlier in running:
+                        earlier.result()
+                    raise
+                if block is None:
+                    break
+                watch.lap("read")
+                next_turn: Future[bool] = Future()
+                running.append(pool.submit(self._work, block, sink, turn, next_turn, summary))
+                turn = next_turn
+                while running and (len(running) > threads or running[0].done()):
+                    report(running.popleft().result())
+            for last in running:
+                report(last.result())
+
+    def _work(
+        self, block: Block, sink: Sink, turn: Future[bool], after: Future[bool], summary: Summary
+    ) -> Summary:
+        """`turn` tells whether all earlier blocks have their place, and `after` passes that on."""
+        try:
+            watch = Stopwatch(summary)
+            prepared = self._prepared(block, sink, summary, watch)
+            ready = next(prepared)
+            if not turn.result():
+                return summary
+            watch.lap("wait")
+            write = sink.append(ready)
+            watch.lap("write")
+            for ready in prepared:
+                write()
+                write = sink.append(ready)
+                watch.lap("write")
+            after.set_result(True)
+            write()
+            watch.lap("write")
+            return summary
+        finally:
+            if not after.done():
+                after.set_result(False)
+
+    def _prepared(
+        self, block: Block, sink: Sink, summary: Summary, watch: Stopwatch
+    ) -> Iterator[Any]:
+        raw = block.read()
+        watch.lap("read")
+        rows = block.parse(raw)
+        watch.lap("parse")
+        ragged = self._encode(rows, watch)
+        summary.rows, summary.null_rows = len(rows.text), rows.nulls
+        summary.text_bytes, summary.file_bytes = len(rows.text.data), block.size
+        summary.backends, summary.notes = {ragged.backend}, set(block.notes)
+        for batch in self.shaper.batches(ragged, rows.kept, self._request.block_bytes):
+            self._count(batch, summary)
+            watch.lap("pack")
+            ready = sink.prepare(batch)
+            watch.lap("format")
+            yield ready
+
+    def _encode(self, rows: Rows, watch: Stopwatch) -> Ragged:
+        try:
+            with self._own_stream():
+                ragged = self._encoder.encode(rows.text, self.shaper.frame)
+                watch.lap("encode")
+                ragged = ragged.to_host()
+        except InvalidUtf8Error as error:
+            problem = not_text("utf-8", f"{error.reason} at byte {error.byte + 1} of the text")
+            raise ValueError(f"{rows.locate(error.row)}: {problem}") from None
+        watch.lap("to host")
+        return ragged
+
+    def _count(self, batch: Batch, summary: Summary) -> None:
+        ids = batch.ids.ids if batch.mask is None else batch.ids.ids[batch.mask.view(np.bool_)]
+        summary.output_rows += len(batch.ids)
+        summary.tokens += len(ids)
+        summary.unknown_tokens += int(np.count_nonzero(ids == self._unknown_id))

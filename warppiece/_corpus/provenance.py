@@ -1,0 +1,39 @@
+"""The record that every output carries of what made it."""
+
+import hashlib
+import json
+from dataclasses import asdict, astuple
+from typing import Any
+
+from warppiece._corpus.reading.model import Reading
+from warppiece._corpus.shaping import Shaper
+from warppiece._loading.description import Description
+
+FORMAT_VERSION = 1
+METADATA_KEY = b"warppiece"
+
+Record = dict[str, Any]
+
+
+def make_record(description: Description, shaper: Shaper, reading: Reading) -> Record:
+    """The backend, the hash seed and the model's name are in no fingerprint: ids are the same."""
+    vocabulary = description.vocabulary
+    tokenizer = _digest(
+        sorted(description.pieces.items()),
+        sorted((astuple(token), id_) for token, id_ in vocabulary.added_tokens.items()),
+        asdict(vocabulary.rules),
+        vocabulary.unknown_id,
+        vocabulary.continuation_prefix,
+        vocabulary.max_word_chars,
+    )
+    options = shaper.settings() | asdict(reading) | {"keep": list(reading.keep)}
+    return {
+        "format_version": FORMAT_VERSION,
+        "fingerprint": _digest(FORMAT_VERSION, tokenizer, options),
+        "tokenizer": {"name": description.name_or_path, "fingerprint": tokenizer},
+        "options": options,
+    }
+
+
+def _digest(*facts: object) -> str:
+    return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()[:32]

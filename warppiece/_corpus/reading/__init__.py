@@ -1,0 +1,85 @@
+"""Files of any format, as blocks of rows. Only plain text can be read without pyarrow."""
+
+from collections.abc import Generator
+from contextlib import closing
+from importlib import import_module
+from typing import Any
+
+from warppiece._corpus.extras import require
+from warppiece._corpus.reading import chunks, text
+from warppiece._corpus.reading.content import open_content
+from warppiece._corpus.reading.model import (
+    ARROW,
+    CSV,
+    JSONL,
+    PARQUET,
+    TEXT,
+    TSV,
+    Block,
+    Piece,
+    Reading,
+    Request,
+    Source,
+)
+
+_READERS = {
+    JSONL: "json_lines",
+    CSV: "delimited",
+    TSV: "delimited",
+    PARQUET: "columnar",
+    ARROW: "columnar",
+}
+
+
+def read_blocks(pieces: list[Piece], request: Request) -> Generator[Block, None, None]:
+    for piece in pieces:
+        with open_content(piece.source) as content:
+            if content.format not in (PARQUET, ARROW):
+                content.decode(request.options.encoding)
+            yield from _reader(piece.source, content.format).blocks(content, piece, request)
+
+
+def split(source: Source, options: Reading, size: int) -> list[Piece]:
+    """Pieces of about `size` bytes. A file that must be read from its start is one piece."""
+    if source.size is None or source.size <= size:
+        return [Piece(source)]
+    with open_content(source) as content:
+        if content.format not in (PARQUET, ARROW):
+            content.decode(options.encoding)
+        if not content.is_plain:
+            cuts = []
+        elif content.format in (PARQUET, ARROW):
+            cuts = _reader(source, content.format).cuts(content, size)
+        elif content.format in (CSV, TSV):
+            cuts = _reader(source, content.format).cuts(content, options, size)
+        else:
+            cuts = [start for start, _ in chunks.line_ranges(content, Piece(source), size)][1:]
+    return [Piece(source, *ends) for ends in zip([0, *cuts], [*cuts, None], strict=True)]
+
+
+def common_schema(sources: list[Source], options: Reading) -> Any:
+    """Types for the kept columns that suit every source."""
+    pa = require("pyarrow", "--keep")
+    from warppiece._corpus.reading.columns import fill_nulls
+
+    common = pa.schema([(name, pa.null()) for name in options.keep])
+    for source in sources:
+        if source.size is None:
+            raise ValueError(f"with --keep, {source.name} must be the only input")
+        with closing(read_blocks([Piece(source)], Request(options, chunks.SAMPLE_BYTES))) as blocks:
+            if (first := next(blocks, None)) is None:
+                continue
+        try:
+            common = pa.unify_schemas([common, first.schema], promote_options="permissive")
+        except pa.ArrowException as error:
+            raise ValueError(
+                f"{source.name}: a kept column has another type than in earlier files ({error})"
+            ) from None
+    return pa.schema([(field.name, fill_nulls(field.type)) for field in common])
+
+
+def _reader(source: Source, format: str | None) -> Any:
+    if format is None or format == TEXT:
+        return text
+    require("pyarrow", f"reading {source.name} as {format}")
+    return import_module(f"{__name__}.{_READERS[format]}")

@@ -1,0 +1,185 @@
+"""Cutting text into chunks of whole records."""
+
+import threading
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import BinaryIO, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from warppiece._corpus.reading.content import BrokenStreamError, Content, Stream
+from warppiece._corpus.reading.model import Piece
+from warppiece._files import open_binary
+
+MAX_ROW_BYTES = 256 << 20
+SAMPLE_BYTES = 1 << 20
+"""How much of a file's start is looked at for its columns."""
+
+_SCAN_BYTES = 2 << 20  # a mask of this size stays in the processor's cache
+_PROBE_BYTES = 1 << 14
+
+Bytes: TypeAlias = NDArray[np.uint8]
+Cut = Callable[[bytes, bool], int]
+"""Where the last whole record of some bytes ends, given whether they are the file's last."""
+
+_buffers = threading.local()
+
+
+class Chunk(NamedTuple):
+    read: Callable[[], Bytes]
+    """Its bytes, which last until the same thread reads another chunk."""
+    first_line: Callable[[], int]
+    """For messages. It may be slow."""
+    size: int
+    """Its share of the file's bytes."""
+
+
+def line_chunks(content: Content, piece: Piece, size: int) -> Iterator[Chunk]:
+    """Of a plain file only the cuts are found here, so that many threads can read it."""
+    if not content.is_plain:
+        yield from streamed_chunks(content, piece, size, _last_line_end)
+        return
+    assert content.source.path is not None
+    for start, stop in line_ranges(content, piece, size):
+        read = partial(_read_range, content.source.path, start, stop)
+        yield Chunk(read, partial(_line_at, content.source.path, start), stop - start)
+
+
+def line_ranges(content: Content, piece: Piece, size: int) -> Iterator[tuple[int, int]]:
+    start, end = max(piece.start, content.start), piece.stop or content.source.size or 0
+    while start < end:
+        target = min(start + size, end) - 1
+        stop = _line_end_from(content.file, target, end)
+        if stop is None:
+            assert content.source.path is not None
+            raise too_long(content.source.name, _line_at(content.source.path, target))
+        yield start, stop
+        start = stop
+
+
+def streamed_chunks(
+    content: Content, piece: Piece, size: int, cut: Cut, skip: int = 0
+) -> Iterator[Chunk]:
+    """Chunks read here, in order. The file's first `skip` bytes are left out."""
+    stream, lines, position = content.stream, 0, piece.start
+    if content.is_plain:
+        assert content.source.path is not None
+        start = max(piece.start, content.start + skip)
+        stream = _range_stream(content.file, start, piece.stop or content.source.size or 0)
+        line_after = partial(_line_at, content.source.path, start)
+    else:
+        line_after = partial(int.__add__, 1 + stream.read(skip).count(b"\n"))
+
+    wanted = size
+    while True:
+        try:
+            data = stream.peek(wanted)
+            end = cut(data, len(data) < wanted)
+        except BrokenStreamError as error:
+            raise error.at(content.source.name, line_after(lines)) from None
+        if not data:
+            return
+        if not end:
+            if wanted > MAX_ROW_BYTES + 1:
+                raise too_long(content.source.name, line_after(lines))
+            wanted = min(4 * wanted, MAX_ROW_BYTES + 2)
+            continue
+        stream.skip(end)
+        chunk = np.frombuffer(data, np.uint8, end)
+        share = end if content.is_plain else content.position() - position
+        yield Chunk(chunk.view, partial(line_after, lines), share)
+        lines, position, wanted = lines + _count_lines(chunk), position + share, size
+
+
+def line_bounds(data: Bytes) -> NDArray[np.int64]:
+    """0 and the end of each line, its LF included. NumPy does this without the GIL."""
+    bounds = [np.zeros(1, np.int64)]
+    for start in range(0, len(data), _SCAN_BYTES):
+        bounds.append(np.flatnonzero(data[start : start + _SCAN_BYTES] == ord("\n")) + (start + 1))
+    if len(data) and data[-1] != ord("\n"):
+        bounds.append(np.array([len(data)]))
+    return np.concatenate(bounds)
+
+
+def check_line_lengths(data: Bytes, bounds: NDArray[np.int64], name: str, chunk: Chunk) -> None:
+    if len(data) > MAX_ROW_BYTES:
+        lengths = np.diff(bounds) - (data[bounds[1:] - 1] == ord("\n"))
+        if lengths.max() > MAX_ROW_BYTES:
+            raise too_long(name, chunk.first_line() + int((lengths > MAX_ROW_BYTES).argmax()))
+
+
+def too_long(name: str, line: int) -> ValueError:
+    return ValueError(f"{name}, line {line}: longer than the limit of {MAX_ROW_BYTES >> 20} MiB")
+
+
+def sample(content: Content, cut: Cut | None = None) -> bytes:
+    """The whole records at the start, without consuming them: two lines at least."""
+    wanted = SAMPLE_BYTES
+    while True:
+        data = content.stream.peek(wanted)
+        is_all = len(data) < wanted
+        whole = data[: (cut or _last_line_end)(data, is_all)]
+        if is_all or len(whole.splitlines()) > 1 or (whole and wanted > MAX_ROW_BYTES):
+            return whole
+        if wanted > MAX_ROW_BYTES:
+            raise too_long(content.source.name, 1)
+        wanted = min(4 * wanted, MAX_ROW_BYTES + 2)
+
+
+def _last_line_end(data: bytes, is_last: bool) -> int:
+    return len(data) if is_last else data.rfind(b"\n") + 1
+
+
+def _line_end_from(file: BinaryIO, start: int, end: int) -> int | None:
+    """The end of the line that holds byte `start`, or None if that is past the limit."""
+    position = file.seek(start)
+    while position - start <= MAX_ROW_BYTES:
+        data = file.read(min(_PROBE_BYTES, end - position))
+        if not data:
+            return end
+        if (found := data.find(b"\n")) >= 0:
+            return position + found + 1
+        position += len(data)
+    return None
+
+
+def _read_range(path: Path, start: int, stop: int) -> Bytes:
+    size = stop - start
+    # Each thread keeps its buffer, since fresh pages cost more than the copy into them.
+    buffer: Bytes | None = getattr(_buffers, "buffer", None)
+    if buffer is None or len(buffer) < size:
+        buffer = _buffers.buffer = np.empty(size + size // 8, np.uint8)
+    with path.open("rb") as file:
+        file.seek(start)
+        if file.readinto(buffer[:size].data) != size:
+            raise _shrank(path)
+    return buffer[:size]
+
+
+def _range_stream(file: BinaryIO, start: int, stop: int) -> Stream:
+    def read(size: int) -> bytes:
+        size = max(min(size, stop - file.tell()), 0)
+        if len(data := file.read(size)) != size:
+            raise _shrank(file.name)
+        return data
+
+    file.seek(start)
+    return Stream(read)
+
+
+def _shrank(path: object) -> ValueError:
+    return ValueError(f"{path} became shorter while it was being read")
+
+
+def _line_at(path: Path, position: int, later_lines: int = 0) -> int:
+    line = 1 + later_lines
+    with open_binary(path) as file:
+        while data := file.read(min(_SCAN_BYTES, position - file.tell())):
+            line += _count_lines(np.frombuffer(data, np.uint8))
+    return line
+
+
+def _count_lines(data: Bytes) -> int:
+    return int(np.count_nonzero(data == ord("\n")))

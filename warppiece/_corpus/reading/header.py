@@ -1,0 +1,142 @@
+"""Finding the delimiter, the header and the text column of a CSV file."""
+
+import re
+from collections import Counter
+from itertools import islice
+from typing import NamedTuple
+
+from warppiece._corpus.reading import columns
+from warppiece._corpus.reading.model import TSV, Reading
+from warppiece._corpus.reading.records import Syntax
+
+_DELIMITERS = ",;\t|"
+_NO_DELIMITER = "\x1f"
+"""For a file of one column, where a comma is text."""
+_SAMPLED_RECORDS = 200
+_TITLE_RECORDS = 20
+_EXCEL_HINT = re.compile(rb'"?sep=([^"\r\n\0\x80-\xff])"?(\r\n|\n|\r)', re.IGNORECASE)
+_LINE = re.compile(rb"[^\r\n]*(\r\n|\n|\r)?")
+_NUMBER = re.compile(r"\s*([-+]?[\d.,]*\d[.]?(e[-+]?\d+)?|true|false)\s*", re.IGNORECASE)
+_MISSING = ("", "na", "n/a", "nan", "null")
+_NAME = re.compile(r"\s*([^\s.,!?]{1,30}(\.\w+)*)( [^\s.,!?]{1,30}){0,2}\s*")
+
+
+class Header(NamedTuple):
+    syntax: Syntax
+    width: int
+    choice: columns.Choice
+    end: int
+    """Where the rows start."""
+    notes: tuple[str, ...]
+
+
+class _Record(NamedTuple):
+    start: int
+    end: int
+    cells: list[str]
+
+    @property
+    def filled(self) -> int:
+        return sum(bool(cell.strip()) for cell in self.cells)
+
+
+class _Guess(NamedTuple):
+    """The file as one delimiter would have it."""
+
+    syntax: Syntax
+    records: list[_Record]
+    place: int
+    """Which record is the header."""
+    is_named: bool
+    """Whether the header has the name that is sought."""
+
+    @property
+    def merit(self) -> tuple[bool, bool, bool]:
+        width = len(self.records[self.place].cells)
+        fitting = [len(record.cells) == width for record in self.records[self.place :]]
+        return self.is_named, width > 1, 10 * sum(fitting) >= 9 * len(fitting)
+
+
+def find_header(name: str, sample: bytes, format: str, options: Reading) -> Header | None:
+    """None if the sample is blank."""
+    start, delimiters = 0, options.delimiter or _DELIMITERS
+    if options.skip_lines is not None:
+        start = max(
+            (m.end() for m in islice(_LINE.finditer(sample), options.skip_lines)), default=0
+        )
+    elif hint := _EXCEL_HINT.match(sample):
+        start, delimiters = hint.end(), options.delimiter or hint[1].decode()
+    usual = "\t" if format == TSV else ","
+    guesses = [
+        guess
+        for delimiter in sorted(delimiters, key=usual.__ne__)
+        if (guess := _guess(Syntax(delimiter, options.quotes), sample, start, options))
+    ]
+    if not guesses:
+        return None
+    syntax, records, index, is_named = max(guesses, key=lambda guess: guess.merit)
+
+    header = records[index]
+    where = f"{name}, line {len(sample[: header.start].splitlines()) + 1}"
+    names = header.cells if options.header else [str(n + 1) for n in range(len(header.cells))]
+    rows = [record.cells for record in records[index + options.header :]]
+    is_text = [any(_is_text(row[n]) for row in rows if n < len(row)) for n in range(len(names))]
+    try:
+        choice = columns.choose(where, names, [True] if len(names) == 1 else is_text, options)
+    except ValueError as error:
+        advice = "if that is not the header, pass --skip-lines, --no-header or --delimiter"
+        raise ValueError(f"{error}; {advice}") from None
+
+    notes = []
+    if options.header and not is_named:
+        if any(map(_NUMBER.fullmatch, names)) or not _NAME.fullmatch(names[choice.text]):
+            raise ValueError(
+                f"{where} seems to be a row, not a header: pass --no-header, or --column with "
+                "the name that it gives the text"
+            )
+        if len(names) == 1:
+            notes.append(f"{where}: {names[0]!r} is taken as the header; see --no-header")
+    if any(record.filled for record in records[:index]):
+        notes.append(f"{where} is taken as the header, and what is above it as a title")
+    if len(names) == 1 and len(delimiters) > 1:
+        syntax = Syntax(_NO_DELIMITER, options.quotes)
+    end = header.end if options.header else start
+    return Header(syntax, len(names), choice, end, tuple(notes))
+
+
+def _guess(syntax: Syntax, sample: bytes, start: int, options: Reading) -> _Guess | None:
+    records = [
+        _Record(begin, end, [cell.decode(errors="replace") for cell in cells])
+        for begin, end, cells in islice(syntax.records(sample, start), _SAMPLED_RECORDS)
+        if cells
+    ]
+    if not records:
+        return None
+    if not options.header:
+        return _Guess(syntax, records, 0, False)
+    wanted = columns.USUAL_NAME if options.column is None else options.column
+    candidates = records[: _TITLE_RECORDS if options.skip_lines is None else 1]
+    for index, record in enumerate(candidates):
+        if columns.matches(record.cells, wanted) and _is_under_title(records, index):
+            return _Guess(syntax, records, index, True)
+    width = Counter(len(record.cells) for record in records).most_common(1)[0][0]
+    for index, record in enumerate(candidates):
+        is_full = len(record.cells) == width and record.filled >= min(width, 2)
+        if is_full and _is_under_title(records, index):
+            return _Guess(syntax, records, index, False)
+    return _Guess(syntax, records, 0, False)
+
+
+def _is_under_title(records: list[_Record], index: int) -> bool:
+    """Whether nothing above a record has the shape of a header or a row."""
+    header, above = records[index], [record for record in records[:index] if record.filled]
+    if len(header.cells) == 1:  # only a blank line can tell a title from a row
+        return not above or above[-1].end < header.start
+    return all(
+        len(record.cells) != len(header.cells) or record.filled == 1 < header.filled
+        for record in above
+    )
+
+
+def _is_text(cell: str) -> bool:
+    return cell.strip().lower() not in _MISSING and not _NUMBER.fullmatch(cell)

@@ -1,0 +1,68 @@
+"""Where the records and cells of CSV end.
+
+pyarrow lets a quote that is never closed swallow the rest of a file, and drops the quotes of
+`"Yes" she said`. These patterns refuse both, and find the cuts that let chunks parse in parallel.
+"""
+
+import re
+from collections.abc import Iterator
+
+from warppiece._corpus.reading.content import BrokenStreamError
+
+_ADVICE = "pass --no-quotes if quotes are just text in this file"
+
+
+class Syntax:
+    """A quote opens a cell only as its first byte, and must then close it."""
+
+    def __init__(self, delimiter: str, quotes: bool) -> None:
+        self.delimiter, self.quotes = delimiter, quotes
+        ends = re.escape(delimiter.encode()) + rb"\r\n"
+        quoted = rb'"[^"]*+(?>(?:""[^"]*+)*)"'
+        quote = rb'(?:(?<![^%b])%b(?![^%b])|(?<=[^%b])")' % (ends, quoted, ends, ends)
+        rest = rb'(?>(?:[^"\r\n]*+%b)*)[^"\r\n]*+' % quote
+        # Leaping from quote to quote is several times faster than going cell by cell.
+        self._quoted_records = re.compile(rb'(?>(?:[^"]*+%b%b(?:\r\n|\n|\r))*)' % (quote, rest))
+        self._record_start = re.compile(rest)
+        self._quoted = re.compile(quoted)
+        bare = rb"[^%b]*+" % ends
+        cell = rb"(?:(%b)(?![^%b])|(%b))" % (quoted if quotes else b"(?!)", ends, bare)
+        self._cell = re.compile(cell + rb"(\r\n|[%b]|\Z)" % ends)
+
+    def cut(self, data: bytes, is_last: bool) -> int:
+        """Where the last whole record ends."""
+        # A last CR may be half of a CRLF.
+        size = len(data) - (data.endswith(b"\r") and not is_last)
+        start, quote = 0, -1
+        if self.quotes:
+            start = _end(self._quoted_records, data, 0, size)
+            quote = data.find(b'"', start, size)
+        stop = size if quote < 0 else quote
+        end = max(start, data.rfind(b"\n", start, stop) + 1, data.rfind(b"\r", start, stop) + 1)
+        stuck = size if quote < 0 else _end(self._record_start, data, end, size)
+        if stuck == size:
+            return size if is_last else end
+        if self._quoted.match(data, stuck, size):
+            raise BrokenStreamError(f"text follows a closing quote: {_ADVICE}", data[:stuck])
+        if is_last:
+            raise BrokenStreamError(f"a quote is never closed: {_ADVICE}", data[:stuck])
+        return end
+
+    def records(self, data: bytes, start: int = 0) -> Iterator[tuple[int, int, list[bytes]]]:
+        """The start, end and cells of each record, none for a blank line. Slow, and lenient."""
+        while start < len(data):
+            cells, end = [], start
+            for found in self._cell.finditer(data, start):
+                quoted, bare, mark = found.groups()
+                cells.append(bare if quoted is None else quoted[1:-1].replace(b'""', b'"'))
+                end = found.end()
+                if mark != self.delimiter.encode():
+                    break
+            yield start, end, cells if data[start] not in b"\r\n" else []
+            start = end
+
+
+def _end(pattern: re.Pattern[bytes], data: bytes, start: int, stop: int) -> int:
+    found = pattern.match(data, start, stop)
+    assert found is not None  # the patterns match the empty string
+    return found.end()

@@ -1,0 +1,58 @@
+"""Text with a row a line."""
+
+import json
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from warppiece._corpus.reading import chunks
+from warppiece._corpus.reading.chunks import Bytes, Chunk
+from warppiece._corpus.reading.content import Content
+from warppiece._corpus.reading.model import Block, Piece, Request, Rows
+from warppiece.implementations.text import Text
+
+
+def blocks(content: Content, piece: Piece, request: Request) -> Iterator[Block]:
+    name, options = content.source.name, request.options
+    if options.column not in (None, "text") or options.keep:
+        raise ValueError(
+            f"{name} is read as plain text, which has no columns: pass --format if it is a table"
+        )
+    start = content.stream.peek(chunks.SAMPLE_BYTES)
+    if content.format is None and _is_json_object(start.partition(b"\n")[0]):
+        raise ValueError(f"{name} looks like JSON Lines: pass --format jsonl or --format text")
+    if content.format is None and options.column:
+        raise ValueError(f"{name} has no known format to find --column in: pass --format")
+    notes: tuple[str, ...] = ()
+    if not piece.start and b"\n" not in start and b"\r" in start.rstrip():
+        notes = (f"{name} has CR but no LF, so it is one row: only LF and CRLF end a row",)
+    for chunk in chunks.line_chunks(content, piece, request.block_bytes):
+        parse = partial(_parse, name, chunk, request.strip_line_ends)
+        yield Block(chunk.read, parse, chunk.size, notes=notes)
+        notes = ()
+
+
+def _is_json_object(line: bytes) -> bool:
+    try:
+        return isinstance(json.loads(line), dict)
+    except (ValueError, RecursionError):
+        return False
+
+
+def _parse(name: str, chunk: Chunk, strip_line_ends: bool, data: Bytes) -> Rows:
+    bounds = chunks.line_bounds(data)
+    chunks.check_line_lengths(data, bounds, name, chunk)
+    text = _without_line_ends(data, bounds) if strip_line_ends else Text(data, bounds)
+    return Rows(text, lambda row: f"{name}, line {chunk.first_line() + row}")
+
+
+def _without_line_ends(data: Bytes, bounds: NDArray[np.int64]) -> Text:
+    last = bounds[1:] - 1
+    has_lf = data[last] == ord("\n")
+    has_cr = has_lf & (last > bounds[:-1]) & (data[last - 1] == ord("\r"))
+    is_text = np.ones(len(data), np.bool_)
+    is_text[last[has_lf]] = is_text[last[has_cr] - 1] = False
+    removed = np.cumsum(has_lf.astype(np.int64) + has_cr)
+    return Text(data[is_text], np.concatenate([[0], bounds[1:] - removed]))

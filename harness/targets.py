@@ -5,17 +5,25 @@ from enum import StrEnum
 from typing import Any
 
 from warppiece.harness.emulators.backends import EmulatedCupyBackend
+from warppiece.harness.emulators.numba.backends import EmulatedNumbaBackend
+from warppiece.harness.emulators.triton_backend import EmulatedTritonBackend
 from warppiece.implementations.cupy.backend import CupyBackend
 from warppiece.implementations.interface import Backend
+from warppiece.implementations.numba.backend import NumbaBackend
 from warppiece.implementations.registry import (
     BackendUnavailableError,
     backend_class,
     backend_names,
 )
 from warppiece.implementations.tables import Tables
+from warppiece.implementations.triton.backend import TritonBackend
 
-_EMULATED: dict[type[Backend], type[Backend]] = {CupyBackend: EmulatedCupyBackend}
-_SLOW_TO_EMULATE: set[type[Backend]] = set()
+_EMULATED: dict[type[Backend], type[Backend]] = {
+    CupyBackend: EmulatedCupyBackend,
+    NumbaBackend: EmulatedNumbaBackend,
+    TritonBackend: EmulatedTritonBackend,
+}
+_SLOW_TO_EMULATE: set[type[Backend]] = {NumbaBackend, TritonBackend}
 
 
 class Mode(StrEnum):

@@ -15,6 +15,8 @@ ENTRY_POINT_GROUP = "warppiece.backends"
 # Fastest first, which is the order in which `auto` tries them.
 _BUILT_IN = {
     "cupy": "warppiece.implementations.cupy.backend:CupyBackend",
+    "numba": "warppiece.implementations.numba.backend:NumbaBackend",
+    "triton": "warppiece.implementations.triton.backend:TritonBackend",
     "cpu": "warppiece.implementations.cpu.backend:CpuBackend",
     "reference": "warppiece.implementations.reference.backend:ReferenceBackend",
 }

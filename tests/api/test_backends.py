@@ -15,7 +15,9 @@ PLUGINS = "tests.api.plugins"
 
 @pytest.fixture
 def machine(monkeypatch):
-    """Puts classes of `plugins` in the place of built-in backends."""
+    """Puts classes of `plugins` in the place of built-in backends, of which one is for a GPU."""
+    kept = {name: registry._BUILT_IN[name] for name in ("cupy", "cpu", "reference")}
+    monkeypatch.setattr(registry, "_BUILT_IN", kept)
 
     def pretend(**classes):
         for name, stand_in in classes.items():
@@ -57,7 +59,7 @@ def test_a_named_backend_never_becomes_another(machine, vocab):
 
 
 def test_an_unknown_name_lists_the_known(vocab):
-    with pytest.raises(ValueError, match="no backend 'gpu': use one of auto, cupy, cpu, reference"):
+    with pytest.raises(ValueError, match="no backend 'gpu': use one of auto, cupy, numba, "):
         Tokenizer.from_pretrained(vocab, backend="gpu")
 
 
@@ -77,7 +79,8 @@ AFTER_A_FORK = """
 import os, sys, warnings
 from warppiece import Tokenizer
 from warppiece.implementations import registry
-registry._BUILT_IN |= {"cupy": "tests.api.plugins:Gpu", "cpu": "tests.api.plugins:Cpu"}
+stand_ins = {"cupy": "tests.api.plugins:Gpu", "cpu": "tests.api.plugins:Cpu"}
+registry._BUILT_IN = stand_ins | {"reference": registry._BUILT_IN["reference"]}
 
 def attempt(get_tokenizer):
     with warnings.catch_warnings(record=True, action="always") as caught:

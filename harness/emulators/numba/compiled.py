@@ -125,7 +125,9 @@ def _engine(build: Build) -> Any:
 
 
 def _for_the_cpu(module: str) -> str:
-    module = re.sub(r"^target .*| addrspace\(\d\)", "", module, flags=re.MULTILINE)
+    # From the annotations LLVM would give the kernel a GPU's calling convention.
+    gpu_only = r"^target .*|^!nvvm\.annotations .*| addrspace\(\d\)"
+    module = re.sub(gpu_only, "", module, flags=re.MULTILINE)
     module = re.sub(r"global \[(\d+) x i8\] undef", _junk_array, module)
     module = module.replace("addrspacecast", "bitcast").replace("llvm.nvvm.", "gpu.")
     return module.replace("linkonce_odr", "weak_odr")

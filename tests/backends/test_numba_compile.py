@@ -1,0 +1,98 @@
+"""The Numba kernels through the real compiler, and their cache. It needs no GPU and no fixture."""
+
+import re
+import shutil
+from itertools import product
+
+import numpy as np
+import pytest
+
+from warppiece.harness.ladder.thread_rows import NUMBA_BUILD
+from warppiece.implementations.gpu import chunk
+from warppiece.implementations.numba import arguments, launch
+from warppiece.implementations.numba.backend import Tuning
+from warppiece.implementations.numba.compatibility import load_numba_cuda
+from warppiece.implementations.numba.language import struct_dtype
+
+REASON = launch.why_numba_cannot_compile()
+pytestmark = pytest.mark.skipif(REASON is not None, reason=str(REASON))
+
+H100_SHARED_BYTES = 228 << 10
+H100_REGISTERS = 64 << 10
+PLAIN = Tuning().build(False, False, False)
+
+
+def assemble(build, capability="90"):
+    load_numba_cuda()
+    from warppiece.implementations.numba import toolchain
+
+    return toolchain.assemble(build.kernel(), build.bounds, capability)
+
+
+def figure(code, unit):
+    return int(re.search(rf"(\d+) {unit}", code.log)[1])
+
+
+@pytest.mark.parametrize(("hashed", "spans", "added"), list(product([False, True], repeat=3)))
+def test_every_variant_compiles_for_hopper(hashed, spans, added):
+    build = Tuning().build(hashed, spans, added)
+    code = assemble(build)
+    threads, blocks = build.bounds
+    assert figure(code, "registers") * threads * blocks <= H100_REGISTERS
+    shared = int(re.search(r"\.shared .*\[(\d+)\]", code.ptx)[1]) + 1024  # a block's reserve
+    assert H100_SHARED_BYTES // shared == blocks, "`Tuning` is out of date"
+    # Every function is inlined, every access knows its address space, and nothing is a float.
+    assert not re.search(r"\.func|\.local|\.f64|\b(ld|st|atom)\.(v\d\.)?[usb]\d", code.ptx)
+    if build == PLAIN:
+        assert figure(code, "bytes spill stores") == 0
+
+
+def test_the_kernel_takes_the_structs_that_the_host_packs():
+    assert arguments.Chunk._fields == chunk.Chunk._fields
+    sizes = [8 * len(chunk.Chunk._fields), struct_dtype(arguments.DeviceTables).itemsize]
+    ptx = assemble(PLAIN, "75").ptx  # the oldest GPUs of CUDA 13
+    found = re.findall(rf"\.param \.align 8 \.b8 {launch.ENTRY_NAME}_param_\d\[(\d+)\]", ptx)
+    assert list(map(int, found)) == sizes
+
+
+def test_compiling_leaves_numpy_as_it_was():
+    assert assemble(NUMBA_BUILD).cubin.startswith(b"\x7fELF")
+    assert hasattr(np, "row_stack") == (np.lib.NumpyVersion(np.__version__) < "2.5.0")
+
+
+@pytest.fixture
+def compilations(monkeypatch, tmp_path):
+    """Gives the cache a folder of its own, and a compiler that only counts."""
+    made = []
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "cache"))
+    monkeypatch.setattr(launch, "_compile", lambda *key: made.append(key) or b"%d" % len(made))
+    return made
+
+
+def in_a_new_process(build, capability="90"):
+    return launch.machine_code.__wrapped__(build, capability)
+
+
+def test_the_cache_keeps_each_variant_and_gpu_apart(compilations):
+    keys = [(PLAIN, "90"), (PLAIN, "80"), (Tuning(refill_lanes=4).build(False, False, False), "90")]
+    assert [in_a_new_process(*key) for key in keys * 2] == [b"1", b"2", b"3"] * 2
+    assert compilations == keys
+
+
+@pytest.mark.parametrize("file", ["numba/kernel/masks.py", "numba/extension.py", "tables/trie.py"])
+def test_a_change_to_any_source_compiles_again(compilations, monkeypatch, tmp_path, file):
+    copy = shutil.copytree(launch.IMPLEMENTATIONS, tmp_path / "implementations")
+    monkeypatch.setattr(launch, "IMPLEMENTATIONS", copy)
+    assert in_a_new_process(PLAIN) == b"1"
+    (copy / file).write_bytes((copy / file).read_bytes() + b"\n")
+    assert in_a_new_process(PLAIN) == b"2"
+
+
+def test_a_damaged_or_unwritable_cache_only_costs_time(compilations, tmp_path):
+    in_a_new_process(PLAIN)
+    (stored,) = (tmp_path / "cache").rglob("*.bin")
+    stored.write_bytes(stored.read_bytes()[:-1])
+    assert in_a_new_process(PLAIN) == b"2"
+    shutil.rmtree(stored.parent)
+    stored.parent.touch()
+    assert in_a_new_process(PLAIN) == b"3"

@@ -4,6 +4,7 @@ PCIe runs at full speed only from pinned memory, and one core cannot fill that f
 several threads each move slices through a small pinned buffer, on a stream of their own.
 """
 
+import mmap
 from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
@@ -28,8 +29,10 @@ def upload(host: NDArray[Any], device: Any) -> None:
     source = host.reshape(-1).view(np.uint8)
 
     def move(begin: int, pinned: NDArray[np.uint8], stream: Any) -> None:
-        np.copyto(pinned, source[begin : begin + len(pinned)])
-        (device.data + begin).copy_from_host_async(pinned.ctypes.data, len(pinned), stream)
+        for half in np.array_split(pinned, 2):  # the first travels while the second is filled
+            np.copyto(half, source[begin : begin + len(half)])
+            (device.data + begin).copy_from_host_async(half.ctypes.data, len(half), stream)
+            begin += len(half)
         stream.synchronize()
 
     _move_slices(device, move)
@@ -42,8 +45,10 @@ def download(device: Any) -> NDArray[Any]:
 
     def move(begin: int, pinned: NDArray[np.uint8], stream: Any) -> None:
         (device.data + begin).copy_to_host_async(pinned.ctypes.data, len(pinned), stream)
+        part = target[begin : begin + len(pinned)]
+        part[:: mmap.PAGESIZE] = 0  # take the page faults while the slice travels
         stream.synchronize()
-        np.copyto(target[begin : begin + len(pinned)], pinned)
+        np.copyto(part, pinned)
 
     _move_slices(device, move)
     return host

@@ -60,6 +60,12 @@ def _from_strings(rows: Sequence[Any]) -> Text:
         if len(rows) == 1:
             data = str.encode(rows[0])
             return ready_text(np.frombuffer(data, np.uint8), np.array((0, len(data)), np.int64))
+        if all(map(str.isascii, rows)):  # then a row has as many bytes as characters
+            data = "".join(rows).encode()
+            offsets = np.zeros(len(rows) + 1, np.int64)
+            np.add.accumulate(np.fromiter(map(len, rows), np.int64, len(rows)), out=offsets[1:])
+            if offsets[-1] == len(data):  # a subclass of str may have its own idea of `len`
+                return ready_text(np.frombuffer(data, np.uint8), offsets)
         # One pass with no Python-level loop, in which each row's bytes are freed at once.
         buffer = io.BytesIO()
         ends = accumulate(map(buffer.write, map(str.encode, rows)), initial=0)
@@ -158,7 +164,7 @@ def _from_arrow_chunk(array: Any) -> Text:
     text = Text(np.frombuffer(data or b"", np.uint8), offsets)
     check_offsets(text)  # Arrow does not, for arrays made from buffers or read from a stream
     begin, end = text.offsets[0], text.offsets[-1]
-    text = Text(text.data[begin:end], text.offsets - begin)
+    text = Text(text.data[begin:end], text.offsets - begin if begin else text.offsets)
     if not array.null_count:
         return text
     bits = np.frombuffer(validity, np.uint8)[first // 8 :]

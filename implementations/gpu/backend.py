@@ -69,10 +69,8 @@ class GpuBackend(Backend):
                 except IndexError:
                     kernels = self._kernels_for(device, spans=False)
                     encoder = ShortBatchEncoder(self._runtime, device, kernels, self._packer)
-                try:
-                    packed = encoder.encode(text, layout, allocate, self._segment_bytes(size))
-                finally:
-                    idle.append(encoder)
+                packed = encoder.encode(text, layout, allocate, self._segment_bytes(size))
+                idle.append(encoder)
             if packed is not None:
                 return packed
         return super()._encode_padded(text, layout, allocate)

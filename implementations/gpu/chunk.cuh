@@ -11,7 +11,7 @@ struct Cut {
     i64 row;   // the first row that starts at or after it; rows + 1 at the end of the text
 };
 
-// Starts as zeros, and is read by the host.
+// For the host to read. It clears `bad_offsets` beforehand, and the plan clears the other counts.
 struct Status {
     u64 tokens;
     u64 invalid_byte;  // the complement of its position, so that zero is none and the first is most

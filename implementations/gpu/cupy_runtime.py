@@ -1,7 +1,6 @@
 """A real GPU, through CuPy."""
 
 import os
-from functools import cache
 from typing import Any, Self
 
 import numpy as np
@@ -12,16 +11,20 @@ from warppiece.implementations.arrays import Array
 from warppiece.implementations.gpu.runtime import Kernel
 
 _INSTALL = "install warppiece's `cupy` extra, which serves CUDA 13, or CuPy for your CUDA"
-_CUDA_ERROR_INITIALIZATION = 3
+_CUDA_ERROR_INITIALIZATION = 3  # in the runtime and in the driver
+_FORKED = "a forked process cannot use its parent's CUDA: start workers with `spawn`"
+
+_answers: dict[int, str | None] = {}  # by process, since a forked child's may differ
 
 
 def why_cupy_cannot_run() -> str | None:
-    return _probe(os.getpid())
+    process = os.getpid()
+    if process not in _answers:
+        _answers[process] = _FORKED if None in _answers.values() else _probe()
+    return _answers[process]
 
 
-@cache
-def _probe(process: int) -> str | None:
-    """Cached by process, since a forked child may get another answer than its parent."""
+def _probe() -> str | None:
     try:
         import cupy
     except ImportError as error:
@@ -29,9 +32,10 @@ def _probe(process: int) -> str | None:
         return f"CuPy {'is not installed' if missing else 'cannot be imported'}: {_INSTALL}"
     try:
         cupy.cuda.runtime.getDeviceCount()
-    except cupy.cuda.runtime.CUDARuntimeError as error:
+        cupy.cuda.driver.ctxGetCurrent()  # the runtime may answer from what a parent found
+    except (cupy.cuda.runtime.CUDARuntimeError, cupy.cuda.driver.CUDADriverError) as error:
         if error.status == _CUDA_ERROR_INITIALIZATION:
-            return "a forked process cannot use its parent's CUDA: start workers with `spawn`"
+            return _FORKED
         return f"no usable NVIDIA GPU and driver were found ({error})"
     try:
         cupy.cuda.nvrtc.getVersion()
@@ -103,8 +107,8 @@ class CupyRuntime:
         self._cupy.cuda.get_current_stream().synchronize()
 
     def compile(self, source: str, name: str) -> Kernel:
-        kernel = self._cupy.RawKernel(source, name, options=("--std=c++17",))
-        kernel.compile()
+        # The function for the current device: calling the RawKernel would look it up each time.
+        kernel = self._cupy.RawKernel(source, name, options=("--std=c++17",)).kernel
 
         def launch(blocks: int, threads: int, *structs: NDArray[Any]) -> None:
             kernel((blocks,), (threads,), structs)

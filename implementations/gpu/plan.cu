@@ -70,16 +70,23 @@ __device__ Cut find_cut(const Chunk& chunk, const u32* characters, i64 from, i64
     return {byte, byte == text_end ? chunk.rows + 1 : row};
 }
 
+// All but `bad_offsets`, which other blocks may be setting.
+__device__ void start_status(Status& status, i64 first_byte, i64 text_end) {
+    status.tokens = status.invalid_byte = status.has_rare_rows = status.segments_taken = 0;
+    status.first_byte = first_byte;
+    status.text_end = text_end;
+}
+
 extern "C" __global__ void plan(Chunk chunk, Characters characters) {
     if (chunk.start.row == 0) check_offsets(chunk);
 
     i64 index = thread_index();
     i64 first_byte = max(chunk.start.byte, offset_within_data(chunk, 0));
     i64 text_end = offset_within_data(chunk, chunk.rows);
+    if (index <= chunk.segments / GROUP_SEGMENTS) chunk.group_tokens[index] = 0;
     if (index == 0) {
         chunk.cuts[0] = {first_byte, chunk.start.row};
-        chunk.status->first_byte = first_byte;
-        chunk.status->text_end = text_end;
+        start_status(*chunk.status, first_byte, text_end);
     } else if (index <= chunk.segments) {
         i64 from = first_byte + index * chunk.segment_bytes;
         chunk.cuts[index] = find_cut(chunk, characters.entries, from, text_end);

@@ -9,7 +9,7 @@ from struct import Struct
 
 import numpy as np
 
-from warppiece.implementations.gpu.chunk import Chunk, Result, Status, as_struct
+from warppiece.implementations.gpu.chunk import GROUP_SEGMENTS, Result, Status, as_struct
 from warppiece.implementations.gpu.kernels import Kernels
 from warppiece.implementations.gpu.runtime import Runtime
 from warppiece.implementations.packing.device import DevicePacker
@@ -22,24 +22,24 @@ MOST_ROWS = 1 << 14
 _LEAST_SEGMENT_BYTES = 64
 _MOST_CUTS = MOST_BYTES // _LEAST_SEGMENT_BYTES + 1
 _STATUS = Struct(f"{len(Status._fields)}q")
-_TOTALS_BYTES = 1024  # the status, and the groups' token counts
 
 
 class ShortBatchEncoder:
-    """Serves one call at a time, on one device and on any stream."""
+    """Serves one call at a time, on one device and on any stream. Drop it after an error."""
 
     def __init__(
         self, runtime: Runtime, device: Hashable, kernels: Kernels, packer: DevicePacker
     ) -> None:
         self._runtime, self._device, self._kernels, self._packer = runtime, device, kernels, packer
-        # What goes up: zeros for the totals, then any offsets and text that are on the host.
-        size = _TOTALS_BYTES + 8 * (MOST_ROWS + 1) + MOST_BYTES
+        size = 8 * (MOST_ROWS + 1) + MOST_BYTES
         pinned = runtime.pinned(size + _STATUS.size)
-        pinned[:_TOTALS_BYTES] = 0
         self._outbox, self._status = pinned[:size].data, pinned[size:].data
         self._outbox_address = pinned.ctypes.data
         self._inbox = runtime.empty(size, np.uint8)
         self._row_offsets = runtime.empty(MOST_ROWS + 1, np.int64)
+        self._totals = runtime.zeros(
+            len(Status._fields) + _MOST_CUTS // GROUP_SEGMENTS + 1, np.int64
+        )
         self._scratch = (
             runtime.empty(_MOST_CUTS, np.int64),
             runtime.empty(2 * _MOST_CUTS, np.int64),
@@ -48,8 +48,8 @@ class ShortBatchEncoder:
         )
         self._ids = runtime.empty(MOST_BYTES, np.int32)
 
-        self._inbox_address = inbox = runtime.address(self._inbox)
-        self._buffers = (inbox, inbox + _STATUS.size, *map(runtime.address, self._scratch))
+        self._inbox_address, totals = runtime.address(self._inbox), runtime.address(self._totals)
+        self._buffers = (totals, totals + _STATUS.size, *map(runtime.address, self._scratch), 0, 0)
         self._tokens = runtime.address(self._ids), runtime.address(self._row_offsets)
         self._result = as_struct(Result(self._outbox_address + size, 0, 0, 0, 0, self._tokens[0]))
 
@@ -59,17 +59,19 @@ class ShortBatchEncoder:
         """None if a row is rare, and so needs the general path."""
         runtime, kernels = self._runtime, self._kernels
         size, rows = len(text.data), len(text.offsets) - 1
-        segment_bytes = max(segment_bytes, _LEAST_SEGMENT_BYTES)
+        # The GPU is mostly idle, so shorter segments end sooner.
+        segment_bytes = max(segment_bytes // 4, _LEAST_SEGMENT_BYTES)
         segments = (size - 1) // segment_bytes + 1 or 1
         try:
             data, offsets = self._send(text)
-            fields = (data, size, offsets, rows, 0, 0, segment_bytes, segments, *self._buffers)
-            chunk = as_struct(Chunk(*fields))
+            whole_text = (data, size, offsets, rows, 0, 0, segment_bytes, segments)  # as in `Chunk`
+            chunk = as_struct(whole_text + self._buffers)
             kernels.plan_and_encode(chunk, segments, unchecked_rows=rows)
             kernels.gather_into(self._result, chunk, segments)
             # Only the longest row's length makes this wait. After bad text all rows are empty.
             plan = plan_packing(self._row_offsets, layout, None, rows)
             packed = self._packer.launch(self._device, self._tokens, plan, layout, allocate)
+            packed = Packed(packed.buffer, plan, None, packed.arrays())
         finally:
             runtime.wait()  # the next call may be on another stream
         status = Status._make(_STATUS.unpack(self._status))
@@ -77,14 +79,13 @@ class ShortBatchEncoder:
         return None if status.has_rare_rows else packed
 
     def _send(self, text: Text) -> tuple[int, int]:
-        """Clears the totals. Returns where the data and the offsets are on the device."""
+        """Where the data and the offsets are on the device."""
         runtime = self._runtime
         if not isinstance(text.data, np.ndarray):
-            runtime.send(self._inbox, self._outbox_address, _TOTALS_BYTES)
             return runtime.address(runtime.place(text.data)), runtime.address(text.offsets)
-        middle = _TOTALS_BYTES + text.offsets.nbytes
+        middle = text.offsets.nbytes
         end = middle + len(text.data)
-        self._outbox[_TOTALS_BYTES:middle] = text.offsets.data.cast("B")
+        self._outbox[:middle] = text.offsets.data.cast("B")
         self._outbox[middle:end] = text.data.data
         runtime.send(self._inbox, self._outbox_address, end)
-        return self._inbox_address + middle, self._inbox_address + _TOTALS_BYTES
+        return self._inbox_address + middle, self._inbox_address

@@ -109,11 +109,20 @@ class Packed(NamedTuple):
     plan: Plan
     bounds: Array | None = None
     """`Windows.bounds`."""
+    views: dict[str, Array] | None = None
+    """`arrays()`, if they were made while the device was busy."""
 
     def arrays(self) -> dict[str, Array]:
         """A view for each output."""
-        buffer = self.buffer
-        return {s.name: buffer[s.start : s.stop].reshape(s.shape) for s in self.plan.sections}
+        buffer, sections = self.buffer, self.plan.sections
+        if self.views is not None:
+            return self.views
+        if view := getattr(buffer, "as_strided", None):  # torch's quickest way
+            return {s.name: view(s.shape, s.strides, s.start) for s in sections}
+        return {s.name: buffer[s.start : s.stop].reshape(s.shape) for s in sections}
+
+    def moved_to(self, buffer: Array) -> "Packed":
+        return self if buffer is self.buffer else Packed(buffer, self.plan, self.bounds)
 
 
 Allocate = Callable[[int], tuple[Any, int]]

@@ -187,4 +187,4 @@ def _spellings(ids: list[int], tables: Tables, description: Description) -> dict
     added = {token_id: token.content for token, token_id in description.added_tokens.items()}
     for pattern, (_, token_id) in tables.reference.patterns(normalized=True).items():
         added[token_id] = pattern
-    return {token: pieces[token] if token in pieces else added[token] for token in ids}
+    return {token: added[token] if token in added else pieces[token] for token in ids}

@@ -82,7 +82,7 @@ def on_host(packed: Packed) -> Packed:
     if not is_on_device(packed.buffer):
         return packed
     require_room(packed.buffer.nbytes, "the padded rows")
-    return packed._replace(buffer=to_host(packed.buffer))
+    return packed.moved_to(to_host(packed.buffer))
 
 
 def convert(name: str, value: Any, kind: str, prepend_axis: bool) -> Any:
@@ -122,7 +122,7 @@ def _run_to_cupy(job: Runnable, backend: Backend, device: Any) -> dict[str, Any]
     cupy = _library("cupy")
     if device is None:
         packed = job.run(backend, rectangular=True)
-        return packed._replace(buffer=cupy.asarray(packed.buffer)).arrays()
+        return packed.moved_to(cupy.asarray(packed.buffer)).arrays()
     index = _gpu_index(device)
     with cupy.cuda.Device(index):
         return _run_to_cupy(job, backend, None)
@@ -145,13 +145,11 @@ def _run_to_torch(job: Runnable, backend: Backend, device: Any) -> dict[str, Any
         packed = _run_on_torch_stream(job, backend, None if device is None else device.index)
     else:
         packed = on_host(job.run(backend, rectangular=True))
-    buffer = packed.buffer
-    if isinstance(buffer, np.ndarray):
-        if device is None or device.type == "cpu":
-            return {name: torch.from_numpy(array) for name, array in packed.arrays().items()}
-        buffer = torch.from_numpy(buffer).to(device)
-    view = buffer.as_strided
-    return {s.name: view(s.shape, s.strides, s.start) for s in packed.plan.sections}
+    if not isinstance(packed.buffer, np.ndarray):
+        return packed.arrays()
+    if device is None or device.type == "cpu":
+        return {name: torch.from_numpy(array) for name, array in packed.arrays().items()}
+    return packed.moved_to(torch.from_numpy(packed.buffer).to(device)).arrays()
 
 
 def _run_on_torch_stream(job: Runnable, backend: Backend, index: int | None) -> Packed:

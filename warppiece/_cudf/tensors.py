@@ -36,7 +36,7 @@ def _run_to_tensorflow(job: WindowJob, backend: Backend) -> dict[str, Any]:
         # A capsule names no stream, so TensorFlow cannot wait for ours.
         array_module(packed.buffer).cuda.get_current_stream().synchronize()
     else:
-        packed = packed._replace(buffer=_aligned_copy(packed.buffer))
+        packed = packed.moved_to(_aligned_copy(packed.buffer))
     return {name: from_dlpack(array.__dlpack__()) for name, array in packed.arrays().items()}
 
 

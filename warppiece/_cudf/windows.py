@@ -37,7 +37,7 @@ class WindowJob(NamedTuple):
         packed = backend._pack(ragged, layout, windows, allocate=allocate)
 
         # Packing took each window for a row of its own. `asarray` views a buffer of torch's too.
-        metadata = packed._replace(buffer=xp.asarray(packed.buffer)).arrays()[METADATA]
+        metadata = packed.moved_to(xp.asarray(packed.buffer)).arrays()[METADATA]
         metadata[:, 0] = rows
         if margin := (length - step) // 2:  # the half of an overlap that is left to the neighbour
             metadata[:, 1] = (numbers > 0) * margin

@@ -1,0 +1,76 @@
+"""The Triton kernels through the real compiler, and their launch through a stand-in for CuPy."""
+
+import re
+import subprocess
+import sys
+from itertools import product
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from tests.backends.support import tables_of
+from warppiece.implementations.gpu.chunk import Chunk, as_struct
+from warppiece.implementations.triton import tuning
+from warppiece.implementations.triton.backend import TritonBackend, encoding_kernel
+from warppiece.implementations.triton.kernel.arguments import Switches
+
+triton = pytest.importorskip("triton")
+
+HOPPER = 90
+PLAIN = Switches(hash_file=False, normalized_added=False, spans=False)
+
+
+def resources(compiled):
+    cubin = compiled.metadata_group[f"{compiled.name}.cubin"]
+    command = [triton.knobs.nvidia.cuobjdump.path, "-res-usage", cubin]
+    listing = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    return {name: int(value) for name, value in re.findall(r"(\w+):(\d+)", listing)}
+
+
+@pytest.mark.parametrize("switches", list(product([False, True], repeat=3)), ids=str)
+def test_every_variant_compiles_for_hopper(switches):
+    compiled = encoding_kernel(Switches(*switches)).compile(HOPPER)
+    assert resources(compiled)["REG"] <= tuning.REGISTERS
+    # Only the number of a program's next segment passes through shared memory: no tensor does.
+    assert compiled.metadata.shared == 8
+
+
+def test_the_common_kernel_hardly_spills_and_loads_vectors():
+    compiled = encoding_kernel(PLAIN).compile(HOPPER)
+    assert resources(compiled)["STACK"] <= 32  # a few values that are read once a window
+    assert "ld.global.v4.b32" in compiled.asm["ptx"]
+
+
+def test_the_naive_kernel_compiles():
+    from warppiece.harness.ladder.triton_rows import KERNEL
+
+    assert resources(KERNEL.compile(HOPPER))["STACK"] == 0
+
+
+def test_a_launch_passes_what_the_binary_takes(monkeypatch):
+    launches = []
+
+    def load(path):
+        assert Path(path).read_bytes().startswith(b"\x7fELF")
+        return SimpleNamespace(get_function={"encode": record}.get)
+
+    def record(grid, block, arguments, *, shared_mem):
+        launches.append((grid, block, arguments, shared_mem))
+
+    device = SimpleNamespace(compute_capability="90", attributes={"MultiProcessorCount": 2})
+    cupy = SimpleNamespace(cuda=SimpleNamespace(Device=lambda: device), RawModule=load)
+    monkeypatch.setitem(sys.modules, "cupy", cupy)
+    runtime = SimpleNamespace(empty=np.empty, address=lambda array: array.ctypes.data)
+    launch = TritonBackend(tables_of("uncased"), runtime)._load_kernel(runtime.address, False)
+    launch(as_struct(Chunk(*range(len(Chunk._fields)))), 1000)
+
+    ((grid, block, arguments, shared_bytes),) = launches
+    compiled = encoding_kernel(PLAIN).compile(HOPPER)
+    declared = re.findall(r"\.param \.u(\d+) .*encode_param_\d+", compiled.asm["ptx"])
+    assert [8 * np.asarray(argument).itemsize for argument in arguments] == [*map(int, declared)]
+    assert arguments[: len(Chunk._fields)] == tuple(range(len(Chunk._fields)))
+    assert (grid, block) == ((2 * tuning.PROGRAMS_PER_SM,), (32,))
+    assert ".reqntid 32\n" in compiled.asm["ptx"]
+    assert shared_bytes == compiled.metadata.shared

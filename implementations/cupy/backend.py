@@ -1,52 +1,22 @@
 """Compiles encode.cu for a vocabulary and launches it."""
 
 import struct
-from collections.abc import Mapping
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from warppiece.implementations.gpu.backend import GpuBackend, Upload
+from warppiece.implementations.gpu.backend import LONGEST_WORD, GpuBackend, Upload
 from warppiece.implementations.gpu.kernels import EncodeKernel
 from warppiece.implementations.tables import Tables
 
 _BLOCK_WARPS = 4
 _BLOCK_THREADS = 32 * _BLOCK_WARPS
 _MOST_BLOCKS = 2048  # more than any GPU runs at once; warps take segments until none is left
-_LONGEST_WORD = 1 << 30  # keeps the kernel's counts within 32 bits
-
-# A window starts at the word that the last one cut, so it advances by less than its 1,024 bytes,
-# and a segment runs on to a cut. These sizes leave room for both, to avoid a nearly empty window.
-_SHORT_SEGMENT = 960
-_LONG_SEGMENT = 3968
 
 
 class CupyBackend(GpuBackend):
     name = "cupy"
-    edges: Mapping[str, int] = {
-        "vector": 16,
-        "lane": 32,
-        "window": 1024,
-        "short segment": _SHORT_SEGMENT,
-        "long segment": _LONG_SEGMENT,
-        "chunk": GpuBackend.chunk_bytes,
-    }
-
-    long_segments_from = 32 << 20
-    """A smaller text needs short segments to occupy the whole GPU."""
-
-    def _edges_at(self, text_bytes: int) -> Mapping[str, int]:
-        unused = "short segment" if text_bytes >= self.long_segments_from else "long segment"
-        return {name: size for name, size in self.edges.items() if name != unused}
-
-    def _shrunk(self, chunk_bytes: int) -> Self:
-        twin = super()._shrunk(chunk_bytes)
-        twin.long_segments_from = self.long_segments_from * chunk_bytes // self.chunk_bytes
-        return twin
-
-    def _segment_bytes(self, text_bytes: int) -> int:
-        return _LONG_SEGMENT if text_bytes >= self.long_segments_from else _SHORT_SEGMENT
 
     def _load_kernel(self, upload: Upload, spans: bool) -> EncodeKernel:
         kernel = self._compile(
@@ -82,7 +52,7 @@ def _tables_struct(tables: Tables, upload: Upload) -> NDArray[Any]:
             hashed.outer_b,
             hashed.continuation_key,
         ]
-    longest = min(vocabulary.max_word_chars, _LONGEST_WORD)
+    longest = min(vocabulary.max_word_chars, LONGEST_WORD)
     packed = (
         struct.pack("3Q", *map(upload, arrays))
         + struct.pack("Q3I4x", upload(trie.edges), trie.multiplier, trie.shift, len(trie.edges) - 1)

@@ -4,7 +4,7 @@ import copy
 import threading
 from abc import abstractmethod
 from collections import defaultdict
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from functools import cache
 from typing import Any, Self
 
@@ -28,6 +28,14 @@ from warppiece.implementations.text import Text, ready_text
 Upload = Callable[[NDArray[Any]], int]
 """Gives the address of a table on the current device."""
 
+LONGEST_WORD = 1 << 30
+"""A greater `max_word_chars` is cut to this, which keeps a kernel's counts within 32 bits."""
+
+# A window of 1,024 bytes starts at the word that the last one cut, and a segment runs on to a cut.
+# These sizes leave room for both, to avoid a nearly empty window.
+_SHORT_SEGMENT = 960
+_LONG_SEGMENT = 3968
+
 
 class GpuBackend(Backend):
     on_device = True
@@ -36,6 +44,17 @@ class GpuBackend(Backend):
     """Each byte of a chunk takes 4 of scratch memory."""
     span_chunk_bytes = 32 << 20
     """With spans each takes 21."""
+    long_segments_from = 32 << 20
+    """A smaller text needs short segments to occupy the whole GPU."""
+
+    edges: Mapping[str, int] = {
+        "vector": 16,
+        "lane": 32,
+        "window": 1024,
+        "short segment": _SHORT_SEGMENT,
+        "long segment": _LONG_SEGMENT,
+        "chunk": chunk_bytes,
+    }
 
     def __init__(self, tables: Tables, runtime: Runtime | None = None) -> None:
         super().__init__(tables)
@@ -85,15 +104,19 @@ class GpuBackend(Backend):
     ) -> Packed:
         return self._packer.pack(ragged, layout, windows, origins, allocate)
 
+    def _edges_at(self, text_bytes: int) -> Mapping[str, int]:
+        unused = "short segment" if text_bytes >= self.long_segments_from else "long segment"
+        return {name: size for name, size in self.edges.items() if name != unused}
+
     def _shrunk(self, chunk_bytes: int) -> Self:
         twin = copy.copy(self)  # it shares the tables on the device
         twin.chunk_bytes = twin.span_chunk_bytes = chunk_bytes
+        twin.long_segments_from = self.long_segments_from * chunk_bytes // self.chunk_bytes
         twin.edges = {**self.edges, "chunk": chunk_bytes}
         return twin
 
-    @abstractmethod
     def _segment_bytes(self, text_bytes: int) -> int:
-        """How much of a text of this size one unit of the kernel takes at a time."""
+        return _LONG_SEGMENT if text_bytes >= self.long_segments_from else _SHORT_SEGMENT
 
     @abstractmethod
     def _load_kernel(self, upload: Upload, spans: bool) -> EncodeKernel:

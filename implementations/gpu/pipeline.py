@@ -4,7 +4,6 @@ import numpy as np
 
 from warppiece.implementations.arrays import Array, to_host
 from warppiece.implementations.gpu.chunk import GROUP_SEGMENTS, Chunk, Result, Status, as_struct
-from warppiece.implementations.gpu.kernels import EncodeKernel as EncodeKernel
 from warppiece.implementations.gpu.kernels import Kernels
 from warppiece.implementations.gpu.runtime import Runtime
 from warppiece.implementations.ragged import Frame, Ragged

@@ -1,18 +1,14 @@
 """Builds kernel/encode.py for a vocabulary and launches it."""
 
-from collections.abc import Mapping
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
-from warppiece.implementations.gpu.backend import GpuBackend, Upload
+from warppiece.implementations.gpu.backend import LONGEST_WORD, GpuBackend, Upload
 from warppiece.implementations.gpu.kernels import EncodeKernel
 from warppiece.implementations.gpu.runtime import Kernel
 from warppiece.implementations.numba.arguments import (
-    LANE_BYTES,
-    VECTOR_BYTES,
     WARP,
-    WINDOW_BYTES,
     DeviceTables,
     Variant,
 )
@@ -21,12 +17,6 @@ from warppiece.implementations.numba.launch import Bounds, Build, load_kernel, w
 from warppiece.implementations.tables import Tables
 
 _MOST_BLOCKS = 2048  # more than any GPU runs at once; warps take segments until none is left
-_LONGEST_WORD = 1 << 30  # keeps the kernel's counts within 32 bits
-
-# A window starts at the word that the last one cut, so it advances by less than its size, and a
-# segment runs on to a cut. These sizes leave room for both, to avoid a nearly empty window.
-_SHORT_SEGMENT = WINDOW_BYTES - 64
-_LONG_SEGMENT = 4 * WINDOW_BYTES - 128
 
 
 class Tuning(NamedTuple):
@@ -49,34 +39,12 @@ class Tuning(NamedTuple):
 
 class NumbaBackend(GpuBackend):
     name = "numba"
-    edges: Mapping[str, int] = {
-        "vector": VECTOR_BYTES,
-        "lane": LANE_BYTES,
-        "window": WINDOW_BYTES,
-        "short segment": _SHORT_SEGMENT,
-        "long segment": _LONG_SEGMENT,
-        "chunk": GpuBackend.chunk_bytes,
-    }
 
     tuning = Tuning()
-    long_segments_from = 32 << 20
-    """A smaller text needs short segments to occupy the whole GPU."""
 
     @classmethod
     def unavailable_reason(cls) -> str | None:
         return why_numba_cannot_run()
-
-    def _edges_at(self, text_bytes: int) -> Mapping[str, int]:
-        unused = "short segment" if text_bytes >= self.long_segments_from else "long segment"
-        return {name: size for name, size in self.edges.items() if name != unused}
-
-    def _shrunk(self, chunk_bytes: int) -> Self:
-        twin = super()._shrunk(chunk_bytes)
-        twin.long_segments_from = self.long_segments_from * chunk_bytes // self.chunk_bytes
-        return twin
-
-    def _segment_bytes(self, text_bytes: int) -> int:
-        return _LONG_SEGMENT if text_bytes >= self.long_segments_from else _SHORT_SEGMENT
 
     def _load_kernel(self, upload: Upload, spans: bool) -> EncodeKernel:
         hash_file, normalized = self.tables.hashed is not None, bool(self.tables.added.normalized)
@@ -114,7 +82,7 @@ def tables_struct(tables: Tables, upload: Upload) -> NDArray[Any]:
         characters=upload(tables.characters.entries),
         expansions=upload(tables.characters.expansions),
         unknown_id=vocabulary.unknown_id,
-        max_word_chars=min(vocabulary.max_word_chars, _LONGEST_WORD),
+        max_word_chars=min(vocabulary.max_word_chars, LONGEST_WORD),
         lowercase=vocabulary.rules.lowercase,
         edges=upload(trie.edges),
         edge_multiplier=trie.multiplier,

@@ -1,14 +1,13 @@
 """Compiles the Triton kernel for a vocabulary and launches it."""
 
-from collections.abc import Mapping
 from functools import cache
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from warppiece.implementations.gpu.backend import GpuBackend, Upload
-from warppiece.implementations.gpu.pipeline import EncodeKernel
+from warppiece.implementations.gpu.kernels import EncodeKernel
 from warppiece.implementations.triton import tuning
 from warppiece.implementations.triton.kernel.arguments import (
     CHUNK_TYPES,
@@ -24,17 +23,6 @@ _INSTALL = "install warppiece's `triton` extra, which serves CUDA 13 on Linux"
 
 class TritonBackend(GpuBackend):
     name = "triton"
-    edges: Mapping[str, int] = {
-        "vector": 16,
-        "strip": 32,
-        "window": tuning.WINDOW_BYTES,
-        "short segment": tuning.SHORT_SEGMENT,
-        "long segment": tuning.LONG_SEGMENT,
-        "chunk": GpuBackend.chunk_bytes,
-    }
-
-    long_segments_from = 32 << 20
-    """A smaller text needs short segments to occupy the whole GPU."""
 
     _launcher: Launcher = CupyLauncher()
 
@@ -43,19 +31,6 @@ class TritonBackend(GpuBackend):
         if reason := super().unavailable_reason():  # first, since Triton is slow to import
             return reason.replace("`cupy` extra", "`triton` extra")
         return why_triton_cannot_run()
-
-    def _edges_at(self, text_bytes: int) -> Mapping[str, int]:
-        unused = "short segment" if text_bytes >= self.long_segments_from else "long segment"
-        return {name: size for name, size in self.edges.items() if name != unused}
-
-    def _shrunk(self, chunk_bytes: int) -> Self:
-        twin = super()._shrunk(chunk_bytes)
-        twin.long_segments_from = self.long_segments_from * chunk_bytes // self.chunk_bytes
-        return twin
-
-    def _segment_bytes(self, text_bytes: int) -> int:
-        is_long = text_bytes >= self.long_segments_from
-        return tuning.LONG_SEGMENT if is_long else tuning.SHORT_SEGMENT
 
     def _load_kernel(self, upload: Upload, spans: bool) -> EncodeKernel:
         from warppiece.implementations.triton.kernel.window import SCRATCH_BYTES

@@ -1,7 +1,7 @@
 """The sizes that trade one cost for another. None of them changes an id."""
 
 WINDOW_BYTES = 1024
-"""What a program normalises, and splits, at once: 1,024 or 2,048."""
+"""What a program normalises, and splits, at once: 1,024 or 2,048. Segments suit the first."""
 PROGRAMS_PER_SM = 32
 """An H100 holds at most 32 blocks on a multiprocessor, and a program is a block of one warp."""
 REGISTERS = 64
@@ -10,8 +10,3 @@ REFILL_LANES = 8
 """Starting words holds up the lanes that are splitting, so this many start together."""
 STEPS_PER_CHECK = 2
 """The steps of splitting between two counts of the idle lanes."""
-
-# A window starts at the word that the last one cut, and a segment runs on to a cut. These sizes
-# leave room for both, to avoid a nearly empty window.
-SHORT_SEGMENT = 960
-LONG_SEGMENT = 3968

@@ -2,11 +2,9 @@
 
 from typing import Any, NamedTuple
 
-from warppiece.implementations.gpu.backend import Upload
+from warppiece.implementations.gpu.backend import LONGEST_WORD, Upload
 from warppiece.implementations.gpu.chunk import Chunk
 from warppiece.implementations.tables import Tables
-
-_LONGEST_WORD = 1 << 30  # keeps the kernel's counts within 32 bits
 
 
 class Switches(NamedTuple):
@@ -87,7 +85,7 @@ def upload_tables(tables: Tables, upload: Upload) -> DeviceTables:
             *(upload(words.slots), *words.multipliers, words.shift),
             *hash_file,
             vocabulary.unknown_id,
-            min(vocabulary.max_word_chars, _LONGEST_WORD),
+            min(vocabulary.max_word_chars, LONGEST_WORD),
             0x20202020 if vocabulary.rules.lowercase else 0,
         )
     )

@@ -41,7 +41,7 @@ def new_tokenizer(contender: Contender, model: Path) -> Tokenizer:
     tokenizer._encoder._tables = tables  # they take longer to build than most benchmarks run
     threads = {"WARPPIECE_THREADS": str(contender.threads)} if contender.threads else {}
     with mock.patch.dict(os.environ, threads):
-        tokenizer.encode_ragged(["a"])
+        tokenizer.encode_ragged(["a"], add_special_tokens=False)
     return tokenizer
 
 
@@ -71,7 +71,7 @@ def to_padded_tensors(contender: Contender, model: Path) -> Call:
         peer.enable_padding(length=WIDTH)
         return partial(peer.encode_batch_fast, add_special_tokens=False)
     place = tensor_place()
-    keywords = _PADDING | {"return_tensors": "np" if place == "numpy" else "pt"}
+    keywords: dict[str, Any] = _PADDING | {"return_tensors": "np" if place == "numpy" else "pt"}
     call: Call
     if contender == NANOTOKEN:
         call = partial(_nanotoken_tensors, _shared_peer(contender, model))

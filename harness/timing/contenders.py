@@ -1,14 +1,15 @@
 """Who takes part: every backend, the naive kernels, other tokenizers, and the hardware itself."""
 
-import inspect
-import pkgutil
+import hashlib
 from dataclasses import dataclass
 from functools import cache, cached_property
-from importlib import import_module, metadata
+from importlib import metadata
+from pathlib import Path
 
 from warppiece.harness import ladder
 from warppiece.harness.machine import core_count, source_hash
 from warppiece.harness.targets import Mode, Target, find_target
+from warppiece.implementations.gpu.sources import IMPLEMENTATIONS
 from warppiece.implementations.interface import Backend
 from warppiece.implementations.registry import (
     BackendUnavailableError,
@@ -20,6 +21,7 @@ KIB, MIB, GIB = 1 << 10, 1 << 20, 1 << 30
 BACKEND, NAIVE, PEER, LIMIT = "backend", "naive", "peer", "limit"
 
 _BYTES_PER_THREAD = 16 * MIB
+_ANY_SIZE = 1 << 62
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,7 @@ class Contender:
     """Its name in the registry, or `module:Class`."""
     threads: int | None = None
     """For the `cpu` backend, if not all cores."""
-    most_bytes: int = GIB
+    most_bytes: int = _ANY_SIZE
     """The largest input that it is given where time allows no more."""
 
     @cached_property
@@ -47,6 +49,8 @@ class Contender:
     @cached_property
     def source(self) -> str:
         """What its figures hold for: the hash of a backend's source, or a peer's version."""
+        if self.kind == NAIVE:
+            return _ladder_hash(self.name.removesuffix("-naive"))
         if self.backend_class is not None:
             return source_hash(self.backend_class)
         try:
@@ -72,6 +76,14 @@ NANOTOKEN = Contender("nanotoken", PEER, most_bytes=core_count() * _BYTES_PER_TH
 PEERS = (NANOTOKEN, TOKENIZERS, TRANSFORMERS)
 HARDWARE = Contender("hardware", LIMIT)
 HASH_BUILDER = Contender("hash_vocab", BACKEND)
+NAIVE_KERNELS = tuple(
+    Contender(f"{language}-naive", NAIVE, f"{ladder.__name__}.{where}", most_bytes=64 * MIB)
+    for language, where in (
+        ("cupy", "thread_rows:NaiveCupyBackend"),
+        ("numba", "thread_rows:NaiveNumbaBackend"),
+        ("triton", "triton_rows:NaiveTritonBackend"),
+    )
+)
 
 
 @cache
@@ -79,7 +91,8 @@ def backends() -> tuple[Contender, ...]:
     """Ours and those that other packages register."""
     limits = {"reference": 16 * KIB, "cpu": core_count() * _BYTES_PER_THREAD}
     return tuple(
-        Contender(name, BACKEND, name, most_bytes=limits.get(name, GIB)) for name in backend_names()
+        Contender(name, BACKEND, name, most_bytes=limits.get(name, _ANY_SIZE))
+        for name in backend_names()
     )
 
 
@@ -92,22 +105,15 @@ def fewer_threads() -> tuple[Contender, ...]:
     )
 
 
-@cache
-def naive_kernels() -> tuple[Contender, ...]:
-    found = []
-    for entry in pkgutil.iter_modules(ladder.__path__, f"{ladder.__name__}."):
-        try:
-            module = import_module(entry.name)
-        except ImportError:  # a kernel whose language is not installed
-            continue
-        for name, each in inspect.getmembers(module, inspect.isclass):
-            is_own = each.__module__ == entry.name and issubclass(each, Backend)
-            if is_own and each.on_device and "name" in vars(each):
-                found.append(Contender(each.name, NAIVE, f"{entry.name}:{name}", None, 64 * MIB))
-    return tuple(found)
-
-
 def current_sources() -> dict[str, str]:
     """The hash of each backend's source as it is now, by the name of the contender."""
-    sources = {each.name: each.source for each in (*backends(), *naive_kernels()) if each.source}
+    sources = {each.name: each.source for each in (*backends(), *NAIVE_KERNELS) if each.source}
     return sources | {f"cpu-{count}": sources["cpu"] for count in (1, 2)}
+
+
+def _ladder_hash(language: str) -> str:
+    """From the files alone, since importing a naive kernel needs its language installed."""
+    folders = Path(ladder.__file__).parent, IMPLEMENTATIONS / language
+    files = [file for folder in folders for file in sorted(folder.rglob("*"))]
+    code = (file.read_bytes() for file in files if file.suffix in (".py", ".cu", ".cuh"))
+    return hashlib.sha256(b"".join(code)).hexdigest()[:16]

@@ -44,12 +44,12 @@ def copier(name: str, size: int) -> tuple[Callable[[Any], Any], Callable[[], boo
     if name == "device_copy":
         return (
             lambda _: target.data.copy_from_device_async(source.data, size),
-            lambda: bool((target == source).all()),
+            lambda: not (target != source).any(),
         )
     pinned = cupyx.empty_pinned(size, np.uint8)
     if name == "host_to_device":
         pinned[:] = noise
-        return lambda _: target.set(pinned), lambda: bool((target == source).all())
+        return lambda _: target.set(pinned), lambda: not (target != source).any()
     pinned[:] = 0
     return lambda _: source.get(out=pinned), lambda: np.array_equal(pinned, noise)
 

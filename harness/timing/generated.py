@@ -36,7 +36,7 @@ def generated_rows(corpus: str) -> list[str]:
 
 def write_model(folder: Path) -> None:
     """A tokenizer's files, which warppiece and every peer can load."""
-    from tokenizers.implementations import BertWordPieceTokenizer
+    from tokenizers.implementations.bert_wordpiece import BertWordPieceTokenizer
 
     units = [*string.ascii_lowercase, *string.digits]
     units += [unit for syllables in _SYLLABLES.values() for unit in syllables]

@@ -53,7 +53,7 @@ class Row:
     q1: float = 0.0
     q3: float = 0.0
     facts: dict[str, int] = field(default_factory=dict)
-    """Figures other than time, such as `peak_bytes`."""
+    """Other figures, such as `peak_bytes`; for a file, each stage's microseconds."""
 
     @property
     def key(self) -> Key:
@@ -65,7 +65,7 @@ class Row:
         return self.bytes / self.median
 
     def to_json(self) -> dict[str, Any]:
-        usual = {each.name: each.default for each in fields(self)} | {"facts": {}}
+        usual = asdict(Row(task="", contender="", status=""))
         return {name: value for name, value in asdict(self).items() if value != usual[name]}
 
     @classmethod

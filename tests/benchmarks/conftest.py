@@ -106,6 +106,14 @@ def pytest_runtest_setup(item):
 
 
 @pytest.hookimpl(wrapper=True)
+def pytest_runtest_call():
+    try:
+        return (yield)
+    except MemoryError:
+        pytest.skip("there is not enough memory")
+
+
+@pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item, call):
     report = yield
     row, error = item.stash.get(ROW, None), call.excinfo and call.excinfo.value

@@ -6,7 +6,7 @@ import pytest
 
 from warppiece.harness.timing import calls, device
 from warppiece.harness.timing.checks import check_ids
-from warppiece.harness.timing.contenders import KIB, backends, naive_kernels
+from warppiece.harness.timing.contenders import KIB, backends
 from warppiece.harness.timing.texts import MODELS
 
 QUICK_BYTES = 32 * KIB
@@ -18,7 +18,6 @@ ON_DEVICE = [each for each in COMPILED if each.on_device]
 ON_HOST = [each for each in COMPILED if not each.on_device]
 DEFAULTS = [each for each in BACKENDS if each.name in ("cupy", "cpu")]
 """What `auto` chooses with a GPU and without."""
-NAIVE = list(naive_kernels())
 
 each_corpus = pytest.mark.parametrize("corpus", MODELS)
 

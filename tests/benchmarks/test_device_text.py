@@ -6,7 +6,6 @@ import pytest
 
 from tests.benchmarks.support import (
     DEFAULTS,
-    NAIVE,
     ON_DEVICE,
     describe,
     each_case,
@@ -18,13 +17,13 @@ from warppiece import SubwordTokenizer
 from warppiece.harness.targets import Mode
 from warppiece.harness.timing import calls, device
 from warppiece.harness.timing.checks import WrongOutputError, check_ids, check_padded
-from warppiece.harness.timing.contenders import GIB, HARDWARE, MIB
+from warppiece.harness.timing.contenders import GIB, HARDWARE, MIB, NAIVE_KERNELS
 
 SIZE = 256 * MIB
 
 
 @each_corpus
-@each_of(*ON_DEVICE, *NAIVE)
+@each_of(*ON_DEVICE, *NAIVE_KERNELS)
 def test_device_text(timer, library, fit, contender, corpus):
     time_in_place(timer, contender, library.corpus(corpus), fit(SIZE))
 

@@ -5,13 +5,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.benchmarks.support import COMPILED, NAIVE, each_of
+from tests.benchmarks.support import COMPILED, each_of
 from warppiece import SubwordTokenizer, hash_vocab
 from warppiece.harness.machine import core_count
 from warppiece.harness.targets import Mode
-from warppiece.harness.timing import calls, startup
+from warppiece.harness.timing import calls, kernels, startup
 from warppiece.harness.timing.checks import check_ids
-from warppiece.harness.timing.contenders import HASH_BUILDER
+from warppiece.harness.timing.contenders import BACKEND, HASH_BUILDER, NAIVE_KERNELS
 from warppiece.harness.timing.timer import CLOCK
 
 CORES_PER_START = 2
@@ -45,11 +45,13 @@ def report(timer, library, start):
 
 
 @pytest.mark.benchmark(timer=CLOCK.now)
-@each_of(*COMPILED, *NAIVE)
-def test_cold_start(timer, library, cold_starts, contender):
+@each_of(*COMPILED, *NAIVE_KERNELS)
+def test_cold_start(timer, library, cold_starts, scratch, contender):
     if contender not in cold_starts:
         pytest.skip("an emulator's start is not a GPU's")
     report(timer, library, cold_starts[contender].result())
+    if contender.kind == BACKEND and contender.on_device:
+        timer.row.facts.update(kernels.describe(contender.name, scratch / contender.name))
 
 
 @pytest.mark.benchmark(timer=CLOCK.now)

@@ -7,7 +7,7 @@ GPU ?= $(shell nvidia-smi -L 2>/dev/null | grep -q '^GPU' && echo cupy)
 BIN := $(VENV)/bin
 installed = $(addprefix $(VENV)/installed-,$(1))
 
-.PHONY: demo test test-all test-new-numpy lint
+.PHONY: bench demo test test-all test-new-numpy lint
 .NOTPARALLEL:
 
 demo: $(call installed,plain $(GPU))
@@ -28,6 +28,10 @@ $(VENV)/new-numpy/installed: pyproject.toml | $(BIN)/pip
 	$(NEW_PYTHON) -m venv $(@D)
 	$(@D)/bin/python -m pip install --quiet 'numpy==2.5.*' 'numba-cuda[cu13]==0.30.4' 'cuda-toolkit==13.0.*' pytest
 	@touch $@
+
+bench: $(call installed,bench $(GPU) $(if $(GPU),numba triton))
+	$(BIN)/python -m pytest --benchmark $(PYTEST_ARGS)
+	$(BIN)/python -m warppiece report
 
 lint: $(call installed,test lint)
 	$(BIN)/ruff check .

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import typer
 
-from warppiece._cli import backends, encode, fuzz, hash_vocab
+from warppiece._cli import backends, encode, fuzz, hash_vocab, report
 from warppiece.implementations.registry import BackendUnavailableError
 
 _FAILED = 1
@@ -23,6 +23,7 @@ app.command("encode")(encode.run)
 app.command("hash-vocab")(hash_vocab.run)
 app.command("backends")(backends.run)
 app.command("fuzz")(fuzz.run)
+app.command("report")(report.run)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

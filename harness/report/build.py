@@ -1,0 +1,150 @@
+"""From a folder of records to the report's files and the README's block."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from warppiece._files import atomic_writer, read_text
+from warppiece.harness.report import correctness, costs, headline, latency, method, throughput
+from warppiece.harness.report.document import Block, Heading, Look, Plots, Table, section
+from warppiece.harness.report.html_writer import write_html
+from warppiece.harness.report.losses import losses
+from warppiece.harness.report.markdown_writer import write_markdown
+from warppiece.harness.report.plots import SVG_START
+from warppiece.harness.report.results import Results
+from warppiece.harness.timing.record import (
+    FORMAT,
+    REAL_TEXT,
+    Record,
+    check_machine,
+    damaged,
+    read_json,
+)
+
+TITLE = "warppiece benchmarks"
+PLOTS = "plots"
+README_START = "<!-- `warppiece report` writes from here -->"
+README_END = "<!-- to here -->"
+
+_FUZZING = {
+    "warppiece-fuzz-campaign": correctness.campaign,
+    "warppiece-fuzz-mutants": correctness.mutants,
+}
+_MEASUREMENTS = (
+    throughput.device_text,
+    throughput.host_text,
+    throughput.text_file,
+    throughput.sweep,
+    latency.padded,
+    latency.cudf_table,
+    throughput.ladder,
+    costs.languages,
+    costs.shapes,
+    costs.start_and_memory,
+)
+
+
+@dataclass
+class Report:
+    files: dict[str, str] = field(default_factory=dict)
+    """By their paths within the report's folder."""
+    summary: list[Block] = field(default_factory=list)
+    """What the README shows."""
+
+    def save(self, folder: Path) -> None:
+        (folder / PLOTS).mkdir(parents=True, exist_ok=True)
+        for name, content in self.files.items():
+            _write(folder / name, content)
+        for path in (folder / PLOTS).glob("*.svg"):
+            is_ours = path.read_bytes().startswith(SVG_START.encode())
+            if is_ours and f"{PLOTS}/{path.name}" not in self.files:
+                path.unlink()
+
+    def in_readme(self, readme: str, folder: str) -> str:
+        """`readme` with its marked block rewritten, if it has one. `folder` is the way here."""
+        before, _, rest = readme.partition(README_START)
+        _, end, after = rest.partition(README_END)
+        block = write_markdown(self.summary, f"{folder}/{PLOTS}")
+        return f"{before}{README_START}\n\n{block}\n{end}{after}" if end else readme
+
+    def update_readme(self, path: Path, folder: str) -> bool:
+        old = read_text(path) if path.is_file() else ""
+        if (new := self.in_readme(old, folder)) != old:
+            _write(path, new)
+        return new != old
+
+
+def build_report(folder: Path, sources: Mapping[str, str]) -> Report:
+    """`sources` has each backend's present hash. Nothing else but the records has any effect."""
+    (main, *others), fuzzing = _read(folder, sources)
+    checks = correctness.benchmark_checks(main)
+    blocks = [
+        *headline.first_screen(main, _has_faults(fuzzing)),
+        *(block for part in _MEASUREMENTS for block in part(main)),
+        *section("Correctness", checks, fuzzing or correctness.no_fuzzing()),
+        *losses(main),
+        *method.method(main),
+    ]
+    for other in others:
+        blocks += _appendix(other)
+
+    report = Report(summary=[headline.occasion(main), *headline.tables(main)])
+    if plot := headline.plot(main):
+        report.summary.append(Plots([plot]))
+    report.files["index.html"] = write_html(TITLE, blocks)
+    report.files["report.md"] = write_markdown([Heading(TITLE, 1), *blocks], PLOTS)
+    for block in (*blocks, *report.summary):
+        if isinstance(block, Plots):
+            report.files |= {f"{PLOTS}/{plot.name}.svg": plot.svg for plot in block.plots}
+    return report
+
+
+def _has_faults(blocks: list[Block]) -> bool:
+    rows = (row for block in blocks if isinstance(block, Table) for row in block.rows)
+    return any(cell.look is Look.BAD for row in rows for cell in row)
+
+
+def _appendix(results: Results) -> list[Block]:
+    """Another machine's sections, a level down."""
+    blocks = [block for part in (*_MEASUREMENTS, losses) for block in part(results)]
+    return section(
+        f"Also measured: {results.record.title}",
+        headline.first_screen(results),
+        [Heading(x.text, x.level + 1) if isinstance(x, Heading) else x for x in blocks],
+        correctness.benchmark_checks(results),
+        method.machine(results),
+    )
+
+
+def _read(folder: Path, sources: Mapping[str, str]) -> tuple[list[Results], list[Block]]:
+    """The benchmark records with the most telling first, and the fuzzer's as blocks."""
+    records: dict[str, tuple[Path, Record]] = {}
+    fuzzing: list[Block] = []
+    for path in sorted(folder.glob("*.json")):
+        given = read_json(path)
+        if given["format"] == FORMAT:
+            record = Record.load(path)
+            first, _ = records.setdefault(record.file_name, (path, record))
+            if first != path:
+                raise ValueError(f"{first} and {path} are of one kind of machine: keep the newer")
+        elif given["format"] in _FUZZING:
+            try:
+                check_machine(given["machine"])
+                fuzzing += _FUZZING[given["format"]](given, sources)
+            except (AttributeError, KeyError, TypeError, ValueError) as error:
+                raise damaged(path, error) from None
+        else:
+            raise ValueError(f"{path} has the unknown format {given['format']!r:.40}")
+    if not records:
+        missing = folder / "benchmarks-*.json"
+        raise FileNotFoundError(f"there is no record {missing}: `pytest --benchmark` makes one")
+    found = [Results(record, sources) for _, record in records.values()]
+    found.sort(
+        key=lambda x: (x.record.text != REAL_TEXT, not x.record.machine["gpu"], -len(x.rows()))
+    )
+    return found, fuzzing
+
+
+def _write(path: Path, content: str) -> None:
+    with atomic_writer(path) as file:
+        file.write(content.encode())

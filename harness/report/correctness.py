@@ -1,0 +1,129 @@
+"""The evidence that the ids are right: the benchmarks' checks, fuzz campaigns and planted bugs."""
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+
+from warppiece.harness.report import units
+from warppiece.harness.report.document import (
+    Block,
+    Bullets,
+    Cell,
+    Look,
+    Paragraph,
+    Table,
+    Verbatim,
+    section,
+)
+from warppiece.harness.report.results import Results
+from warppiece.harness.targets import Mode
+from warppiece.harness.timing.contenders import LIMIT
+from warppiece.harness.timing.record import FAILED, OK, SKIPPED, WRONG, Row
+
+_WHERE: dict[str, str] = {
+    Mode.GPU: "on a GPU",
+    Mode.HOST: "on the host",
+    Mode.EMULATED: "emulated on the CPU",
+    Mode.SKIPPED: "not run",
+}
+_SHOWN = 20
+
+
+def benchmark_checks(results: Results) -> list[Block]:
+    rows = [row for row in results.record.rows.values() if row.kind != LIMIT]
+    by_contender: dict[str, list[Row]] = {}
+    for row in sorted(rows, key=lambda row: (row.kind, row.contender)):
+        by_contender.setdefault(row.contender, []).append(row)
+    body = []
+    for name, own in by_contender.items():
+        counts = Counter(row.status for row in own)
+        ran = [row for row in own if row.status != SKIPPED]
+        where = ", ".join(sorted({_WHERE.get(row.mode, row.mode) for row in ran}))
+        faults = (_count(counts[status]) for status in (WRONG, FAILED))
+        exact = Cell(f"{counts[OK]:,}", "stale" * any(map(results.is_stale, ran)))
+        body.append([Cell(name, where), exact, *faults, Cell(f"{counts[SKIPPED]:,}")])
+    bad = [row for row in results.record.rows.values() if row.status in (WRONG, FAILED)]
+    failures = [f"Failed: {row.key}: {row.reason}" for row in bad]
+    skips = Counter((row.contender, row.reason) for row in rows if row.status == SKIPPED)
+    omissions = [f"Not run: {count} of {name}: {why}" for (name, why), count in skips.items()]
+    return section(
+        "In the benchmarks",
+        [Table(("", "exact", "wrong", "error", "not run"), body)] if body else [],
+        [Bullets(_some(failures) + omissions)] if failures or omissions else [],
+        intro="Every benchmark compares its output with the ids that tokenizers gives.",
+        level=3,
+    )
+
+
+def campaign(record: Mapping[str, Any], sources: Mapping[str, str]) -> list[Block]:
+    body = []
+    for tally in record["backends"]:
+        hit, missed = len(tally["classes_hit"]), len(tally["classes_missed"])
+        body.append(
+            [
+                Cell(str(tally["backend"]), _where(record, tally, sources)),
+                Cell(f"{tally['distinct_cases']:,}"),
+                Cell(units.size(tally["bytes"])),
+                Cell(f"{hit} of {hit + missed}"),
+                _count(sum(tally["failures"].values())),
+            ]
+        )
+    findings = [
+        Verbatim(
+            f"{each['fault']} in {each['backend']} ({each['mode']})\n"
+            + "\n".join([*each["case"], each["detail"]])
+        )
+        for each in record["findings"][:_SHOWN]
+    ]
+    how = " Under AddressSanitizer." * bool(record["sanitized"])
+    return section(
+        "Fuzz campaign",
+        [Table(("", "distinct cases", "text", "classes reached", "failures"), body), *findings],
+        intro=f"{_occasion(record)} It took {units.duration(record['seconds'])}.{how}",
+        level=3,
+    )
+
+
+def mutants(record: Mapping[str, Any], sources: Mapping[str, str]) -> list[Block]:
+    body = [
+        [
+            Cell(str(each["bug"]), f"{each['backend']}, {_where(record, each, sources)}"),
+            Cell(str(each["verdict"]), look=Look.PLAIN if each["caught"] else Look.BAD),
+            Cell(f"{each['cases']:,}"),
+        ]
+        for each in record["mutants"]
+    ]
+    caught = sum(bool(each["caught"]) for each in record["mutants"])
+    return section(
+        "Planted bugs",
+        [Table(("Bug", "verdict", "cases"), body)],
+        intro=f"The fuzzer caught {caught} of {len(body)} bugs that were planted in the real "
+        f"source. {_occasion(record)}",
+        level=3,
+    )
+
+
+def no_fuzzing() -> list[Block]:
+    return [Paragraph("No fuzz campaign has been recorded.", Look.QUIET)]
+
+
+def _occasion(record: Mapping[str, Any]) -> str:
+    machine = record["machine"]
+    where = machine["gpu"]["card"] if machine["gpu"] else f"{machine['cores']} CPU cores"
+    cut_short = " It was interrupted." * (not record["complete"])
+    return f"Seed {record['seed']}, on {where}, {machine['date'][:10]}.{cut_short}"
+
+
+def _where(record: Mapping[str, Any], part: Mapping[str, Any], sources: Mapping[str, str]) -> str:
+    then = record["machine"]["sources"].get(part["backend"])
+    is_stale = then is not None and sources.get(part["backend"], then) != then
+    return _WHERE[part["mode"]] + ", stale" * is_stale
+
+
+def _count(faults: int) -> Cell:
+    return Cell(f"{faults:,}", look=Look.BAD if faults else Look.PLAIN)
+
+
+def _some(items: list[str]) -> list[str]:
+    more = len(items) - _SHOWN
+    return items[:_SHOWN] + [f"And {more} more, which the record lists."] * (more > 0)

@@ -1,0 +1,112 @@
+"""The sections on all that is not plain speed: languages, hard shapes, start-up and memory."""
+
+from warppiece.harness.report import baseline, units
+from warppiece.harness.report.document import Block, Cell, Look, Table, section
+from warppiece.harness.report.results import CORPORA, NO_FIGURE, Results, duration, gigabytes
+from warppiece.harness.report.throughput import inputs
+from warppiece.harness.timing.contenders import BACKEND
+from warppiece.harness.timing.record import Row
+
+SHAPE_TITLES = {
+    "one_huge_row": "one huge row",
+    "one_byte_rows": "rows of one byte",
+    "punctuation": "all punctuation",
+    "long_words": "100 random letters a word",
+    "unknown_words": "100-character unknown words",
+    "cjk": "CJK",
+    "thai": "Thai",
+    "special_tokens": "a special token in every row",
+}
+_LANGUAGES = {"cupy": "CUDA C++", "numba": "Numba CUDA", "triton": "Triton"}
+
+
+def languages(results: Results) -> list[Block]:
+    names = results.contenders("device_text", [BACKEND])
+    if not names:
+        return []
+
+    def compile_time(cold: Row) -> str:
+        warm = results.figure("warm_start", cold.contender)
+        return units.duration(cold.median - warm.median) if warm else NO_FIGURE.text
+
+    def fact(name: str) -> list[Cell]:
+        def show(row: Row) -> str:
+            return f"{row.facts[name]:,}" if name in row.facts else NO_FIGURE.text
+
+        return [results.cell(results.find("cold_start", each), show) for each in names]
+
+    rows = {"language": [Cell(_LANGUAGES.get(name, NO_FIGURE.text)) for name in names]}
+    for corpus in CORPORA:
+        found = (results.find("device_text", name, corpus) for name in names)
+        rows[f"{corpus}, GB/s"] = [results.cell(row, gigabytes) for row in found]
+    rows |= {
+        "a call on a tiny text": [results.cell(results.find("launch", x), duration) for x in names],
+        "compiling": [results.cell(results.find("cold_start", x), compile_time) for x in names],
+        "lines of kernel code": fact("kernel_lines"),
+        "registers a thread": fact("registers"),
+    }
+    return section(
+        "The kernel languages",
+        [Table(("", *names), [[Cell(title), *cells] for title, cells in rows.items()])],
+        intro="One tokenizer in each language, with the same tables and the same code round the "
+        "kernel. Compiling is a cold start less a warm one. Lines leave out blanks and comments.",
+    )
+
+
+def shapes(results: Results) -> list[Block]:
+    def table(task: str, unit: str) -> list[Block]:
+        names = results.contenders(task)
+        rows = {
+            SHAPE_TITLES.get(case, case): [results.find(task, name, case=case) for name in names]
+            for case in results.cases(task)
+        }
+        return results.table((unit, *names), rows, gigabytes)
+
+    names = results.contenders("row_counts")
+    counts = {
+        f"{int(case):,}": [results.find("row_counts", name, case=case) for name in names]
+        for case in filter(str.isdecimal, results.cases("row_counts"))
+    }
+    return section(
+        "Hard shapes",
+        table("shapes_device", "On the device, GB/s"),
+        table("shapes_host", "On the host, GB/s"),
+        section(
+            "Row counts round multiples of 64",
+            results.table(("Rows", *names), counts, duration),
+            intro="Rows of one letter, already where each backend works: so read down a column, "
+            "and not across from a GPU backend to cpu.",
+            level=3,
+        ),
+        intro=inputs(results, "shapes_device", "shapes_host"),
+    )
+
+
+def start_and_memory(results: Results) -> list[Block]:
+    tasks = ("cold_start", "warm_start")
+    names = dict.fromkeys(name for task in tasks for name in results.contenders(task, [BACKEND]))
+    starts = {name: [results.find(task, name) for task in tasks] for name in names}
+    builder = {"hash_vocab": [results.find("hash_builder", "hash_vocab")]}
+    peaks = {
+        name: [results.find("peak_memory", name)] for name in results.contenders("peak_memory")
+    }
+    stated = (f"{baseline.NAME}, measured separately", f"{baseline.PEAK_MEMORY}×")
+    cudf = [[Cell(text, look=Look.QUIET) for text in stated]]
+
+    def peak(row: Row) -> str:
+        return units.times(row.facts.get("peak_bytes", 0) / max(row.bytes, 1))
+
+    return [
+        *section(
+            "Starting",
+            results.table(("To the first ids", "cold", "warm"), starts, duration),
+            results.table(("Building a cuDF hash file", "time"), builder, duration),
+            intro="From starting Python, measured once. A cold start has empty compiler caches.",
+        ),
+        *section(
+            "Peak device memory",
+            results.table(("Beyond the input", "times the input"), peaks, peak, cudf, spread=False),
+            intro="All that a new memory pool took for one call on English: tables, scratch and "
+            f"output. {inputs(results, 'peak_memory')}",
+        ),
+    ]

@@ -1,0 +1,116 @@
+"""The first screen, part of which the README repeats."""
+
+from warppiece.harness.report import baseline, latency, plots, units
+from warppiece.harness.report.document import Block, Cell, Look, Paragraph, Plot, Table, Tiles
+from warppiece.harness.report.results import CORPORA, Results
+from warppiece.harness.report.throughput import speed_bars, stated_rows
+from warppiece.harness.targets import Mode
+from warppiece.harness.timing.contenders import BACKEND, LIMIT, PEER
+from warppiece.harness.timing.record import GENERATED_TEXT, OK, WRONG, Row
+
+_README_PLOT_WIDTH = 560
+_TASKS = {
+    "device_text": "Text on the device, to ids there",
+    "host_arrow": "Arrow in host memory, to ids there",
+    "first_pass": "A list of str, first pass",
+}
+
+
+def first_screen(results: Results, fuzzing_failed: bool = False) -> list[Block]:
+    warnings = _warnings(results, fuzzing_failed)
+    return [occasion(results), Tiles(_tiles(results)), *warnings, *tables(results)]
+
+
+def occasion(results: Results) -> Paragraph:
+    machine = results.record.machine
+    cores = f" with {machine['cores']} CPU cores" * bool(machine["gpu"])
+    return Paragraph(f"Measured on {results.record.title}{cores}, {machine['date'][:10]}.")
+
+
+def tables(results: Results) -> list[Block]:
+    body: list[list[Cell]] = []
+    for task, title in _TASKS.items():
+        if names := _worth_showing(results, task):
+            body.append([Cell(title)])
+            body += [
+                [Cell(name), *(_cell(results, task, name, x) for x in CORPORA)] for name in names
+            ]
+            body += stated_rows(results) if task == "device_text" else []
+    batches = {
+        name: [results.find("padded", name, "english", count) for count in latency.BATCHES]
+        for name in _worth_showing(results, "padded")
+        if name in results.contenders("padded", [BACKEND])
+    }
+    title = f"Speed-up over BertTokenizerFast, to padded {latency.tensor_kind(results)}"
+    speedups = results.table(
+        (title, *latency.BATCH_TITLES), batches, lambda x: latency.speedup(results, x), spread=False
+    )
+    return [*[Table(("GB/s of input", *CORPORA), body)] * bool(body), *speedups]
+
+
+def plot(results: Results) -> Plot | None:
+    task = _main_task(results)
+    groups = {corpus: bars for corpus in CORPORA if (bars := speed_bars(results, task, corpus))}
+    title = f"{_TASKS[task]}: {'GB/s' if task == 'device_text' else 'MB/s'}"
+    return plots.bars("headline", title, groups, _README_PLOT_WIDTH) if groups else None
+
+
+def _main_task(results: Results) -> str:
+    return "device_text" if results.rows("device_text") else "first_pass"
+
+
+def _worth_showing(results: Results, task: str) -> list[str]:
+    """Beyond the device's own task, one GPU backend stands for all."""
+    names = results.contenders(task, [BACKEND, PEER])
+    if task == "device_text":
+        return names
+    on_gpu = {row.contender for row in results.rows(task) if row.mode == Mode.GPU}
+    left_out = {*[name for name in names if name in on_gpu][1:], "reference", "transformers"}
+    return [name for name in names if name not in left_out and not name.startswith("cpu-")]
+
+
+def _cell(results: Results, task: str, name: str, corpus: str) -> Cell:
+    row = results.find(task, name, corpus)
+    cell = results.cell(row, lambda row: units.number(row.speed / 1e9), spread=False)
+    return cell._replace(look=Look.BEST) if row and row is _fastest(results, task, corpus) else cell
+
+
+def _fastest(results: Results, task: str, corpus: str, **wanted: str) -> Row | None:
+    return max(results.passed(task, corpus=corpus, **wanted), key=lambda x: x.speed, default=None)
+
+
+def _tiles(results: Results) -> list[Cell]:
+    task, tiles = _main_task(results), []
+    if (best := _fastest(results, task, "english")) and best.bytes:
+        what = "already on the device" if task == "device_text" else "from a list of str"
+        note = f"{best.contender}, the fastest on english {what}{results.stale_mark(best)}"
+        tiles.append(Cell(units.speed(best.speed), note))
+        others = [row for row in results.passed(task, corpus="english") if row is not best]
+        if task == "device_text" and (cudf := results.cudf_speed("english")):
+            note = f"as fast as {baseline.NAME}, which was measured separately"
+            tiles.append(Cell(units.times(best.speed / cudf), note))
+        elif (second := max(others, key=lambda row: row.speed, default=None)) and second.bytes:
+            note = f"as fast as the next, {second.contender}"
+            tiles.append(Cell(units.times(best.speed / second.speed), note))
+        if limit := results.memory_limit("english"):
+            note = f"of the memory limit of {units.speed(limit)}"
+            tiles.append(Cell(f"{best.speed / limit:.0%}", note))
+    ran = [row for row in results.rows() if row.kind != LIMIT]
+    exact = sum(row.status == OK for row in ran)
+    wrong = sum(row.status == WRONG for row in ran)
+    note = "benchmarks gave exactly Hugging Face's ids"
+    if exact < len(ran):
+        note += f"; {wrong} gave others, and {len(ran) - exact - wrong} ended in an error"
+    look = Look.BAD if exact < len(ran) else Look.PLAIN
+    return [*tiles, Cell(f"{exact:,} of {len(ran):,}", note, look)]
+
+
+def _warnings(results: Results, fuzzing_failed: bool) -> list[Block]:
+    found = []
+    if fuzzing_failed:
+        found.append("The fuzzer found a fault, or missed a planted one: see Correctness.")
+    if results.record.text == GENERATED_TEXT:
+        found.append("The text and the vocabulary were generated, so real text will differ.")
+    if stale := sorted({row.contender for row in results.rows() if results.is_stale(row)}):
+        found.append(f"Figures marked stale are from older source of {', '.join(stale)}.")
+    return [Paragraph(text, Look.BAD) for text in found]

@@ -1,0 +1,96 @@
+"""The sections on small batches."""
+
+from functools import partial
+
+from warppiece.harness.report import baseline, plots, units
+from warppiece.harness.report.document import Block, Cell, Look, Plots, section
+from warppiece.harness.report.plots import Axis
+from warppiece.harness.report.results import CORPORA, Results, duration
+from warppiece.harness.timing.calls import WIDTH
+from warppiece.harness.timing.contenders import BACKEND
+from warppiece.harness.timing.record import Row
+
+BATCHES = tuple(baseline.PUBLISHED_SPEEDUPS)
+BATCH_TITLES = tuple(f"{rows:,} row{'s' * (rows > 1)}" for rows in BATCHES)
+SPEEDUP_TITLE = "Times as fast as BertTokenizerFast"
+
+_CALLS = {"class": "SubwordTokenizer", "function": "subword_tokenize"}
+_FILES = {"hash": "hash file", "vocab": "vocab.txt"}
+
+
+def tensor_kind(results: Results) -> str:
+    on_cuda = any(row.facts.get("cuda_tensors") for row in results.rows("padded"))
+    return "CUDA tensors" if on_cuda else "tensors on the host"
+
+
+def speedup(results: Results, row: Row) -> str:
+    rows = row.case.rpartition("-")[2]
+    return results.speedup(row, results.figure(row.task, "transformers", row.corpus, rows))
+
+
+def padded(results: Results) -> list[Block]:
+    rows = {
+        name: [results.find("padded", name, "english", count) for count in BATCHES]
+        for name in results.contenders("padded")
+    }
+    ours = {name: rows[name] for name in results.contenders("padded", [BACKEND])}
+    return section(
+        f"A list of str, to padded {tensor_kind(results)}",
+        _plots(results),
+        results.table(("english", *BATCH_TITLES), rows, duration),
+        results.table(
+            (SPEEDUP_TITLE, *BATCH_TITLES), ours, partial(speedup, results), spread=False
+        ),
+        intro=f"The first rows of a text, truncated and padded to {WIDTH} tokens; the same rows in "
+        "every round. transformers is BertTokenizerFast, which spends much of its time building "
+        "tensors from lists. So tokenizers, the library under it, is shown alone, making none.",
+    )
+
+
+def cudf_table(results: Results) -> list[Block]:
+    theirs = [results.find("cudf_table", "transformers", case=count) for count in BATCHES]
+    ours = {
+        f"{name}: {call_name}, {file_name}": [
+            results.find("cudf_table", name, case=f"{call}-{file}-{count}") for count in BATCHES
+        ]
+        for name in results.contenders("cudf_table", [BACKEND])
+        for call, call_name in _CALLS.items()
+        for file, file_name in _FILES.items()
+    }
+    published = ("cuDF, as published", *(f"{x:g}×" for x in baseline.PUBLISHED_SPEEDUPS.values()))
+    return section(
+        "cuDF's table, again",
+        results.table(("english", *BATCH_TITLES), {"BertTokenizerFast": theirs, **ours}, duration),
+        results.table(
+            (SPEEDUP_TITLE, *BATCH_TITLES),
+            {name: rows for name, rows in ours.items() if _CALLS["class"] in name},
+            partial(speedup, results),
+            spread=False,
+            more=[[Cell(text, look=Look.QUIET) for text in published]],
+        ),
+        intro="cuDF's two calls, with truncation. As in cuDF's own table, a GPU backend starts "
+        f"with the text on the device and BertTokenizerFast with a list. {baseline.HOW_PUBLISHED}",
+    )
+
+
+def _plots(results: Results) -> list[Block]:
+    every = [row.median for row in results.passed("padded")]
+    found = []
+    for corpus in CORPORA:
+        series = {}
+        for name in results.contenders("padded"):
+            rows = [results.figure("padded", name, corpus, count) for count in BATCHES]
+            points = [(count, row.median) for count, row in zip(BATCHES, rows, strict=True) if row]
+            if points:
+                series[name + results.stale_mark(*filter(None, rows))] = points
+        if series:
+            x_axis = Axis(BATCHES, lambda count: f"{count:,}", "rows")
+            y_axis = Axis(plots.decades(every), _round_duration)
+            name, title = f"{results.name}-padded-{corpus}", f"{corpus}, time a call"
+            found.append(plots.lines(name, title, x_axis, y_axis, series))
+    return [Plots(found)] if found else []
+
+
+def _round_duration(seconds: float) -> str:
+    figure, unit = units.duration(seconds).split()
+    return f"{float(figure.replace(',', '')):g} {unit}"

@@ -1,0 +1,80 @@
+"""Where warppiece is not the fastest, worked out from the record like all the rest."""
+
+from collections.abc import Iterator
+
+from warppiece.harness.report import baseline, units
+from warppiece.harness.report.costs import SHAPE_TITLES
+from warppiece.harness.report.document import Block, Bullets, Paragraph, section
+from warppiece.harness.report.results import CORPORA, Results
+from warppiece.harness.report.throughput import crossover
+from warppiece.harness.targets import Mode
+from warppiece.harness.timing.contenders import BACKEND, PEER
+from warppiece.harness.timing.record import Row
+
+_TASKS = {
+    "first_pass": "A list of str, first pass",
+    "repeated_pass": "A list of str, repeated pass",
+    "one_row": "One row",
+    "padded": "Padded tensors",
+}
+
+
+def losses(results: Results) -> list[Block]:
+    found = [*_to_peers(results), *_to_the_cpu(results), *_to_cudf(results), *_cliffs(results)]
+    nothing = Paragraph("Nothing in this record is faster than warppiece at the same task.")
+    return section("Where we lose", [Bullets(found) if found else nothing])
+
+
+def _to_peers(results: Results) -> Iterator[str]:
+    """For the backend that a user gets: the fastest on a GPU, and `cpu` without one."""
+    for task, title in _TASKS.items():
+        for mode in (Mode.GPU, Mode.HOST):
+            places: dict[tuple[str, str], list[str]] = {}
+            for corpus, case in dict.fromkeys((x.corpus, x.case) for x in results.rows(task)):
+                ours = _fastest(
+                    results.passed(task, corpus=corpus, case=case, kind=BACKEND, mode=mode)
+                )
+                peer = _fastest(results.passed(task, corpus=corpus, case=case, kind=PEER))
+                if ours and peer and peer.speed > ours.speed > 0:
+                    rows = f"at {case} row{'s' * (case != '1')}" * bool(case)
+                    ratio = units.times(peer.speed / ours.speed) + results.stale_mark(ours)
+                    place = " ".join(filter(None, (ratio, f"on {corpus}" * bool(corpus), rows)))
+                    places.setdefault((peer.contender, ours.contender), []).append(place)
+            for (winner, loser), ratios in places.items():
+                yield f"{title}: {winner} is faster than {loser}, by {', '.join(ratios)}."
+
+
+def _to_the_cpu(results: Results) -> Iterator[str]:
+    if not results.passed("sweep_host", mode=Mode.GPU):
+        return
+    for corpus in CORPORA:
+        sizes = [row.bytes for row in results.passed("sweep_host", contender="cpu", corpus=corpus)]
+        size = crossover(results, corpus)
+        if sizes and size is None:
+            yield f"From host memory, cpu beats the GPU on the largest {corpus} text tried."
+        elif size and min(sizes) < size / 2:
+            yield f"From host memory, cpu beats the GPU on {corpus} below {units.size(size)}."
+
+
+def _to_cudf(results: Results) -> Iterator[str]:
+    for row in results.passed("device_text", kind=BACKEND):
+        if (cudf := results.cudf_speed(row.corpus)) and cudf > row.speed > 0:
+            ratio = units.times(cudf / row.speed) + results.stale_mark(row)
+            yield f"{baseline.NAME}'s stated speed on {row.corpus} is {ratio} {row.contender}'s."
+
+
+def _cliffs(results: Results) -> Iterator[str]:
+    for name in results.contenders("shapes_device"):
+        usual = results.figure("device_text", name, "english")
+        shapes = results.passed("shapes_device", contender=name)
+        worst = min(shapes, key=lambda row: row.speed, default=None)
+        if usual and worst and worst.speed < usual.speed:
+            yield (
+                f"{name} is slowest on {SHAPE_TITLES.get(worst.case, worst.case)}: "
+                f"{units.speed(worst.speed)}, which is {worst.speed / usual.speed:.0%} of its "
+                f"speed on english{results.stale_mark(usual, worst)}."
+            )
+
+
+def _fastest(rows: list[Row]) -> Row | None:
+    return max(rows, key=lambda row: row.speed, default=None)

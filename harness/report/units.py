@@ -1,0 +1,36 @@
+"""Figures as text, to three significant digits."""
+
+import math
+
+_SPACE = "\N{NO-BREAK SPACE}"
+
+
+def number(value: float) -> str:
+    if value <= 0:
+        return "0"
+    value = float(f"{value:.3g}")
+    return f"{value:,.{max(2 - math.floor(math.log10(value)), 0)}f}"
+
+
+def times(ratio: float) -> str:
+    return f"{number(ratio)}×"
+
+
+def speed(bytes_per_second: float) -> str:
+    return _scaled(bytes_per_second, {"GB/s": 1e9, "MB/s": 1e6})
+
+
+def duration(seconds: float) -> str:
+    return _scaled(seconds, {"s": 1, "ms": 1e-3, "µs": 1e-6})
+
+
+def size(count: float) -> str:
+    for unit, factor in (("GiB", 1 << 30), ("MiB", 1 << 20), ("KiB", 1 << 10), ("B", 1)):
+        if count >= factor * 0.995:
+            return f"{float(f'{count / factor:.3g}'):g}{_SPACE}{unit}"
+    return f"0{_SPACE}B"
+
+
+def _scaled(value: float, units: dict[str, float]) -> str:
+    unit = next((unit for unit, factor in units.items() if value >= factor), list(units)[-1])
+    return f"{number(value / units[unit])}{_SPACE}{unit}"

@@ -1,0 +1,132 @@
+"""Records with invented figures, of a GPU that does not exist."""
+
+import json
+
+from warppiece.harness.timing.record import OK, REAL_TEXT, Record, Row
+from warppiece.harness.timing.texts import MODELS, SHAPES
+
+MIB = 1 << 20
+HOSTILE = '<img src=x onerror="document.title=1"> ``` | [a](http://localhost) </pre> \u202e \ud800'
+
+# Seconds a call, and bytes a second.
+GPUS = {"cupy": (4e-5, 300e9), "numba": (5e-5, 240e9), "triton": (6e-5, 100e9)}
+HOSTS = {"cpu": (1e-5, 2e9), "nanotoken": (7e-6, 3e8), "tokenizers": (8e-5, 2e7)}
+HOSTS |= {"transformers": (8e-4, 2e6)}
+SOURCES = dict.fromkeys([*GPUS, "cpu"], "abc")
+SLOWNESS = {"english": 1, "logs": 1.5, "multilingual": 2.5}
+
+
+def machine(gpu=True):
+    card = {"card": "Invented GPU", "driver": "1.0", "cache_bytes": 50 * MIB}
+    return {
+        "date": "2000-01-01T00:00Z",
+        "processor": "Invented CPU",
+        "cores": 16,
+        "gpu": card if gpu else None,
+        "versions": {"python": "3.12.0"},
+        "sources": SOURCES,
+    }
+
+
+def row(task, name, corpus="", case="", *, size=0, seconds=None, speed=None, **more):
+    cost, usual = (GPUS | HOSTS).get(name, (0, 1e9))
+    seconds = seconds or cost + size * SLOWNESS.get(corpus, 1) / (speed or usual)
+    is_peer = name in HOSTS and name != "cpu"
+    fields = {
+        "kind": "peer" if is_peer else "naive" if "naive" in name else "backend",
+        "mode": "gpu" if name.partition("-")[0] in GPUS else "host",
+        "source": "1.0" if is_peer else "abc",
+        "bytes": size,
+        "tokens": size // 4,
+        "repeats": max(size / (8 * MIB), 1),
+        "rounds": 1 if "start" in task else 20,
+        "median": seconds,
+        "q1": seconds * 0.99,
+        "q3": seconds * 1.01,
+    }
+    return Row(task, name, OK, corpus, str(case), **fields | more)
+
+
+def benchmarks(gpu=True):
+    rows = [each for each in _rows() if gpu or each.mode != "gpu"]
+    return Record(machine(gpu), REAL_TEXT, {each.key: each for each in rows})
+
+
+def _rows():
+    for case, speed in {"device_copy": 1500e9, "host_to_device": 50e9}.items():
+        yield row("limits", "hardware", "", case, size=MIB, speed=speed, kind="limit", mode="gpu")
+    for corpus in MODELS:
+        for name, (_, speed) in GPUS.items():
+            yield row(
+                "device_text",
+                name,
+                corpus,
+                size=256 * MIB,
+                seconds=256 * MIB * SLOWNESS[corpus] / speed,
+            )
+            yield row("device_text", f"{name}-naive", corpus, size=64 * MIB, speed=speed / 50)
+        for size in (1 << power for power in range(10, 29, 3)):
+            yield from (row("sweep_device", name, corpus, size, size=size) for name in GPUS)
+            yield row("sweep_host", "cupy", corpus, size, size=size, speed=15e9)
+            yield row("sweep_host", "cpu", corpus, size, size=size)
+        yield row("host_arrow", "cupy", corpus, size=256 * MIB, speed=15e9)
+        yield row("host_arrow", "cpu", corpus, size=256 * MIB)
+        for name, (_, speed) in (GPUS | HOSTS).items():
+            yield row("first_pass", name, corpus, size=8 * MIB, speed=min(speed, 1e9))
+            for count in (1, 10, 100, 1000):
+                facts = {"cuda_tensors": int(name in GPUS)}
+                yield row("padded", name, corpus, count, size=300 * count, facts=facts)
+    for name in (*GPUS, "cpu"):
+        task = "shapes_device" if name in GPUS else "shapes_host"
+        for rank, shape in enumerate(SHAPES, start=1):
+            yield row(task, name, "", shape, size=128 * MIB, speed=(GPUS | HOSTS)[name][1] / rank)
+        yield from (row("row_counts", name, "", count, size=count) for count in (64, 999_999))
+        facts = {"kernel_lines": 1000, "registers": 48}
+        yield row("cold_start", name, seconds=12, facts=facts)
+        yield row("warm_start", name, seconds=2)
+    for name in GPUS:
+        yield row("launch", name, size=11)
+        yield row("peak_memory", name, size=1024 * MIB, facts={"peak_bytes": 2048 * MIB})
+    for count in (1, 10, 100, 1000):
+        yield row("cudf_table", "transformers", "", count, size=300 * count)
+        for form in ("class-hash", "class-vocab", "function-hash", "function-vocab"):
+            yield row("cudf_table", "cupy", "", f"{form}-{count}", size=300 * count)
+    yield from (row("one_row", name, size=300) for name in GPUS | HOSTS)
+    yield row("hash_file", "cupy", "", "ragged", size=256 * MIB, speed=60e9)
+    yield row("text_file", "cupy", size=4000 * MIB, speed=2e9, rounds=1, facts={"read": 900_000})
+    yield row("hash_builder", "hash_vocab", seconds=2, rounds=1)
+
+
+def campaign():
+    tally = {"backend": "cupy", "mode": "emulated", "distinct_cases": 1234, "bytes": MIB}
+    tally |= {"classes_hit": {"a": 1}, "classes_missed": [], "failures": {"mismatch": 1}}
+    finding = {"fault": "mismatch", "backend": "cupy", "mode": "emulated", "detail": HOSTILE}
+    return _fuzzing("campaign") | {
+        "seconds": 60,
+        "sanitized": False,
+        "backends": [tally],
+        "findings": [finding | {"case": [HOSTILE]}],
+    }
+
+
+def mutants():
+    bug = {"bug": "A barrier is left out", "backend": "cupy", "mode": "emulated", "cases": 12}
+    found = [
+        bug | {"caught": True, "verdict": "caught"},
+        bug | {"caught": False, "verdict": "MISSED"},
+    ]
+    return _fuzzing("mutants") | {"mutants": found}
+
+
+def _fuzzing(kind):
+    heading = {"format": f"warppiece-fuzz-{kind}", "version": 1}
+    return heading | {"machine": machine(gpu=False), "seed": 0, "complete": True}
+
+
+def write(folder, *records):
+    for record in records:
+        if isinstance(record, Record):
+            record.save(folder / record.file_name)
+        else:
+            (folder / f"{record['format']}.json").write_text(json.dumps(record))
+    return folder

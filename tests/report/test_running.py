@@ -1,0 +1,62 @@
+"""`pytest --benchmark` itself, in a process of its own and on generated text."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+from tests.conftest import ROOT
+from warppiece._cli import main
+from warppiece.harness.timing.record import FAILED, GENERATED_TEXT, OK, SKIPPED, WRONG, Record
+
+PLUGINS = ("Wrong", "Raising", "Dying", "Good", "Interrupted")
+
+
+def run(folder, *arguments):
+    environment = os.environ | {"PYTHONPATH": str(folder), "WARPPIECE_DATA": ""}
+    command = [sys.executable, "-m", "pytest", "--benchmark", "--quick", f"--records={folder}"]
+    command += ["-p", "no:cacheprovider", *arguments]
+    done = subprocess.run(command, cwd=ROOT, env=environment, capture_output=True, text=True)
+    paths = list(folder.glob("*.json"))
+    return done, Record.load(paths[0]) if paths else None
+
+
+def test_no_way_of_ending_loses_a_result(tmp_path):
+    package = tmp_path / "plugins-1.dist-info"
+    package.mkdir()
+    (package / "METADATA").write_text("Name: plugins\nVersion: 1\n")
+    entries = [f"plug{i} = tests.report.misbehaving:{name}" for i, name in enumerate(PLUGINS)]
+    (package / "entry_points.txt").write_text("\n".join(["[warppiece.backends]", *entries]))
+    chosen = ("-k", "row_counts and plug and 63")
+
+    done, record = run(tmp_path, *chosen)
+    assert (done.returncode, record.text) == (9, GENERATED_TEXT), done.stdout + done.stderr
+    before = list(record.rows.values())
+    assert [(row.status, row.reason.partition(" is ")[0], row.rounds) for row in before] == [
+        (WRONG, "id 62", 0),
+        (FAILED, "OSError: cannot open kernel.bin", 0),
+        (FAILED, "the process ended during this benchmark", 0),
+    ]
+
+    done, record = run(tmp_path, *chosen, "--resume")
+    assert done.returncode == pytest.ExitCode.INTERRUPTED
+    *kept, added = record.rows.values()
+    assert kept == before
+    assert (added.contender, added.status, added.rows) == ("plug3", OK, 63)
+
+
+@pytest.mark.slow
+def test_every_benchmark_runs_and_is_reported(tmp_path):
+    done, record = run(tmp_path)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert {row.status for row in record.rows.values()} == {OK, SKIPPED}
+    assert main(["report", "--records", str(tmp_path), "-o", str(tmp_path)]) == 0
+    assert "were generated" in (tmp_path / "report.md").read_text("utf-8")
+
+
+@pytest.mark.slow
+def test_a_folder_without_the_texts_is_refused(tmp_path):
+    done, record = run(tmp_path, f"--data={tmp_path}")
+    assert (done.returncode, record) == (pytest.ExitCode.USAGE_ERROR, None)
+    assert "english.txt is missing" in done.stdout + done.stderr

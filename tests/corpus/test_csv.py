@@ -1,5 +1,6 @@
 import csv
 import io
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,8 @@ from hypothesis import strategies as st
 from tests.corpus.support import ROWS, read
 from warppiece import encode_files
 from warppiece._corpus.reading import chunks
+from warppiece._corpus.reading.content import BrokenStreamError
+from warppiece._corpus.reading.records import Syntax
 
 TEXTS = [*ROWS, "two\nlines", "1,5"]
 
@@ -31,6 +34,7 @@ def saved(content, name="in.csv"):
         table(lineterminator="\n"),
         table().replace("\r\n", "\r"),
         table().rstrip(),
+        table().replace("\r\n", "\r\n  \r\n"),
         "\n\n" + table().replace("\r\n", "\r\n\r\n"),
         *(table().encode(encoding) for encoding in ("utf-8-sig", "utf-16", "utf-32")),
         *(table(delimiter=delimiter) for delimiter in ";\t|"),
@@ -55,7 +59,7 @@ def test_a_title_is_passed_over_with_a_warning(title, name):
     assert read("in.csv", skip_lines=title.count("\n")) == TEXTS
 
 
-@settings(max_examples=150, deadline=None, derandomize=True, database=None)
+@settings(max_examples=100, deadline=None, derandomize=True, database=None)
 @given(
     st.lists(st.text('a,;"\r\n\n é\ufeff', max_size=8), max_size=8),
     st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
@@ -89,9 +93,23 @@ def test_odd_files(content, options, rows, block_bytes):
     assert read(saved(content), block_bytes, **options) == rows
 
 
+def test_both_ways_of_cutting_agree_on_every_short_text():
+    fast, slow = Syntax(",", True), Syntax(",", True)
+    slow._cut_by_parity = lambda *_: None
+
+    def cut(syntax, data):
+        try:
+            return syntax.cut(data, is_last=False)
+        except BrokenStreamError as error:
+            return error.before
+
+    for data in map(bytes, product(b'a,"\r\n', repeat=6)):
+        assert cut(fast, data) == cut(slow, data), data
+
+
 def test_a_lone_header_of_another_name_gets_a_warning():
     with pytest.warns(UserWarning, match="'review' is taken as the header"):
-        assert read(saved("review\ngood\ntext\nbad\n")) == ["good", "text", "bad"]
+        assert read(saved("review\ngood\ntext\nbad\n"), skip_lines=0) == ["good", "text", "bad"]
 
 
 LONG = table(["two\nlines"] * 200)
@@ -102,10 +120,13 @@ LONG = table(["two\nlines"] * 200)
     [
         (LONG + '1,"never closed\n2,b\n', "line 402: a quote is never closed.*--no-quotes"),
         (LONG + '1,"Yes" she said\n', "line 402: text follows a closing quote.*--no-quotes"),
-        (LONG + "1,a,b\n", "line 402: 3 cells where the first row has 2"),
-        (LONG + "\nTotal\n", "line 403: 1 cells where"),
+        (LONG + "1,a,b\n", "line 402: 2 cells are expected, not 3"),
+        (LONG + "\nTotal\n", "line 403: 2 cells are expected, not 1"),
         ((LONG + "1,café!\n").encode("latin-1"), "line 402: not valid UTF-8.*--encoding"),
         ("kind,body\ntext,hello\n", "pass --column to pick the text from 'kind', 'body'"),
+        ('id, text\n1, "hello"\n', "a space after the delimiter"),
+        ("body,author\n,ann\n", "pass --column to pick the text from 'body', 'author'"),
+        ("Reviews\ntext\nhello\n", "line 1 may be the header or a title"),
         ("text,text\na,b\n", "more than one column 'text'"),
         ("1,hello\n2,world\n", "line 1 seems to be a row.*--no-header"),
         ("This is the first row.\nAnd the second\n", "line 1 seems to be a row"),

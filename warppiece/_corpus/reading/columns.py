@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 from warppiece._corpus.reading.model import Reading, Request, Rows
-from warppiece._inputs import as_text
+from warppiece._inputs import _from_arrow
 
 USUAL_NAME = "text"
 
@@ -72,7 +72,8 @@ def take_rows(
         if not _is_valid(table):
             row = first_failure(len(table), lambda count: _is_valid(table.slice(0, count)))
             raise ValueError(f"{locate(row)}: a kept column is not valid UTF-8: pass --encoding")
-    return Rows(as_text(text), locate, table, text.null_count)
+    # Not `as_text`, which looks into pandas while pyarrow may be importing it on another thread.
+    return Rows(_from_arrow(text), locate, table, text.null_count)
 
 
 def first_failure(count: int, is_good: Callable[[int], bool]) -> int:

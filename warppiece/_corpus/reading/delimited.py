@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 from functools import partial
 from itertools import islice
+from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
@@ -52,14 +54,15 @@ def _header(content: Content, options: Reading) -> Header | None:
 
 
 def _parse(
-    name: str, header: Header, schema: object, request: Request, chunk: Chunk, data: Bytes
+    name: str, header: Header, schema: Any, request: Request, chunk: Chunk, data: Bytes
 ) -> Rows:
     syntax, width, (text, kept) = header.syntax, header.width, header.choice
 
-    def rows() -> Iterator[tuple[int, list[bytes]]]:
-        for start, _, cells in syntax.records(data.tobytes()):
-            if cells or width == 1:
-                yield start, cells or [b""]
+    def rows() -> Iterator[tuple[int, int, list[bytes]]]:
+        """Slowly. With one column a blank line is a blank row, and otherwise it is none."""
+        for start, end, cells in syntax.records(data.tobytes()):
+            if width == 1 or len(cells) > 1 or data[start:end].tobytes().strip():
+                yield start, end, cells or [b""]
 
     def where(position: int) -> str:
         return f"{name}, line {chunk.first_line() + len(data[:position].tobytes().splitlines())}"
@@ -67,35 +70,45 @@ def _parse(
     def locate(row: int) -> str:
         return where(next(islice(rows(), row, None), (0,))[0])
 
-    names = [str(index) for index in range(width)]
-    wanted = [names[index] for index in sorted({text, *kept})]
     try:
-        table = pyarrow.csv.read_csv(
-            # After a line of our own, or pyarrow would take a leading U+FEFF for a byte-order mark.
-            pa.BufferReader(b"".join((b"-\n", data.data))),
-            pyarrow.csv.ReadOptions(
-                use_threads=False, block_size=len(data) + 3, column_names=names, skip_rows=1
-            ),
-            pyarrow.csv.ParseOptions(
-                delimiter=syntax.delimiter,
-                quote_char='"' if syntax.quotes else False,
-                newlines_in_values=True,
-                ignore_empty_lines=width > 1,  # with one column, a blank line is a blank row
-            ),
-            pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(wanted, pa.string()),
-                include_columns=wanted,
-                check_utf8=False,  # later checks name the row
-            ),
-        )
-    except pa.ArrowInvalid as error:
-        for start, cells in rows():
+        table = _read(header, [data.data])
+    except pa.ArrowInvalid:
+        good = []
+        for start, end, cells in rows():
             if len(cells) != width:
                 raise ValueError(
-                    f"{where(start)}: {len(cells)} cells where the first row has {width}: put "
-                    f"quotes round a cell that holds {syntax.delimiter!r} or a line break, or "
-                    "pass --delimiter or --no-quotes"
+                    f"{where(start)}: {width} cells are expected, not {len(cells)}: put quotes "
+                    f"round a cell that holds {syntax.delimiter!r} or a line break, or pass "
+                    "--delimiter or --no-quotes"
                 ) from None
-        raise ValueError(f"{where(0)} or later: {error}") from None
-    others = [table[names[index]] for index in kept]
-    return columns.take_rows(table[names[text]], others, schema, request, locate)
+            good.append(data[start:end].data)
+        table = _read(header, good)  # without the lines of nothing but spaces
+    others = [table[str(index)] for index in kept]
+    found = columns.take_rows(table[str(text)], others, schema, request, locate)
+    # CSV has no other way to spell null.
+    return found._replace(nulls=int(np.count_nonzero(np.diff(found.text.offsets) == 0)))
+
+
+def _read(header: Header, runs: list[memoryview]) -> Any:
+    """A table whose columns are named by their places."""
+    # After a line of our own, or pyarrow would take a leading U+FEFF for a byte-order mark.
+    data = b"".join((b"-\n", *runs))
+    names = [str(index) for index in range(header.width)]
+    wanted = [names[index] for index in {header.choice.text, *header.choice.kept}]
+    return pyarrow.csv.read_csv(
+        pa.BufferReader(data),
+        pyarrow.csv.ReadOptions(
+            use_threads=False, block_size=len(data) + 1, column_names=names, skip_rows=1
+        ),
+        pyarrow.csv.ParseOptions(
+            delimiter=header.syntax.delimiter,
+            quote_char='"' if header.syntax.quotes else False,
+            newlines_in_values=True,
+            ignore_empty_lines=header.width > 1,
+        ),
+        pyarrow.csv.ConvertOptions(
+            column_types=dict.fromkeys(wanted, pa.string()),
+            include_columns=wanted,
+            check_utf8=False,  # later checks name the row
+        ),
+    )

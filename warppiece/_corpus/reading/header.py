@@ -17,6 +17,7 @@ _TITLE_RECORDS = 20
 _EXCEL_HINT = re.compile(rb'"?sep=([^"\r\n\0\x80-\xff])"?(\r\n|\n|\r)', re.IGNORECASE)
 _LINE = re.compile(rb"[^\r\n]*(\r\n|\n|\r)?")
 _NUMBER = re.compile(r"\s*([-+]?[\d.,]*\d[.]?(e[-+]?\d+)?|true|false)\s*", re.IGNORECASE)
+_PADDED_QUOTE = re.compile(' +"')
 _MISSING = ("", "na", "n/a", "nan", "null")
 _NAME = re.compile(r"\s*([^\s.,!?]{1,30}(\.\w+)*)( [^\s.,!?]{1,30}){0,2}\s*")
 
@@ -80,12 +81,20 @@ def find_header(name: str, sample: bytes, format: str, options: Reading) -> Head
     where = f"{name}, line {len(sample[: header.start].splitlines()) + 1}"
     names = header.cells if options.header else [str(n + 1) for n in range(len(header.cells))]
     rows = [record.cells for record in records[index + options.header :]]
-    is_text = [any(_is_text(row[n]) for row in rows if n < len(row)) for n in range(len(names))]
+    values = [[row[n] for row in rows if n < len(row)] for n in range(len(names))]
+    is_text = list(map(_may_be_text, names, values))
     try:
         choice = columns.choose(where, names, [True] if len(names) == 1 else is_text, options)
     except ValueError as error:
         advice = "if that is not the header, pass --skip-lines, --no-header or --delimiter"
         raise ValueError(f"{error}; {advice}") from None
+
+    is_padded = names[choice.text].startswith(" ")
+    if options.quotes and is_padded and any(map(_PADDED_QUOTE.match, values[choice.text])):
+        raise ValueError(
+            f"{name}: a space after the delimiter keeps quotes from enclosing a cell: take the "
+            "spaces out, or pass --no-quotes"
+        )
 
     notes = []
     if options.header and not is_named:
@@ -94,6 +103,11 @@ def find_header(name: str, sample: bytes, format: str, options: Reading) -> Head
                 f"{where} seems to be a row, not a header: pass --no-header, or --column with "
                 "the name that it gives the text"
             )
+        is_named_below = any(
+            columns.matches(row, _wanted(options)) for row in rows[:_TITLE_RECORDS]
+        )
+        if len(names) == 1 and is_named_below and options.skip_lines is None:
+            raise ValueError(f"{where} may be the header or a title above it: pass --skip-lines")
         if len(names) == 1:
             notes.append(f"{where}: {names[0]!r} is taken as the header; see --no-header")
     if any(record.filled for record in records[:index]):
@@ -114,10 +128,9 @@ def _guess(syntax: Syntax, sample: bytes, start: int, options: Reading) -> _Gues
         return None
     if not options.header:
         return _Guess(syntax, records, 0, False)
-    wanted = columns.USUAL_NAME if options.column is None else options.column
     candidates = records[: _TITLE_RECORDS if options.skip_lines is None else 1]
     for index, record in enumerate(candidates):
-        if columns.matches(record.cells, wanted) and _is_under_title(records, index):
+        if columns.matches(record.cells, _wanted(options)) and _is_under_title(records, index):
             return _Guess(syntax, records, index, True)
     width = Counter(len(record.cells) for record in records).most_common(1)[0][0]
     for index, record in enumerate(candidates):
@@ -125,6 +138,10 @@ def _guess(syntax: Syntax, sample: bytes, start: int, options: Reading) -> _Gues
         if is_full and _is_under_title(records, index):
             return _Guess(syntax, records, index, False)
     return _Guess(syntax, records, 0, False)
+
+
+def _wanted(options: Reading) -> str:
+    return columns.USUAL_NAME if options.column is None else options.column
 
 
 def _is_under_title(records: list[_Record], index: int) -> bool:
@@ -138,5 +155,7 @@ def _is_under_title(records: list[_Record], index: int) -> bool:
     )
 
 
-def _is_text(cell: str) -> bool:
-    return cell.strip().lower() not in _MISSING and not _NUMBER.fullmatch(cell)
+def _may_be_text(name: str, cells: list[str]) -> bool:
+    """A named column that starts blank may hold text further down."""
+    filled = [cell for cell in cells if cell.strip().lower() not in _MISSING]
+    return not all(map(_NUMBER.fullmatch, filled)) if filled else bool(name.strip())

@@ -61,7 +61,8 @@ class _Parser:
     def __init__(self, name: str, values: dict[str, list[Any]], request: Request) -> None:
         self._name, self._request = name, request
         keys = list(values)
-        is_text = [any(isinstance(value, str) for value in values[key]) for key in keys]
+        kinds = [set(map(type, values[key])) for key in keys]
+        is_text = [str in seen or seen == {type(None)} for seen in kinds]  # text may follow nulls
         choice = columns.choose(name, keys, is_text, request.options)
         self._text, self._kept = keys[choice.text], [keys[index] for index in choice.kept]
 

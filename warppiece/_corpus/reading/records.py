@@ -7,8 +7,11 @@ pyarrow lets a quote that is never closed swallow the rest of a file, and drops 
 import re
 from collections.abc import Iterator
 
+import numpy as np
+
 from warppiece._corpus.reading.content import BrokenStreamError
 
+_LAST_BREAK = re.compile(rb".*[\r\n]", re.DOTALL)  # it searches from the end
 _ADVICE = "pass --no-quotes if quotes are just text in this file"
 
 
@@ -23,6 +26,7 @@ class Syntax:
         rest = rb'(?>(?:[^"\r\n]*+%b)*)[^"\r\n]*+' % quote
         # Leaping from quote to quote is several times faster than going cell by cell.
         self._quoted_records = re.compile(rb'(?>(?:[^"]*+%b%b(?:\r\n|\n|\r))*)' % (quote, rest))
+        self._beside_quote = np.isin(np.arange(256), list(f'{delimiter}"\r\n'.encode()))
         self._record_start = re.compile(rest)
         self._quoted = re.compile(quoted)
         bare = rb"[^%b]*+" % ends
@@ -33,12 +37,14 @@ class Syntax:
         """Where the last whole record ends."""
         # A last CR may be half of a CRLF.
         size = len(data) - (data.endswith(b"\r") and not is_last)
+        if self.quotes and not is_last and (end := self._cut_by_parity(data, size)) is not None:
+            return end
         start, quote = 0, -1
         if self.quotes:
             start = _end(self._quoted_records, data, 0, size)
             quote = data.find(b'"', start, size)
         stop = size if quote < 0 else quote
-        end = max(start, data.rfind(b"\n", start, stop) + 1, data.rfind(b"\r", start, stop) + 1)
+        end = _last_break(data, start, stop)
         stuck = size if quote < 0 else _end(self._record_start, data, end, size)
         if stuck == size:
             return size if is_last else end
@@ -46,6 +52,19 @@ class Syntax:
             raise BrokenStreamError(f"text follows a closing quote: {_ADVICE}", data[:stuck])
         if is_last:
             raise BrokenStreamError(f"a quote is never closed: {_ADVICE}", data[:stuck])
+        return end
+
+    def _cut_by_parity(self, data: bytes, size: int) -> int | None:
+        """Faster, and without the GIL, if quotes only open and close cells in turn."""
+        array = np.frombuffer(data, np.uint8, size)
+        quotes = np.flatnonzero(array == ord('"'))
+        # At either end of the data, a quote is its own neighbour.
+        outside = np.concatenate((quotes[0::2] - 1, quotes[1::2] + 1))
+        if not self._beside_quote[array.take(outside, mode="clip")].all():
+            return None
+        end = _last_break(data, 0, size)
+        while (before := int(np.searchsorted(quotes, end))) % 2:
+            end = _last_break(data, 0, int(quotes[before - 1]))
         return end
 
     def records(self, data: bytes, start: int = 0) -> Iterator[tuple[int, int, list[bytes]]]:
@@ -60,6 +79,12 @@ class Syntax:
                     break
             yield start, end, cells if data[start] not in b"\r\n" else []
             start = end
+
+
+def _last_break(data: bytes, start: int, stop: int) -> int:
+    """The place after the last CR or LF in a range, or else its start."""
+    found = _LAST_BREAK.match(data, start, stop)
+    return found.end() if found else start
 
 
 def _end(pattern: re.Pattern[bytes], data: bytes, start: int, stop: int) -> int:

@@ -32,7 +32,7 @@ def find_sources(
         raise ValueError(f"--format {format} is not one of {', '.join(FORMATS)}")
     outputs = [output.resolve() for output in outputs]
     sources = []
-    for name in map(os.fspath, inputs):
+    for name in [os.fspath(given) for given in inputs]:
         if name == STANDARD_INPUT:
             sources.append(Source("standard input", None, format, None))
             continue

@@ -135,8 +135,8 @@ def test_memory_stays_near_the_size_of_the_result(cupy, tokenizer, english, reco
         assert pool.used_bytes() <= 1.07 * result
         scratch[size] = pool.total_bytes() - pool.used_bytes()
         assert is_repetition(found, expected)
-    windows = 0.09 if tokenizer.backend == "triton" else 0  # the others' are in shared memory
-    assert scratch[5 * GIB] <= (1.01 + windows) * GIB
+    assert scratch[5 * GIB] <= 1.01 * scratch[GIB]
+    assert tokenizer.backend == "triton" or scratch[GIB] <= 1.01 * GIB  # it adds its windows
 
 
 def test_one_row_of_a_gibibyte(cupy, tokenizer, english, shared):

@@ -1,6 +1,7 @@
 """Rows of text as backends see them: UTF-8 bytes and offsets."""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from warppiece.implementations.arrays import Array, array_module, is_on_device, 
 
 _DLPACK_HOST_DEVICES = (1, 3)  # ordinary and pinned host memory
 _LONGEST_CHARACTER = 4
+_MOST_UNUSED_BYTES = 1 << 16
 
 
 class Text:
@@ -40,8 +42,17 @@ def ready_text(data: Array, offsets: Array) -> Text:
     return text
 
 
-def text_on_host(text: Text) -> Text:
-    return Text(to_host(text.data), to_host(text.offsets)) if is_on_device(text.data) else text
+def checked_on_host(text: Text) -> Text:
+    """`text` on the host with sound offsets, and without any large part that no row covers.
+
+    Batches are often cut from one buffer by slicing the offsets, and each would pay for all of it.
+    """
+    data, offsets = text.data, to_host(text.offsets)
+    check_offsets(ready_text(data, offsets))
+    begin, end = offsets.item(0), offsets.item(-1)
+    if len(data) - (end - begin) > _MOST_UNUSED_BYTES:
+        return ready_text(to_host(data[begin:end]), offsets - begin)
+    return ready_text(to_host(data), offsets) if is_on_device(data) else text
 
 
 def text_from_bytes(rows: Sequence[bytes]) -> Text:
@@ -50,7 +61,7 @@ def text_from_bytes(rows: Sequence[bytes]) -> Text:
     return Text(b"".join(rows), offsets)
 
 
-def check_offsets(text: Text) -> None:
+def check_offsets(text: Text, rows_before: int = 0) -> None:
     """Raise a ValueError that names the first row that does not lie in the data."""
     offsets, size = text.offsets, len(text.data)
     if offsets[0] >= 0 and offsets[-1] <= size and not (offsets[1:] < offsets[:-1]).any():
@@ -60,7 +71,7 @@ def check_offsets(text: Text) -> None:
     wrong[1:] |= offsets[1:] < offsets[:-1]
     index = int(wrong.argmax())
     value = offsets[index]
-    where = f"row {index - 1} ends at {value}" if index else f"row 0 starts at {value}"
+    where = f"row {rows_before + max(index - 1, 0)} {'ends' if index else 'starts'} at {value}"
     if value > size:
         raise ValueError(f"offsets pass the end of the data: {where}, but there are {size} bytes")
     if index == 0:
@@ -129,7 +140,8 @@ def _as_bytes(data: Any) -> Array:
             "data must be bytes or a one-dimensional array of uint8, not "
             f"{type(data).__name__} with dtype {array.dtype} and shape {array.shape}"
         )
-    array = array_module(array).ascontiguousarray(array)
+    with _device_of(array):
+        array = array_module(array).ascontiguousarray(array)
     return array if array.dtype == np.uint8 else array.view(np.uint8)
 
 
@@ -140,6 +152,12 @@ def _as_offsets(offsets: Any, beside: Array) -> Array:
     if array.dtype.kind not in "iu":
         raise TypeError(f"offsets must be integers, not {array.dtype}")
     if not is_on_device(beside):
-        return np.require(to_host(array), np.int64, ["C", "A"])
+        return np.require(to_host(array), np.int64, ["C", "A", "E"])
     xp = array_module(beside)
-    return xp.ascontiguousarray(xp.asarray(array), np.int64)
+    with _device_of(beside):
+        return xp.ascontiguousarray(xp.asarray(array), np.int64)
+
+
+def _device_of(array: Array) -> AbstractContextManager[Any]:
+    """Makes its GPU the current one, which is where CuPy puts a copy."""
+    return array.device if is_on_device(array) and array.size else nullcontext()

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from warppiece.implementations.arrays import is_on_device
-from warppiece.implementations.text import Text, check_offsets, ready_text, text_on_host
+from warppiece.implementations.text import Text, check_offsets, checked_on_host, ready_text
 
 _KINDS = "a list or tuple of str, a NumPy, pandas, Polars or Arrow column, or Text(data, offsets)"
 
@@ -26,9 +26,7 @@ def as_text(texts: Any, *, device_allowed: bool = False) -> Text:
         return _from_column(texts)
     if device_allowed and is_on_device(texts.data):
         return texts  # the kernels check its offsets
-    text = text_on_host(texts)
-    check_offsets(text)
-    return text
+    return checked_on_host(texts)
 
 
 def _from_column(column: Any) -> Text:
@@ -136,7 +134,8 @@ def _from_arrow(column: Any) -> Text:
         return Text(b"", np.zeros(len(column) + 1, np.int64))
     if not hasattr(column, "chunks"):
         return _from_arrow_chunk(column)
-    parts = [_from_arrow_chunk(chunk) for chunk in column.chunks if len(chunk)]
+    chunks = [chunk for chunk in column.chunks if len(chunk)]
+    parts = list(map(_from_arrow_chunk, chunks, accumulate(map(len, chunks), initial=0)))
     if len(parts) == 1:
         return parts[0]
     starts = accumulate((len(part.data) for part in parts), initial=0)
@@ -144,7 +143,7 @@ def _from_arrow(column: Any) -> Text:
     return Text(np.concatenate([part.data for part in parts]), np.concatenate([[0], *ends]))
 
 
-def _from_arrow_chunk(array: Any) -> Text:
+def _from_arrow_chunk(array: Any, rows_before: int = 0) -> Text:
     """The rows of one array. Its data is a view of just their bytes, so offsets start at 0."""
     import pyarrow as pa
 
@@ -162,7 +161,7 @@ def _from_arrow_chunk(array: Any) -> Text:
     first, count = array.offset, len(array)
     offsets = np.frombuffer(offset_buffer, width, first + count + 1)[first:]
     text = Text(np.frombuffer(data or b"", np.uint8), offsets)
-    check_offsets(text)  # Arrow does not, for arrays made from buffers or read from a stream
+    check_offsets(text, rows_before)  # Arrow does not, for arrays from buffers or from a stream
     begin, end = text.offsets[0], text.offsets[-1]
     text = Text(text.data[begin:end], text.offsets - begin if begin else text.offsets)
     if not array.null_count:

@@ -11,7 +11,9 @@ from warppiece.implementations.arrays import Array
 from warppiece.implementations.gpu.runtime import Kernel
 
 _INSTALL = "install warppiece's `cupy` extra, which serves CUDA 13, or CuPy for your CUDA"
-_CUDA_ERROR_INITIALIZATION = 3  # in the runtime and in the driver
+# The runtime and the driver number these errors alike.
+_CUDA_ERROR_OUT_OF_MEMORY = 2
+_CUDA_ERROR_INITIALIZATION = 3
 _FORKED = "a forked process cannot use its parent's CUDA: start workers with `spawn`"
 
 _answers: dict[int, str | None] = {}  # by process, since a forked child's may differ
@@ -60,11 +62,18 @@ class CupyRuntime:
         return int(self._cuda.getDevice())
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        if error is not None and isinstance(error, self._cupy.cuda.memory.OutOfMemoryError):
+        if error is not None and self._is_out_of_memory(error):
             raise MemoryError(
                 f"the GPU ran out of memory ({error}) Encode fewer rows at a time, free other "
                 "arrays on the device, or use backend='cpu'."
             ) from None
+
+    def _is_out_of_memory(self, error: BaseException) -> bool:
+        """Making a context or loading a kernel takes memory too, but not from CuPy's pool."""
+        cuda = self._cupy.cuda
+        if isinstance(error, (cuda.runtime.CUDARuntimeError, cuda.driver.CUDADriverError)):
+            return bool(error.status == _CUDA_ERROR_OUT_OF_MEMORY)
+        return isinstance(error, cuda.memory.OutOfMemoryError)
 
     def empty(self, count: int, dtype: DTypeLike) -> Array:
         return self._cupy.ndarray(count, dtype)

@@ -155,6 +155,7 @@ def test_a_lone_surrogate_names_its_row(kind, row):
         (Text(b"abc", [0, 2, 1, 3]), "offsets decrease: row 1"),
         (Text(b"abc", [0, 2, 4]), "pass the end of the data: row 1"),
         (from_buffers([0, 2, 1, 3], b"abc"), "offsets decrease: row 1"),
+        (pa.chunked_array([["a", "b"], from_buffers([0, 2, 1], b"abc")]), "decrease: row 3"),
         (Text(b"ab\xff", [0, 2, 3]), "row 1 is not valid UTF-8"),
         (pa.chunked_array([["a"], from_buffers([0, 1], b"\xff")]), "row 1 is not valid UTF-8"),
     ],

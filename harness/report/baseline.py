@@ -15,6 +15,6 @@ HOW_MEASURED = (
     "same real texts, by CUDA events."
 )
 HOW_PUBLISHED = (
-    "The last row is what cuDF's authors published, on other hardware and other text, and was not "
+    "cuDF's row is what its authors published, on other hardware and other text, and was not "
     "measured here."
 )

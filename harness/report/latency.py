@@ -3,7 +3,7 @@
 from functools import partial
 
 from warppiece.harness.report import baseline, plots, units
-from warppiece.harness.report.document import Block, Cell, Look, Plots, section
+from warppiece.harness.report.document import Block, Cell, Look, Plots, Table, section
 from warppiece.harness.report.plots import Axis
 from warppiece.harness.report.results import CORPORA, Results, duration
 from warppiece.harness.timing.calls import WIDTH
@@ -14,7 +14,6 @@ BATCHES = tuple(baseline.PUBLISHED_SPEEDUPS)
 BATCH_TITLES = tuple(f"{rows:,} row{'s' * (rows > 1)}" for rows in BATCHES)
 SPEEDUP_TITLE = "Times as fast as BertTokenizerFast"
 
-_CALLS = {"class": "SubwordTokenizer", "function": "subword_tokenize"}
 _FILES = {"hash": "hash file", "vocab": "vocab.txt"}
 
 
@@ -48,25 +47,35 @@ def padded(results: Results) -> list[Block]:
 
 
 def cudf_table(results: Results) -> list[Block]:
-    theirs = [results.find("cudf_table", "transformers", case=count) for count in BATCHES]
-    ours = {
-        f"{name}: {call_name}, {file_name}": [
-            results.find("cudf_table", name, case=f"{call}-{file}-{count}") for count in BATCHES
-        ]
-        for name in results.contenders("cudf_table", [BACKEND])
-        for call, call_name in _CALLS.items()
-        for file, file_name in _FILES.items()
+    def ours(call: str) -> dict[str, list[Row | None]]:
+        return {
+            f"{name}, {title}": [find(name, f"{call}-{file}-{count}") for count in BATCHES]
+            for name in results.contenders("cudf_table", [BACKEND])
+            for file, title in _FILES.items()
+        }
+
+    def find(name: str, case: object) -> Row | None:
+        return results.find("cudf_table", name, case=case)
+
+    groups = {
+        "BertTokenizerFast": {"transformers": [find("transformers", count) for count in BATCHES]},
+        "SubwordTokenizer": ours("class"),
+        "subword_tokenize": ours("function"),
     }
+    times: list[list[Cell]] = []
+    for title, rows in groups.items():
+        times.append([Cell(title)])
+        times += [[Cell(x), *(results.cell(row, duration) for row in rows[x])] for x in rows]
     published = ("cuDF, as published", *(f"{x:g}×" for x in baseline.PUBLISHED_SPEEDUPS.values()))
     return section(
         "cuDF's table, again",
-        results.table(("english", *BATCH_TITLES), {"BertTokenizerFast": theirs, **ours}, duration),
+        [Table(("english", *BATCH_TITLES), times)] if results.rows("cudf_table") else [],
         results.table(
-            (SPEEDUP_TITLE, *BATCH_TITLES),
-            {name: rows for name, rows in ours.items() if _CALLS["class"] in name},
+            ("SubwordTokenizer over BertTokenizerFast", *BATCH_TITLES),
+            ours("class"),
             partial(speedup, results),
-            spread=False,
             more=[[Cell(text, look=Look.QUIET) for text in published]],
+            spread=False,
         ),
         intro="cuDF's two calls, with truncation. As in cuDF's own table, a GPU backend starts "
         f"with the text on the device and BertTokenizerFast with a list. {baseline.HOW_PUBLISHED}",

@@ -1,6 +1,8 @@
 """Where warppiece is not the fastest, worked out from the record like all the rest."""
 
 from collections.abc import Iterator
+from functools import partial
+from itertools import product
 
 from warppiece.harness.report import baseline, units
 from warppiece.harness.report.costs import SHAPE_TITLES
@@ -27,21 +29,22 @@ def losses(results: Results) -> list[Block]:
 
 def _to_peers(results: Results) -> Iterator[str]:
     """For the backend that a user gets: the fastest on a GPU, and `cpu` without one."""
-    for task, title in _TASKS.items():
-        for mode in (Mode.GPU, Mode.HOST):
-            places: dict[tuple[str, str], list[str]] = {}
-            for corpus, case in dict.fromkeys((x.corpus, x.case) for x in results.rows(task)):
-                ours = _fastest(
-                    results.passed(task, corpus=corpus, case=case, kind=BACKEND, mode=mode)
-                )
-                peer = _fastest(results.passed(task, corpus=corpus, case=case, kind=PEER))
-                if ours and peer and peer.speed > ours.speed > 0:
-                    rows = f"at {case} row{'s' * (case != '1')}" * bool(case)
-                    ratio = units.times(peer.speed / ours.speed) + results.stale_mark(ours)
-                    place = " ".join(filter(None, (ratio, f"on {corpus}" * bool(corpus), rows)))
-                    places.setdefault((peer.contender, ours.contender), []).append(place)
-            for (winner, loser), ratios in places.items():
-                yield f"{title}: {winner} is faster than {loser}, by {', '.join(ratios)}."
+    for task, mode in product(_TASKS, (Mode.GPU, Mode.HOST)):
+        defeats: dict[tuple[str, str], list[tuple[Row, float]]] = {}
+        for corpus, case in dict.fromkeys((row.corpus, row.case) for row in results.rows(task)):
+            same = partial(results.passed, task, corpus=corpus, case=case)
+            ours, peer = _fastest(same(kind=BACKEND, mode=mode)), _fastest(same(kind=PEER))
+            if ours and peer and peer.speed > ours.speed > 0:
+                pair = peer.contender, ours.contender
+                defeats.setdefault(pair, []).append((ours, peer.speed / ours.speed))
+        for (winner, loser), found in defeats.items():
+            rows, ratios = zip(*found, strict=True)
+            by = " to ".join(dict.fromkeys(map(units.times, (min(ratios), max(ratios)))))
+            texts = ", ".join(dict.fromkeys(row.corpus for row in rows))
+            batches = ", ".join(dict.fromkeys(row.case for row in rows))
+            where = f" on {texts}" * bool(texts) + f" in batches of {batches}" * bool(batches)
+            stale = results.stale_mark(*rows)
+            yield f"{_TASKS[task]}: {winner} is faster than {loser}{where}, by {by}{stale}."
 
 
 def _to_the_cpu(results: Results) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """From a small recipe to a batch. Each shape is a function that writes rows."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from random import Random
 
@@ -15,6 +15,8 @@ COLLISION = "text: a word that collides with a token"
 
 _LONGEST_FILLER = 4096
 _MOST_RARE_ROWS = 65  # each is encoded in Python
+_MOST_PACKED_ROWS = 257
+_MOST_PACKED_BYTES = 1 << 16  # with every row as long as the longest
 
 
 class Feature(StrEnum):
@@ -97,11 +99,21 @@ def make_case(lexicon: Lexicon, recipe: BatchRecipe) -> Case:
         chunk_bytes = max(chunk_bytes, count // 2)  # or it would take thousands of launches
 
     layout = before, after, skew, chunk_bytes, rng.randrange(1000)
-    batch = Batch(tuple(rows), count, *layout, recipe.call, recipe.rerun)
+    batch = Batch(tuple(rows), count, *layout, _affordable(recipe.call, rows, count), recipe.rerun)
     collides = writer.used_impostor and any(
         f" {word} ".encode() in row for word in lexicon.impostors for row in set(rows)
     )
     return Case(lexicon.spec, batch, lexicon.labels | ({COLLISION} if collides else set()))
+
+
+def _affordable(call: Call, rows: list[bytes], count: int) -> Call:
+    """Padding multiplies a batch's size, and the windows of a pair multiply each other."""
+    longest = max(map(len, rows), default=0)
+    if call.is_packed and (count > _MOST_PACKED_ROWS or count * longest > _MOST_PACKED_BYTES):
+        return Call()
+    if call.overflow and count * longest**2 > _MOST_PACKED_BYTES:
+        return replace(call, pairs=False)
+    return call
 
 
 def _neighbour(writer: Writer) -> bytes:

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
-from warppiece.implementations.ragged import Frame
+from warppiece.implementations.ragged import Frame, Ragged
 from warppiece.implementations.text import Text
 from warppiece.reference.vocabulary import AddedToken, TextRules, Vocabulary
 
@@ -54,6 +55,21 @@ class Output(StrEnum):
     IDS = "ids"
     FRAMED = "framed"
     SPANS = "spans"
+    HUGGING_FACE = "hugging face"
+    CUDF = "cudf"
+
+
+class Truncation(StrEnum):
+    NONE = "do_not_truncate"
+    LONGEST_FIRST = "longest_first"
+    ONLY_FIRST = "only_first"
+    ONLY_SECOND = "only_second"
+
+
+class Padding(StrEnum):
+    LONGEST = "longest"
+    MAX_LENGTH = "max_length"
+    NONE = "do_not_pad"
 
 
 @dataclass(frozen=True)
@@ -61,10 +77,46 @@ class Call:
     """What is asked of the backend.
 
     A new option is a field here with a default, a draw in `strategies.calls`, and its effect in
-    `Oracle.expect` and `Runner.run`. Saving and shrinking then take it in.
+    `packing.py`. Saving and shrinking then take it in, and so does counting if it is a bool.
     """
 
     output: Output = Output.IDS
+
+    # For Hugging Face's call and cuDF's.
+    max_length: int = 4
+    truncation: Truncation = Truncation.NONE
+    stride: int = 0
+    """The overlap of windows."""
+    special_tokens: bool = False
+    tensors: bool = False
+    """As for torch: Hugging Face's rows must have one width, and cuDF's ids are signed."""
+    host_text: bool = False
+    """Whether a GPU backend has to upload the text itself."""
+
+    # For Hugging Face's alone.
+    padding: Padding = Padding.LONGEST
+    pad_to_multiple_of: int = 1
+    pad_left: bool = False
+    truncate_left: bool = False
+    pairs: bool = False
+    """The first half of the rows is paired with the second."""
+    mpnet: bool = False
+    """Its template in place of BERT's."""
+    overflow: bool = False
+    masks: bool = False
+    """Attention, special tokens and token types."""
+    lengths: bool = False
+    offsets: bool = False
+    """With word and sequence ids."""
+
+    @property
+    def is_packed(self) -> bool:
+        return self.output in (Output.HUGGING_FACE, Output.CUDF)
+
+
+Outputs: TypeAlias = dict[str, NDArray[Any]]
+Answer: TypeAlias = Ragged | Outputs | ValueError
+"""What a call gave, on the host, or its refusal."""
 
 
 class Rerun(StrEnum):

@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from warppiece.harness.fuzz.case import Batch
+from warppiece.harness.fuzz.case import Answer, Batch, Outputs
+from warppiece.harness.fuzz.packing import BOUNDS
+from warppiece.implementations.packing.layout import IDS, LENGTHS, SAMPLES
 from warppiece.implementations.ragged import Ragged
 from warppiece.implementations.text import InvalidUtf8Error
 
@@ -16,20 +18,54 @@ _SHOWN_TOKENS = 3
 
 
 def difference(
-    batch: Batch,
-    expected: Ragged | InvalidUtf8Error,
-    found: Ragged | ValueError,
-    names: Mapping[int, str],
+    batch: Batch, expected: Answer, found: Answer, names: Mapping[int, str]
 ) -> str | None:
-    """None if there is none. Both answers are on the host."""
-    if isinstance(expected, InvalidUtf8Error):
+    """None if there is none."""
+    if isinstance(expected, ValueError):
         if _is_same_refusal(expected, found):
             return None
         answer = f"{type(found).__name__}: {found}" if isinstance(found, ValueError) else "tokens"
-        return f"{_row(batch, expected.row)}\nexpected ValueError: {expected}\nfound    {answer}"
+        both = f"expected ValueError: {expected}\nfound    {answer}"
+        if isinstance(expected, InvalidUtf8Error) and not batch.call.pairs:
+            return f"{_row(batch, expected.row)}\n{both}"
+        return both
     if isinstance(found, ValueError):
         return f"valid text was refused with {type(found).__name__}: {found}"
+    if isinstance(expected, Ragged) and isinstance(found, Ragged):
+        return _ragged_difference(batch, expected, found, names)
+    if isinstance(expected, dict) and isinstance(found, dict):
+        return _packed_difference(expected, found, names)
+    return f"expected {type(expected).__name__}, not {type(found).__name__}"
 
+
+def _packed_difference(expected: Outputs, found: Outputs, names: Mapping[int, str]) -> str | None:
+    if list(found) != list(expected):
+        return f"the outputs should be {list(expected)}, not {list(found)}"
+    for name in sorted(expected, key=lambda name: name != BOUNDS):  # the rest are read by them
+        wanted, got = expected[name], found[name]
+        if (got.dtype, got.shape) != (wanted.dtype, wanted.shape):
+            kind = f"{got.dtype} of shape {got.shape}"
+            return f"{name} should be {wanted.dtype} of shape {wanted.shape}, not {kind}"
+        if (index := _first_difference(wanted, got)) is None:
+            continue
+        if name in (BOUNDS, LENGTHS, SAMPLES):
+            return f"{name} from output row {index}\n{_both(wanted, got, index, {})}"
+        cells: slice | int
+        if BOUNDS in expected:
+            row = int(np.searchsorted(expected[BOUNDS], index, side="right")) - 1
+            cells = slice(*expected[BOUNDS][row : row + 2])
+        else:
+            row = cells = index
+        wanted, got = wanted[cells], got[cells]
+        column = _first_difference(wanted, got) or 0
+        both = _both(wanted, got, column, names if name == IDS else {})
+        return f"{name} of output row {row}, from column {column}\n{both}"
+    return None
+
+
+def _ragged_difference(
+    batch: Batch, expected: Ragged, found: Ragged, names: Mapping[int, str]
+) -> str | None:
     fields = ["ids", "offsets", *(["spans", "word_starts"] if expected.spans is not None else [])]
     for field in fields:
         wanted, got = getattr(expected, field), getattr(found, field)
@@ -62,7 +98,9 @@ def show(text: bytes) -> str:
     return f"{string[:half]!a}...{string[-half:]!a} ({len(text):,} bytes)"
 
 
-def _is_same_refusal(expected: InvalidUtf8Error, found: Ragged | ValueError) -> bool:
+def _is_same_refusal(expected: ValueError, found: Answer) -> bool:
+    if not isinstance(expected, InvalidUtf8Error):
+        return type(found) is type(expected) and str(found) == str(expected)
     if isinstance(found, InvalidUtf8Error):
         return found.args == expected.args
     return isinstance(found, ValueError) and bool(re.search(rf"\brow {expected.row}\b", str(found)))

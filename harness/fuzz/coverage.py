@@ -5,16 +5,27 @@ They are read from the case as it was run, not from what its recipe aimed at.
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import astuple
+from dataclasses import asdict, astuple
 from itertools import accumulate, product
 
 import numpy as np
 
 from warppiece.harness.fuzz.batches import ALIGNMENT, COLLISION, Feature
-from warppiece.harness.fuzz.case import Batch, Case, Output, Rerun, Storage
+from warppiece.harness.fuzz.case import (
+    Batch,
+    Call,
+    Case,
+    Output,
+    Padding,
+    Rerun,
+    Storage,
+    Truncation,
+)
 from warppiece.harness.fuzz.characters import character_classes, classes_of
 from warppiece.harness.fuzz.oracle import Oracle
+from warppiece.harness.fuzz.packing import BOUNDS
 from warppiece.harness.fuzz.vocabularies import Added, Kind
+from warppiece.implementations.packing.layout import METADATA, SAMPLES
 from warppiece.reference.vocabulary import TextRules
 
 ROW_MULTIPLES = (32, 64, 128, 256, 1024)
@@ -25,6 +36,11 @@ _WORD_LENGTHS = (99, 100, 101)
 _LONG_WORD = re.compile(r"(?<![^ ])[a-z]{99,101}(?![^ ])")
 _INVALID, _BLANK = "text: invalid UTF-8", "text: all blank"
 _SLICED, _UNALIGNED = "buffer: sliced", "buffer: unaligned"
+_SWITCHES = [name for name, default in asdict(Call()).items() if default is False]
+_REFUSED, _UNEVEN = "call: refused", "call: rows of unequal width"
+_ROWS_OF_64 = "call: a multiple of 64 rows"
+_WINDOWS = {Output.HUGGING_FACE: "call: overflowing windows", Output.CUDF: "call: cuDF's windows"}
+_OVERLAP = "call: windows that overlap"
 
 
 def wanted_text_classes(most_rows: int) -> set[str]:
@@ -47,6 +63,11 @@ def wanted_classes(edge_names: Iterable[str], most_rows: int) -> set[str]:
         *(f"storage: {storage}" for storage in Storage),
         *(f"output: {output}" for output in Output),
         *(f"rerun: {rerun}" for rerun in Rerun),
+        *(f"call: {switch}" for switch in _SWITCHES),
+        *(f"truncation: {truncation}" for truncation in Truncation),
+        *(f"padding: {padding}" for padding in Padding),
+        *(_REFUSED, _UNEVEN, _OVERLAP, *_WINDOWS.values()),
+        *([_ROWS_OF_64] if most_rows >= 64 else []),
         *(_INVALID, _SLICED, _UNALIGNED),
     }
 
@@ -59,6 +80,8 @@ def classify(case: Case, oracle: Oracle, edges: Mapping[str, int]) -> set[str]:
         return {_INVALID}  # no token was compared
     found = {*case.labels, *_row_classes(batch.count), _rules_class(spec.rules)}
     found |= {f"storage: {spec.storage}", f"output: {batch.call.output}", f"rerun: {batch.rerun}"}
+    if batch.call.is_packed:
+        found.update(_call_classes(batch, oracle))
     characters = set("".join(rows))
     found |= {f"character: {name}" for name in frozenset().union(*map(classes_of, characters))}
     if spec.max_word_chars == 100:
@@ -69,11 +92,29 @@ def classify(case: Case, oracle: Oracle, edges: Mapping[str, int]) -> set[str]:
         found.add(_SLICED)
     if (batch.skew + len(batch.before)) % ALIGNMENT:
         found.add(_UNALIGNED)
-    else:
+    elif not batch.call.is_packed:  # which may divide its work elsewhere, and drops tokens
         # Only the first edge of an aligned text is sure to be where the backend says.
         for name, size in edges.items():
             found |= {_edge_class(name, feature) for feature in _features_at(batch, oracle, size)}
     return found
+
+
+def _call_classes(batch: Batch, oracle: Oracle) -> Iterator[str]:
+    """Of Hugging Face's call or cuDF's. An option counts only if the call gave outputs."""
+    call, outputs = batch.call, oracle.expect(batch)
+    if not isinstance(outputs, dict):
+        yield _REFUSED
+        return
+    yield from (f"call: {switch}" for switch in _SWITCHES if getattr(call, switch))
+    if call.output is Output.HUGGING_FACE:
+        yield from (f"truncation: {call.truncation}", f"padding: {call.padding}")
+    if BOUNDS in outputs and len(set(np.diff(outputs[BOUNDS]))) > 1:
+        yield _UNEVEN
+    if batch.count and batch.count % 64 == 0:
+        yield _ROWS_OF_64
+    sources = outputs[METADATA][:, 0] if METADATA in outputs else outputs.get(SAMPLES, ())
+    if len(set(sources)) < len(sources):
+        yield from [_WINDOWS[call.output], *[_OVERLAP] * bool(call.stride)]
 
 
 def _features_at(batch: Batch, oracle: Oracle, edge: int) -> Iterator[Feature]:

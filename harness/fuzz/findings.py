@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 from textwrap import indent
 
-from warppiece.harness.fuzz.case import AnyCase, Batch, Case, Failure, Fault, VocabularySpec
+from warppiece.harness.fuzz.case import AnyCase, Batch, Call, Case, Failure, Fault, VocabularySpec
 from warppiece.harness.fuzz.compare import show
 from warppiece.harness.fuzz.shrink import StopShrinkingError, shrink
 from warppiece.harness.fuzz.worker import Worker, WorkerError
@@ -90,10 +90,10 @@ def describe(case: AnyCase) -> list[str]:
         + (", repeated" if batch.count > len(batch.rows) else ""),
         f"pieces ({len(spec.pieces):,}): {_some(tuple(map(str.encode, spec.pieces)))}",
     ]
-    for value, plain in ((spec, VocabularySpec()), (batch, Batch())):
+    for value, plain in ((spec, VocabularySpec()), (batch, Batch()), (batch.call, Call())):
         for name in (field.name for field in fields(value)):
             setting = getattr(value, name)
-            if name not in ("rows", "count", "pieces") and setting != getattr(plain, name):
+            if name not in ("rows", "count", "pieces", "call") and setting != getattr(plain, name):
                 lines.append(f"{name}: {setting!a:.300}")
     return lines
 

@@ -1,8 +1,9 @@
 """Buffers that start as junk and lie between guard bytes, on a real GPU as on an emulated one."""
 
+import weakref
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import AbstractContextManager
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -17,8 +18,16 @@ class OverrunError(RuntimeError):
     """A backend wrote where it must not."""
 
 
+class _Watch(NamedTuple):
+    where: str
+    array: Array
+    wanted: NDArray[Any] | int
+    buffer: weakref.ref[Array] | None = None
+    """What a guard lies beside."""
+
+
 class GuardedMemory:
-    """The buffers of one run, from any allocator."""
+    """The buffers of one run, and any that a backend kept from earlier ones, from any allocator."""
 
     def __init__(
         self,
@@ -27,11 +36,12 @@ class GuardedMemory:
         guard_bytes: int = GUARD_BYTES,
     ) -> None:
         self._allocate, self._place, self._guard_bytes = allocate, place, guard_bytes
+        self._watched: list[_Watch] = []
         self.start(0)
 
     def start(self, junk_byte: int) -> None:
         self._junk_byte = junk_byte
-        self._watched: list[tuple[str, Array, NDArray[Any] | int]] = []
+        self._forget_freed()
 
     def empty(self, count: int, dtype: DTypeLike) -> Array:
         itemsize = np.dtype(dtype).itemsize
@@ -39,28 +49,33 @@ class GuardedMemory:
         whole = self._allocate(count + 2 * margin, dtype)
         raw = whole.view(np.uint8)
         raw.fill(self._junk_byte)
-        buffer = f"a buffer of {count} {np.dtype(dtype)}"
-        self._watched += [
-            (f"before {buffer}", raw[: self._guard_bytes], self._junk_byte),
-            (f"after {buffer}", raw[self._guard_bytes + size :], self._junk_byte),
-        ]
-        return whole[margin : margin + count]
+        buffer = whole[margin : margin + count]
+        guards = {"before": raw[: self._guard_bytes], "after": raw[self._guard_bytes + size :]}
+        for side, guard in guards.items():
+            where = f"{side} a buffer of {count} {np.dtype(dtype)}"
+            self._watched.append(_Watch(where, guard, self._junk_byte, weakref.ref(buffer)))
+        return buffer
 
     def copy_in(self, host: NDArray[Any], skew: int = 0) -> Array:
         """An input, `skew` elements past an aligned address, which must stay as it is."""
         copy = self.empty(skew + len(host), host.dtype)[skew:]
         copy[:] = self._place(host)
-        self._watched.append(("to its input", copy, host))
+        self._watched.append(_Watch("to its input", copy, host))
         return copy
 
     def finish(self, results: Sequence[Array]) -> list[NDArray[Any]]:
         """`results` on the host, or an `OverrunError`."""
         watched, self._watched = self._watched, []
-        fetched = _fetch([*(array for _, array, _ in watched), *results])
-        for (where, _, wanted), found in zip(watched, fetched, strict=False):
-            if (found != wanted).any():
-                raise OverrunError(f"it wrote {where}")
+        fetched = _fetch([*(watch.array for watch in watched), *results])
+        for watch, found in zip(watched, fetched, strict=False):
+            if (found != watch.wanted).any():
+                raise OverrunError(f"it wrote {watch.where}")
+        self._watched = watched  # only now, or a damaged guard would fail every later run
+        self._forget_freed()
         return fetched[len(watched) :]
+
+    def _forget_freed(self) -> None:
+        self._watched = [w for w in self._watched if w.buffer and w.buffer() is not None]
 
 
 def _fetch(arrays: list[Array]) -> list[NDArray[Any]]:

@@ -1,16 +1,20 @@
 """The right answer for a batch, worked out once for each distinct row."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
+from itertools import pairwise
 
 import numpy as np
 
-from warppiece.harness.fuzz.case import FRAME, Batch, Output, Storage, VocabularySpec
+from warppiece.harness.fuzz.case import FRAME, Answer, Batch, Call, Output, Storage, VocabularySpec
+from warppiece.harness.fuzz.packing import pack
 from warppiece.harness.fuzz.rarity import has_rare_tokens, is_rare_row
+from warppiece.implementations.interface import Backend
 from warppiece.implementations.ragged import Ragged, add_frame
 from warppiece.implementations.reference.backend import ReferenceBackend
 from warppiece.implementations.tables import Tables
-from warppiece.implementations.text import InvalidUtf8Error, text_from_bytes
+from warppiece.implementations.text import InvalidUtf8Error, Text, text_from_bytes
 from warppiece.reference.hash_file import key_of
 
 
@@ -25,6 +29,22 @@ class _PiecesByKey:
         return self._ids.get(self._key_of(piece))
 
 
+class _QuickReference(Backend):
+    """The reference backend, host packing and all, but with the oracle's memory of rows."""
+
+    name = ReferenceBackend.name
+
+    def __init__(self, tables: Tables, encode: Callable[[Batch], Ragged]) -> None:
+        super().__init__(tables)
+        self._encode = encode
+
+    def encode(self, text: Text, *, spans: bool = False) -> Ragged:
+        data, offsets = text.data.tobytes(), text.offsets.tolist()
+        rows = tuple(data[begin:end] for begin, end in pairwise(offsets))
+        call = Call(Output.SPANS if spans else Output.IDS)
+        return self._encode(Batch(rows, len(rows), before=data[: offsets[0]], call=call))
+
+
 class Oracle:
     def __init__(self, spec: VocabularySpec) -> None:
         self.spec = spec
@@ -37,7 +57,7 @@ class Oracle:
         self._reference = ReferenceBackend(Tables(vocabulary))
         self._has_rare_tokens = has_rare_tokens(spec)
         self.encode_row = lru_cache(maxsize=256)(self._encode_row)
-        self.expect = lru_cache(maxsize=1)(self._expect)
+        self.expect = lru_cache(maxsize=8)(self._expect)  # a batch and its reruns
 
     def _encode_row(self, row: bytes) -> Ragged:
         encoded = self._reference.encode(text_from_bytes([row]), spans=True)
@@ -45,14 +65,25 @@ class Oracle:
             encoded, slow_rows=self._has_rare_tokens or is_rare_row(self.spec, str(row, "utf-8"))
         )
 
-    def _expect(self, batch: Batch) -> Ragged | InvalidUtf8Error:
+    def _expect(self, batch: Batch) -> Answer:
         """The answer to `batch.call`. Its `slow_rows` is the most that a backend may report."""
+        try:
+            if batch.call.is_packed:
+                reference = _QuickReference(self._reference.tables, self._encode)
+                return pack(reference, batch.text(), batch.call)
+            return self._encode(batch)
+        except ValueError as refusal:
+            if batch.call.is_packed or isinstance(refusal, InvalidUtf8Error):
+                return refusal
+            raise
+
+    def _encode(self, batch: Batch) -> Ragged:
         rows = []
         for index, row in enumerate(batch.rows):
             try:
                 rows.append(self.encode_row(row))
             except InvalidUtf8Error as error:
-                return InvalidUtf8Error(index, error.byte, error.reason)
+                raise InvalidUtf8Error(index, error.byte, error.reason) from None
         rows = rows or [self.encode_row(b"")]
         turns = -(-batch.count // len(rows))
 

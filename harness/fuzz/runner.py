@@ -8,10 +8,12 @@ from functools import cache
 from warppiece.harness.emulators import sanitizer
 from warppiece.harness.emulators.cuda_runtime import EmulatedRuntime
 from warppiece.harness.fuzz.batches import Edge
-from warppiece.harness.fuzz.case import FRAME, Batch, Output, VocabularySpec
+from warppiece.harness.fuzz.case import FRAME, Answer, Batch, Output, VocabularySpec
 from warppiece.harness.fuzz.guards import GUARD_BYTES, GuardedMemory, GuardedRuntime
 from warppiece.harness.fuzz.host_memory import aligned_empty, fenced, junk_from_malloc
+from warppiece.harness.fuzz.packing import pack
 from warppiece.harness.targets import Mode, Target
+from warppiece.implementations.arrays import Array
 from warppiece.implementations.cpu.backend import CpuBackend
 from warppiece.implementations.gpu.backend import GpuBackend
 from warppiece.implementations.gpu.cupy_runtime import CupyRuntime
@@ -70,9 +72,7 @@ class Runner:
         size = len(batch.before) + batch.size + len(batch.after)
         return self.backend(batch.chunk_bytes)._edges_at(size)
 
-    def run(
-        self, batch: Batch, result_sizes: Iterable[int] = (), *, fence: bool = False
-    ) -> Ragged | ValueError:
+    def run(self, batch: Batch, result_sizes: Iterable[int] = (), *, fence: bool = False) -> Answer:
         """The answer, on the host, or the refusal. `fence` puts host text beside a closed page."""
         backend, text = self.backend(batch.chunk_bytes), batch.text()
         junk_byte = _JUNK_BYTES[batch.junk % len(_JUNK_BYTES)]
@@ -81,19 +81,24 @@ class Runner:
         if fence and on_host:
             at_end = batch.junk % 4 > 0
             text = Text(fenced(text.data, at_end=at_end), fenced(text.offsets, at_end=at_end))
-        else:
+        elif on_host or not batch.call.host_text:
             data = self._memory.copy_in(text.data, batch.skew)
             text = Text(data, self._memory.copy_in(text.offsets))
 
+        result: Ragged | dict[str, Array]
         try:
             with junk_from_malloc(junk_byte, result_sizes) if on_host else nullcontext():
-                if batch.call.output is Output.FRAMED:
+                if batch.call.is_packed:
+                    result = pack(backend, text, batch.call)
+                elif batch.call.output is Output.FRAMED:
                     result = backend._encode_framed(text, FRAME)
                 else:
                     result = backend.encode(text, spans=batch.call.output is Output.SPANS)
         except ValueError as refusal:
             self._memory.finish([])
             return refusal
+        if isinstance(result, dict):
+            return dict(zip(result, self._memory.finish(list(result.values())), strict=True))
         names = ("ids", "offsets", "spans", "word_starts")
         arrays = {name: getattr(result, name) for name in names}
         arrays = {name: array for name, array in arrays.items() if array is not None}

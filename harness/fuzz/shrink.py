@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import fields, replace
 from typing import Any, TypeVar
 
-from warppiece.harness.fuzz.case import AnyCase, Batch, Case, FileCase, VocabularySpec
+from warppiece.harness.fuzz.case import AnyCase, Batch, Call, Case, FileCase, VocabularySpec
 from warppiece.reference.vocabulary import AddedToken
 
 T = TypeVar("T")
@@ -58,6 +58,7 @@ class _Shrinker:
 
     def try_everything(self) -> None:
         self._reset(self.best.batch, Batch(), self._batch, but=("rows", "count"))
+        self._reset(self.best.batch.call, Call(), self._call, but=("output",))
         self._fewer_rows()
         self._each_row(lambda row, accept: self._shorten(row, accept, _COARSE_BLOCKS))
         self._simpler_vocabulary()
@@ -74,6 +75,9 @@ class _Shrinker:
 
     def _batch(self, **changes: Any) -> bool:
         return self._accept(replace(self.best, batch=replace(self.best.batch, **changes)))
+
+    def _call(self, **changes: Any) -> bool:
+        return self._batch(call=replace(self.best.batch.call, **changes))
 
     def _vocabulary(self, **changes: Any) -> bool:
         return self._accept(replace(self.best, vocabulary=replace(self.best.vocabulary, **changes)))

@@ -7,6 +7,7 @@ from whatever modules are loaded, and a seed would no longer give the same cases
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import groupby
 from typing import TypeVar
 
@@ -23,7 +24,16 @@ from warppiece.harness.fuzz.batches import (
     Shape,
     make_case,
 )
-from warppiece.harness.fuzz.case import Call, Case, FileCase, Output, Rerun, Storage
+from warppiece.harness.fuzz.case import (
+    Call,
+    Case,
+    FileCase,
+    Output,
+    Padding,
+    Rerun,
+    Storage,
+    Truncation,
+)
 from warppiece.harness.fuzz.coverage import MILLION, ROW_MULTIPLES
 from warppiece.harness.fuzz.damaged_files import Damage, FileKind, make_file_case
 from warppiece.harness.fuzz.vocabularies import Added, Kind, VocabularyRecipe, make_lexicon
@@ -67,7 +77,49 @@ vocabulary_recipes = st.builds(
     seed=seeds,
 )
 
-calls = st.builds(Call, output=st.sampled_from(Output))
+_packed_calls = partial(
+    st.builds,
+    Call,
+    max_length=weighted({4: 3, 0: 1, 1: 1, 2: 1, 3: 1, 5: 2, 8: 5, 12: 4, 16: 4, 33: 2, 64: 2}),
+    special_tokens=sometimes(65),
+    tensors=st.booleans(),
+    host_text=st.booleans(),
+)
+_hugging_face_calls = partial(
+    _packed_calls,
+    output=st.just(Output.HUGGING_FACE),
+    pad_to_multiple_of=weighted({1: 8, 4: 2, 8: 1}),
+    pad_left=sometimes(40),
+    truncate_left=sometimes(40),
+    mpnet=sometimes(30),
+    masks=sometimes(70),
+    lengths=sometimes(40),
+)
+_strides = weighted({0: 5, 1: 3, 2: 1, 3: 1, 7: 1})
+_CALLS = {
+    "ragged": st.builds(Call, output=st.sampled_from([Output.IDS, Output.FRAMED, Output.SPANS])),
+    "padded": _hugging_face_calls(
+        padding=st.just(Padding.LONGEST),
+        truncation=st.sampled_from([Truncation.NONE, Truncation.LONGEST_FIRST]),
+    ),
+    "fixed width": _hugging_face_calls(
+        padding=st.just(Padding.MAX_LENGTH), truncation=st.just(Truncation.LONGEST_FIRST)
+    ),
+    "cudf truncated": _packed_calls(
+        output=st.just(Output.CUDF), truncation=st.just(Truncation.LONGEST_FIRST)
+    ),
+    "any options": _hugging_face_calls(
+        padding=st.sampled_from(Padding),
+        truncation=weighted({**dict.fromkeys(Truncation, 1), Truncation.LONGEST_FIRST: 3}),
+        stride=_strides,
+        pairs=st.booleans(),
+        overflow=st.booleans(),
+        offsets=sometimes(40),
+    ),
+    "cudf windows": _packed_calls(output=st.just(Output.CUDF), stride=_strides),
+}
+# The last two take many small operations, for each of which processes that share a GPU queue.
+calls = weighted(dict(zip(_CALLS, [80, 6, 4, 3, 5, 2], strict=True))).flatmap(_CALLS.__getitem__)
 
 
 @st.composite

@@ -130,6 +130,18 @@ _ALL = [
         {"if (row < chunk.rows) result.ids[offset]": "result.ids[offset]"},
     ),
     Mutant(
+        "pair-ends-in-type-zero",
+        "The special token that ends a pair has the first text's token type.",
+        "implementations/packing/pack.cu",
+        {"job.windows.second_begins != nullptr": "false"},
+    ),
+    Mutant(
+        "short-batch-ignores-errors",
+        "A short padded batch is returned without a look at what the kernels said of its text.",
+        f"{_GPU}/short_batch.py",
+        {"status.check(text)": "pass"},
+    ),
+    Mutant(
         "read-past-the-end",
         "The last 16-byte load of the text is made whole.",
         f"{_CUPY}/normalize.cuh",

@@ -8,6 +8,7 @@ from importlib import import_module
 
 from warppiece.implementations.gpu import backend as gpu_backend
 from warppiece.implementations.gpu.sources import IMPLEMENTATIONS, read_source
+from warppiece.implementations.packing import device
 
 
 class PlantingError(RuntimeError):
@@ -56,6 +57,7 @@ def plant(mutant: Mutant) -> None:
         _replace_module("warppiece." + mutant.file.removesuffix(".py").replace("/", "."), mutated)
     else:
         gpu_backend._cached_source = cache(mutant.read_source)
+        vars(device)["read_source"] = mutant.read_source
 
 
 def _replace_module(name: str, source: str) -> None:

@@ -55,8 +55,9 @@ def test_a_seed_draws_the_same_cases_whatever_else_is_loaded():
 def test_the_oracle_gives_what_the_reference_does_for_the_whole_batch(case):
     spec, batch = case.vocabulary, replace(case.batch, call=Call(Output.SPANS))
     expected = Oracle(spec).expect(batch)
+    reference = ReferenceBackend(build_tables(spec, spec.hash_seed + 1))
     try:
-        found = ReferenceBackend(build_tables(spec, 0)).encode(batch.text(), spans=True)
+        found = reference.encode(batch.text(), spans=True)
     except InvalidUtf8Error as error:
         assert error.args == expected.args
     else:

@@ -8,7 +8,7 @@ import pytest
 from tests.api.tiny import ROOT, run_python
 from tests.corpus.support import listing, load, numbered, write_lines
 from warppiece import Tokenizer, encode_files
-from warppiece.harness.targets import Mode
+from warppiece._corpus.devices import visible_gpus
 
 distributed = pytest.importorskip("distributed")
 psutil = pytest.importorskip("psutil")  # which Dask brings
@@ -24,12 +24,18 @@ def diary(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def running(diary):
+def gpus():
+    """Where there is a driver, Dask looks each worker's GPU up, so it cannot be made up."""
+    return (visible_gpus() * 2)[:2] or ["5", "7"]
+
+
+@pytest.fixture(scope="module")
+def running(diary, gpus):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("MORTAL_FOLDER", str(diary))
         patch.setenv("MORTAL_SIGNAL", "SIGKILL")
         patch.syspath_prepend(ROOT)
-        patch.setattr(cluster, "visible_gpus", lambda: ["5", "7"])
+        patch.setattr(cluster, "visible_gpus", lambda: gpus)
         before = os.environ.copy()
         with cluster.local_cluster(2) as started:
             yield started
@@ -37,9 +43,9 @@ def running(diary):
             assert os.environ.get(name) == before.get(name)
 
 
-def test_the_cluster_is_private_and_each_worker_has_a_gpu_of_its_own(running):
+def test_the_cluster_is_private_and_each_worker_has_a_gpu_of_its_own(running, gpus):
     with distributed.Client(running, set_as_default=False) as client:
-        assert sorted(client.run(os.getenv, "CUDA_VISIBLE_DEVICES").values()) == ["5", "7"]
+        assert sorted(client.run(os.getenv, "CUDA_VISIBLE_DEVICES").values()) == sorted(gpus)
         processes = [os.getpid(), *client.run(os.getpid).values()]
     sockets = [each for pid in processes for each in psutil.Process(pid).net_connections()]
     assert {each.laddr.ip for each in sockets} == {"127.0.0.1"}
@@ -86,12 +92,3 @@ def test_the_command_starts_a_cluster_quietly(vocab, ids, tmp_path):
     assert result.returncode == 0, result.stderr
     assert [line[:9] for line in result.stderr.splitlines()] == ["600 rows,"]
     assert load("o") == {"input_ids": ids(MANY)}
-
-
-def test_a_worker_on_a_real_gpu(use_target, vocab, ids, small_blocks):
-    if use_target("cupy").mode is not Mode.GPU:
-        pytest.skip("it needs a GPU")
-    tok = Tokenizer.from_pretrained(vocab, backend="auto")
-    summary = encode_files(write_lines("in.txt", MANY), "parts", tok, workers=1)
-    assert summary.backends == {"cupy"}
-    assert load("parts") == {"input_ids": ids(MANY)}

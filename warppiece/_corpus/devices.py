@@ -2,41 +2,97 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
-from functools import partial
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
+from warppiece.implementations.arrays import Array, is_on_device, to_host
 from warppiece.implementations.gpu.cupy_runtime import why_cupy_cannot_run
 from warppiece.implementations.interface import Backend
+from warppiece.implementations.ragged import Ragged
+from warppiece.implementations.text import Text, ready_text
+
+_MOST_PINNED_BYTES = 64 << 20
+"""CuPy's pool never gives pinned memory back, so the rare larger array goes the usual way."""
 
 # By device. CuPy pools memory by stream, so a new stream for each job would strand it.
 _idle_streams: defaultdict[int, list[Any]] = defaultdict(list)
 
 
-def stream_lender(backend: Backend) -> Callable[[], AbstractContextManager[None]]:
-    """Makes contexts that give any thread a stream of its own, on the caller's current GPU."""
-    if not backend.on_device or why_cupy_cannot_run():
-        return nullcontext
-    import cupy
+class Place:
+    """Where a backend works: here, the host."""
 
-    return partial(_own_stream, cupy.cuda.runtime.getDevice())
+    @contextmanager
+    def holding(self, text: Text) -> Iterator[Text]:
+        """`text` as the backend should get it. Encode it and fetch the ids inside."""
+        yield text
+
+    def fetch(self, ragged: Ragged) -> Ragged:
+        return ragged.to_host()
 
 
-@contextmanager
-def _own_stream(device: int) -> Iterator[None]:
-    import cupy
+class _Gpu(Place):
+    """Blocks are already spread over threads, so each moves whole, in one pinned copy each way."""
 
-    with cupy.cuda.Device(device):
+    def __init__(self) -> None:
+        import cupy
+
+        self._cupy, self._device = cupy, cupy.cuda.runtime.getDevice()
+
+    @contextmanager
+    def holding(self, text: Text) -> Iterator[Text]:
+        cuda = self._cupy.cuda
+        # For good: the thread is the job's own, and going back would make a context on GPU 0.
+        cuda.runtime.setDevice(self._device)
         try:
-            stream = _idle_streams[device].pop()
+            stream = _idle_streams[self._device].pop()
         except IndexError:
-            stream = cupy.cuda.Stream(non_blocking=True)
+            stream = cuda.Stream(non_blocking=True)
         try:
             with stream:
-                yield
+                yield self._sent(text, stream)
         finally:
-            _idle_streams[device].append(stream)
+            _idle_streams[self._device].append(stream)
+
+    def fetch(self, ragged: Ragged) -> Ragged:
+        return replace(ragged, ids=self._fetched(ragged.ids), offsets=self._fetched(ragged.offsets))
+
+    def _sent(self, text: Text, stream: Any) -> Text:
+        if not (_suits_pinning(text.data) and _suits_pinning(text.offsets)):
+            return text
+        placed = []
+        for host in (text.data, text.offsets):
+            pinned, array = self._pinned_like(host), self._cupy.empty(len(host), host.dtype)
+            np.copyto(pinned, host)
+            array.data.copy_from_host_async(pinned.ctypes.data, pinned.nbytes, stream)
+            stream.synchronize()  # before the pool lends the buffer again
+            placed.append(array)
+        return ready_text(*placed)
+
+    def _fetched(self, array: Array) -> NDArray[Any]:
+        if not (is_on_device(array) and _suits_pinning(array)):
+            return to_host(array)
+        pinned = self._pinned_like(array)
+        array.get(out=pinned)
+        return pinned
+
+    def _pinned_like(self, array: Array) -> NDArray[Any]:
+        """It goes back to CuPy's pool with its last view."""
+        memory = self._cupy.cuda.alloc_pinned_memory(array.nbytes)
+        return np.frombuffer(memory, array.dtype, len(array))
+
+
+def place_of(backend: Backend) -> Place:
+    """For any thread. A GPU is the caller's current one."""
+    return _Gpu() if backend.on_device and not why_cupy_cannot_run() else Place()
+
+
+def _suits_pinning(array: Array) -> bool:
+    return bool(0 < array.nbytes <= _MOST_PINNED_BYTES)
 
 
 def visible_gpus() -> list[str]:

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from warppiece._corpus.devices import stream_lender
+from warppiece._corpus.devices import place_of
 from warppiece._corpus.provenance import Record
 from warppiece._corpus.reading import read_blocks
 from warppiece._corpus.reading.content import not_text
@@ -26,7 +26,8 @@ from warppiece.implementations.text import InvalidUtf8Error
 from warppiece.implementations.threads import thread_count
 
 BLOCK_BYTES = 4 << 20
-DEVICE_BLOCK_BYTES = 16 << 20
+DEVICE_BLOCK_BYTES = 15 << 20
+"""With the rest of its last line it fits 16 MiB: pinned buffers come in powers of two."""
 _MOST_THREADS = 8
 _MOST_DEVICE_THREADS = 16
 
@@ -51,7 +52,7 @@ class Pipeline:
         # One more than there are cores, since a thread also waits for its turn and for the disk.
         most = _MOST_DEVICE_THREADS if backend.on_device else _MOST_THREADS
         self.threads = min(thread_count() + 1, most)
-        self._own_stream = stream_lender(backend)
+        self._place = place_of(backend)
         self._unknown_id = description.vocabulary.unknown_id
         # A line end is whitespace, and can stay in its row unless an added token could match it.
         added = "".join(token.content for token in description.vocabulary.added_tokens)
@@ -133,10 +134,11 @@ class Pipeline:
 
     def _encode(self, rows: Rows, watch: Stopwatch) -> Ragged:
         try:
-            with self._own_stream():
-                ragged = self._encoder.encode(rows.text, self.shaper.frame)
+            with self._place.holding(rows.text) as text:
+                watch.lap("to device")
+                ragged = self._encoder.encode(text, self.shaper.frame)
                 watch.lap("encode")
-                ragged = ragged.to_host()
+                ragged = self._place.fetch(ragged)
         except InvalidUtf8Error as error:
             problem = not_text("utf-8", f"{error.reason} at byte {error.byte + 1} of the text")
             raise ValueError(f"{rows.locate(error.row)}: {problem}") from None

@@ -3,7 +3,7 @@
 import time
 from dataclasses import dataclass, field, fields
 
-STAGES = ("read", "parse", "encode", "to host", "pack", "format", "wait", "write")
+STAGES = ("read", "parse", "to device", "encode", "to host", "pack", "format", "wait", "write")
 
 
 @dataclass

@@ -3,11 +3,11 @@
 import io
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from warppiece._corpus.shaping import WINDOW, Batch
+from warppiece._corpus.writing.shared_file import SharedFile
 from warppiece._corpus.writing.sink import Sink
 from warppiece.implementations.packing.layout import IDS, MASK
 
@@ -20,17 +20,22 @@ _HEADER_BYTES = 128  # NumPy leaves room in a header for any length
 class NpySink(Sink):
     def __init__(self, paths: dict[str, Path]) -> None:
         """A file for each array, by its name."""
-        self._paths, self._lengths = paths, dict.fromkeys(paths, 0)
-        self._reserve(OFFSETS, np.zeros(1, np.int64))()
+        self._files = {name: SharedFile(path) for name, path in paths.items()}
+        for file in self._files.values():
+            file.append(np.zeros(_HEADER_BYTES, np.uint8))()
+        self._files[OFFSETS].append(np.zeros(1, DTYPES[OFFSETS]))()
 
     def append(self, prepared: Batch) -> Callable[[], None]:
         arrays = {
             IDS: prepared.ids.ids,
-            OFFSETS: prepared.ids.offsets[1:] + self._lengths[IDS],
+            OFFSETS: prepared.ids.offsets[1:] + self._length(IDS),
             MASK: prepared.mask,
             WINDOW: prepared.window,
         }
-        writes = [self._reserve(name, arrays[name]) for name in self._paths]
+        writes = [
+            file.append(np.ascontiguousarray(arrays[name], DTYPES[name]))
+            for name, file in self._files.items()
+        ]
 
         def write_all() -> None:
             for write in writes:
@@ -39,21 +44,13 @@ class NpySink(Sink):
         return write_all
 
     def finish(self) -> None:
-        for name, length in self._lengths.items():
+        for name, file in self._files.items():
             header = io.BytesIO()
-            fields = {"descr": DTYPES[name], "fortran_order": False, "shape": (length,)}
+            fields = {"descr": DTYPES[name], "fortran_order": False, "shape": (self._length(name),)}
             np.lib.format.write_array_header_1_0(header, fields)
             assert header.tell() == _HEADER_BYTES
-            _write_at(self._paths[name], 0, header.getvalue())
+            file.write(0, np.frombuffer(header.getvalue(), np.uint8))
+            file.finish()
 
-    def _reserve(self, name: str, array: Any) -> Callable[[], None]:
-        array = np.ascontiguousarray(array, DTYPES[name])
-        position = _HEADER_BYTES + self._lengths[name] * array.itemsize
-        self._lengths[name] += len(array)
-        return lambda: _write_at(self._paths[name], position, array.data)
-
-
-def _write_at(path: Path, position: int, data: Any) -> None:
-    with path.open("r+b") as file:  # a handle of its own, so that no thread shares a position
-        file.seek(position)
-        file.write(data)
+    def _length(self, name: str) -> int:
+        return (self._files[name].size - _HEADER_BYTES) // np.dtype(DTYPES[name]).itemsize

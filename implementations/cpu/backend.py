@@ -1,13 +1,11 @@
 """The `cpu` backend: it divides a text into chunks, and joins what the kernel makes of them."""
 
-import os
-import threading
-from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
+from warppiece.implementations.cpu.loading import LOADING, why_numba_cannot_compile
 from warppiece.implementations.cpu.tokens import Chunk, Tokens, new_tokens
 from warppiece.implementations.interface import Backend
 from warppiece.implementations.ragged import Frame, Ragged
@@ -23,13 +21,6 @@ CHUNK_BYTES = 32 << 10
 """Waking a thread for less would cost more than it saves."""
 _LARGEST_MULTIPLE = 16
 _CHUNKS_PER_THREAD = 4
-
-# A fork waits for the loading to end, or the child would inherit Numba's locks while they are held.
-_loading = threading.RLock()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(
-        before=_loading.acquire, after_in_parent=_loading.release, after_in_child=_loading.release
-    )
 
 
 class CpuBackend(Backend):
@@ -50,11 +41,7 @@ class CpuBackend(Backend):
 
     @classmethod
     def unavailable_reason(cls) -> str | None:
-        if find_spec("numba") is None:
-            return "Numba is not installed: run `pip install numba`"
-        if os.environ.get("NUMBA_DISABLE_JIT", "0") not in ("", "0"):
-            return "NUMBA_DISABLE_JIT forbids compiling its kernel: unset it"
-        return None
+        return why_numba_cannot_compile()
 
     def encode(self, text: Text, *, spans: bool = False) -> Ragged:
         return self._encode(text, None, spans)
@@ -116,7 +103,7 @@ def _count_tokens(chunk: Chunk) -> int:
 
 
 def _load_encoder(tables: Tables, largest_chunk: int, threads: int) -> "ChunkEncoder":
-    with _loading:
+    with LOADING:
         from warppiece.implementations.cpu.encoder import ChunkEncoder  # imports Numba
 
         return ChunkEncoder(tables, largest_chunk, threads)

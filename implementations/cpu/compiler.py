@@ -12,7 +12,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, get_type_hints
+from typing import Any, TypeVar, get_type_hints
 
 import llvmlite
 import numba
@@ -21,12 +21,13 @@ from numba.core.compiler import CompileResult
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 
-from warppiece.implementations.cpu.kernel import chunk
+from warppiece.implementations.cpu.kernel import chunk, strings
 from warppiece.implementations.cpu.kernel.machine import OPTIONS
 from warppiece.implementations.tables import characters, trie
 from warppiece.reference import hash_file
 
 Kernel = Callable[..., tuple[int, int, int, bool]]
+Result = TypeVar("Result")
 
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
 _CONSTANTS_FROM = (characters, trie, hash_file)
@@ -35,15 +36,25 @@ _CONSTANTS_FROM = (characters, trie, hash_file)
 
 @cache
 def load_kernel() -> Kernel:
-    """`encode_chunk` as machine code. Calls skip Numba's dispatch, so they never compile again."""
+    return _machine_code(chunk.encode_chunk, "the cpu backend", nogil=True)
+
+
+def load_string_writer() -> Callable[..., int]:
+    return _machine_code(strings.write_rows, "the reader of strings", nogil=False)
+
+
+def _machine_code(
+    function: Callable[..., Result], title: str, nogil: bool
+) -> Callable[..., Result]:
+    """Calls skip Numba's dispatch, so they never compile again."""
     with global_compiler_lock:
-        name = f"cpu-{_fingerprint()}.bin"
+        name = f"{function.__name__}-{_fingerprint()}.bin"
         result = _load(name)
         if result is None:
-            result = _compile()
+            result = _compile(function, title, nogil)
             _save(name, result)
-    kernel: Kernel = result.entry_point
-    return kernel
+    entry_point: Callable[..., Result] = result.entry_point
+    return entry_point
 
 
 def _cache_folder() -> Path:
@@ -62,13 +73,13 @@ def _fingerprint() -> str:
     return hashlib.sha256(repr(facts).encode()).hexdigest()[:32]
 
 
-def _compile() -> Any:
+def _compile(function: Callable[..., Any], title: str, nogil: bool) -> Any:
     if sys.stderr is not None:
         with suppress(OSError, ValueError):
-            print("warppiece: compiling the cpu backend for first use", file=sys.stderr, flush=True)
-    hints = get_type_hints(chunk.encode_chunk, include_extras=True)
+            print(f"warppiece: compiling {title} for first use", file=sys.stderr, flush=True)
+    hints = get_type_hints(function, include_extras=True)
     signature = tuple(_numba_type(hint) for name, hint in hints.items() if name != "return")
-    return numba.njit(signature, nogil=True, **OPTIONS)(chunk.encode_chunk).overloads[signature]
+    return numba.njit(signature, nogil=nogil, **OPTIONS)(function).overloads[signature]
 
 
 def _numba_type(hint: Any) -> Any:

@@ -19,6 +19,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 """The kernel allocates nothing and raises nothing."""
 
+ASCII_BLOCK = 16
+
 _INT64 = ir.IntType(64)
 
 
@@ -62,6 +64,11 @@ def store_eight_bytes(cells: Cells, index: int, value: int) -> None:
 
 def copy_cells(target: Cells, to: int, source: Cells, start: int, count: int) -> None:
     """With a constant `count`, this is a vector move or two."""
+    raise NotImplementedError
+
+
+def copy_ascii(target: Cells, to: int, source: Cells, start: int) -> int:
+    """Copies `ASCII_BLOCK` cells to bytes, and says how many come before one that is not ASCII."""
     raise NotImplementedError
 
 
@@ -147,6 +154,10 @@ class _Memory:
                 self._context.call_conv.return_user_exc(builder, IndexError, ("out of bounds",))
         return builder.gep(self._data, [index])
 
+    def vector(self, index: Any, count: int) -> Any:
+        kind = ir.VectorType(self.cell, count)
+        return self._builder.bitcast(self.address(index, count), kind.as_pointer())
+
     def eight_bytes(self, index: Any) -> Any:
         return self._builder.bitcast(self.address(index, 8 // self.cell_bytes), _INT64.as_pointer())
 
@@ -183,6 +194,16 @@ def _store_eight_bytes(builder: Any, cells: _Memory, index: Any, value: Any) -> 
 def _copy(builder: Any, target: _Memory, to: Any, source: _Memory, start: Any, count: Any) -> None:
     places = target.address(to, count), source.address(start, count)
     cgutils.raw_memcpy(builder, *places, count, target.cell_bytes)
+
+
+@_primitive(copy_ascii, types.int64, CellsType, types.Integer, CellsType, types.Integer)
+def _copy_ascii(builder: Any, target: _Memory, to: Any, source: _Memory, start: Any) -> Any:
+    block = builder.load(source.vector(start, ASCII_BLOCK), align=1)
+    place = target.vector(to, ASCII_BLOCK)
+    builder.store(builder.trunc(block, ir.VectorType(target.cell, ASCII_BLOCK)), place, align=1)
+    beyond = builder.icmp_unsigned(">=", block, block.type([0x80] * ASCII_BLOCK))
+    mask = builder.bitcast(beyond, ir.IntType(ASCII_BLOCK))
+    return builder.zext(builder.cttz(mask, cgutils.false_bit), _INT64)
 
 
 @_primitive(prefetch, types.none, CellsType, types.Integer)

@@ -3,6 +3,8 @@
 from warppiece.implementations.cpu.kernel.arguments import INVALID
 from warppiece.implementations.cpu.kernel.machine import Bytes, inlined
 
+LONGEST = 4
+
 
 @inlined
 def decode(data: Bytes, position: int, end: int) -> tuple[int, int]:
@@ -20,7 +22,7 @@ def decode(data: Bytes, position: int, end: int) -> tuple[int, int]:
         if position + 3 <= end:
             second, third = data[position + 1] ^ 0x80, data[position + 2] ^ 0x80
             code = (lead & 0x0F) << 12 | second << 6 | third
-            if second | third < 0x40 and code >= 0x800 and not 0xD800 <= code <= 0xDFFF:
+            if second | third < 0x40 and code >= 0x800 and not is_surrogate(code):
                 return code, 3
     elif position + 4 <= end:
         second, third = data[position + 1] ^ 0x80, data[position + 2] ^ 0x80
@@ -29,6 +31,30 @@ def decode(data: Bytes, position: int, end: int) -> tuple[int, int]:
         if second | third | fourth < 0x40 and 0x10000 <= code <= 0x10FFFF:
             return code, 4
     return INVALID, 1
+
+
+@inlined
+def is_surrogate(code: int) -> bool:
+    return 0xD800 <= code <= 0xDFFF
+
+
+@inlined
+def encode(code: int, data: Bytes, position: int) -> int:
+    """Writes a code point beyond ASCII, and returns where it ends."""
+    if code < 0x800:
+        data[position] = 0xC0 | code >> 6
+        end = position + 2
+    elif code < 0x10000:
+        data[position] = 0xE0 | code >> 12
+        data[position + 1] = 0x80 | code >> 6 & 0x3F
+        end = position + 3
+    else:
+        data[position] = 0xF0 | code >> 18
+        data[position + 1] = 0x80 | code >> 12 & 0x3F
+        data[position + 2] = 0x80 | code >> 6 & 0x3F
+        end = position + 4
+    data[end - 1] = 0x80 | code & 0x3F
+    return end
 
 
 @inlined

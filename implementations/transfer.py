@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from warppiece.implementations.host_memory import empty_bytes
 from warppiece.implementations.threads import OrderedJob, thread_count
 
 LARGE_BYTES = 8 << 20
@@ -40,8 +41,7 @@ def upload(host: NDArray[Any], device: Any) -> None:
 
 def download(device: Any) -> NDArray[Any]:
     """A copy of a contiguous array."""
-    host = np.empty(device.shape, device.dtype)
-    target = host.reshape(-1).view(np.uint8)
+    target = empty_bytes(device.nbytes)
 
     def move(begin: int, pinned: NDArray[np.uint8], stream: Any) -> None:
         (device.data + begin).copy_to_host_async(pinned.ctypes.data, len(pinned), stream)
@@ -51,7 +51,8 @@ def download(device: Any) -> NDArray[Any]:
         np.copyto(part, pinned)
 
     _move_slices(device, move)
-    return host
+    host: NDArray[Any] = target.view(device.dtype)
+    return host.reshape(device.shape)
 
 
 def _move_slices(device: Any, move: Callable[[int, NDArray[np.uint8], Any], None]) -> None:

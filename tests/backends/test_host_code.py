@@ -9,7 +9,7 @@ import pytest
 
 from tests.backends.support import assert_same, tables_of
 from warppiece._inputs import as_text
-from warppiece.implementations import rare_rows
+from warppiece.implementations import host_memory, rare_rows
 from warppiece.implementations.gpu.cupy_runtime import CupyRuntime
 from warppiece.implementations.ragged import Ragged
 from warppiece.implementations.reference.backend import ReferenceBackend
@@ -49,6 +49,26 @@ def test_a_batch_cut_from_a_large_buffer_leaves_the_rest_behind():
     batch = as_text(Text(whole.data, whole.offsets[1001:1004]), device_allowed=True)
     assert (batch.data.tobytes(), batch.offsets.tolist()) == (b"playthe ", [0, 4, 8])
     assert np.shares_memory(batch.data, whole.data)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux's memory is recycled")
+def test_host_memory_is_used_again_only_when_its_last_view_has_gone():
+    def block_of(array):
+        return array.base.obj
+
+    size = host_memory.RECYCLED_BYTES
+    first = host_memory.empty_bytes(size)
+    block, view = block_of(first), first.view(np.int32).reshape(-1, 2)[5:]
+    view[:] = 7
+    del first
+    second = host_memory.empty_bytes(size)
+    second[:] = 0
+    assert block_of(second) is not block
+    assert (view == 7).all()
+    del view
+    third = host_memory.empty_bytes(2 * size + 1)
+    third[:] = 1
+    assert (block_of(third) is block, len(third), second.any()) == (True, 2 * size + 1, False)
 
 
 def test_a_mask_cannot_hide_a_bad_offset():

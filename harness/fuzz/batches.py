@@ -15,7 +15,7 @@ COLLISION = "text: a word that collides with a token"
 
 _LONGEST_FILLER = 4096
 _MOST_RARE_ROWS = 65  # each is encoded in Python
-_MOST_PACKED_ROWS = 257
+_MOST_PACKED_ROWS = 20_000
 _MOST_PACKED_BYTES = 1 << 16  # with every row as long as the longest
 
 

@@ -71,7 +71,7 @@ class Checker:
 def _is_broken(target: Target) -> bool:
     """A CUDA context is, for good, after an illegal address."""
     try:
-        Runner(target, Tables(_HARMLESS.vocabulary.with_strings())).run(_HARMLESS.batch)
+        Runner(target, Tables(_HARMLESS.vocabulary.with_strings())).start(_HARMLESS.batch)()
     except Exception:
         return True
     return False
@@ -113,13 +113,17 @@ class _Bench:
 
     def _differences(self, batch: Batch, target: Target) -> Iterator[str]:
         """Every run is held to the oracle, and so the runs are held to each other."""
+        started = []
         for number, (variant, seed) in enumerate(self._runs(batch)):
             expected = self._oracle.expect(variant)
             arrays = vars(expected).values() if isinstance(expected, Ragged) else ()
             sizes = [array.nbytes for array in arrays if hasattr(array, "nbytes")]
             fence = number > 0 and batch.rerun is Rerun.OTHER_JUNK
-            found = self._runner(target, seed, batch).run(variant, sizes, fence=fence)
-            if wrong := difference(variant, expected, found, self._oracle.names):
+            answer = self._runner(target, seed, batch).start(variant, sizes, fence=fence)
+            started.append((variant, expected, answer))
+        # One wait serves them all: processes that share a GPU queue for it at each.
+        for number, (variant, expected, answer) in enumerate(started):
+            if wrong := difference(variant, expected, answer(), self._oracle.names):
                 yield (
                     f"right at first, but not in the rerun ({batch.rerun})\n{wrong}"
                     if number

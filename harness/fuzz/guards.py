@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from warppiece.harness.fuzz.host_memory import aligned_empty
 from warppiece.implementations.arrays import Array, array_module, to_host
 from warppiece.implementations.gpu.runtime import Kernel, Runtime
 
@@ -44,51 +45,69 @@ class GuardedMemory:
         self._forget_freed()
 
     def empty(self, count: int, dtype: DTypeLike) -> Array:
-        itemsize = np.dtype(dtype).itemsize
-        margin, size = self._guard_bytes // itemsize, count * itemsize
+        margin = self._guard_bytes // np.dtype(dtype).itemsize
         whole = self._allocate(count + 2 * margin, dtype)
-        raw = whole.view(np.uint8)
-        raw.fill(self._junk_byte)
-        buffer = whole[margin : margin + count]
-        guards = {"before": raw[: self._guard_bytes], "after": raw[self._guard_bytes + size :]}
-        for side, guard in guards.items():
-            where = f"{side} a buffer of {count} {np.dtype(dtype)}"
-            self._watched.append(_Watch(where, guard, self._junk_byte, weakref.ref(buffer)))
-        return buffer
+        whole.view(np.uint8).fill(self._junk_byte)
+        return self._between_guards(whole)
 
     def copy_in(self, host: NDArray[Any], skew: int = 0) -> Array:
         """An input, `skew` elements past an aligned address, which must stay as it is."""
-        copy = self.empty(skew + len(host), host.dtype)[skew:]
-        copy[:] = self._place(host)
+        margin = self._guard_bytes // host.itemsize
+        image = aligned_empty(skew + len(host) + 2 * margin, host.dtype)  # to go up in one copy
+        image.view(np.uint8).fill(self._junk_byte)
+        image[margin + skew :][: len(host)] = host
+        copy = self._between_guards(self._place(image))[skew:]
         self._watched.append(_Watch("to its input", copy, host))
         return copy
 
-    def finish(self, results: Sequence[Array]) -> list[NDArray[Any]]:
-        """`results` on the host, or an `OverrunError`."""
-        watched, self._watched = self._watched, []
-        fetched = _fetch([*(watch.array for watch in watched), *results])
-        for watch, found in zip(watched, fetched, strict=False):
-            if (found != watch.wanted).any():
-                raise OverrunError(f"it wrote {watch.where}")
-        self._watched = watched  # only now, or a damaged guard would fail every later run
+    def finish(self, results: Sequence[Array]) -> Callable[[], list[NDArray[Any]]]:
+        """Ends a run without waiting. The function gives `results` on the host, or raises."""
+        watched = self._watched
+        fetch = _snapshot([*(watch.array for watch in watched), *results])
         self._forget_freed()
-        return fetched[len(watched) :]
+
+        def collect() -> list[NDArray[Any]]:
+            fetched = fetch()
+            for watch, found in zip(watched, fetched, strict=False):
+                if (found != watch.wanted).any():
+                    self._watched = []  # or a damaged guard would fail every later run
+                    raise OverrunError(f"it wrote {watch.where}")
+            return fetched[len(watched) :]
+
+        return collect
+
+    def _between_guards(self, whole: Array) -> Array:
+        raw, margin = whole.view(np.uint8), self._guard_bytes // whole.dtype.itemsize
+        buffer = whole[margin : len(whole) - margin]
+        end = len(raw) - self._guard_bytes
+        for side, guard in (("before", raw[: self._guard_bytes]), ("after", raw[end:])):
+            where = f"{side} a buffer of {len(buffer)} {whole.dtype}"
+            self._watched.append(_Watch(where, guard, self._junk_byte, weakref.ref(buffer)))
+        return buffer
 
     def _forget_freed(self) -> None:
         self._watched = [w for w in self._watched if w.buffer and w.buffer() is not None]
 
 
-def _fetch(arrays: list[Array]) -> list[NDArray[Any]]:
-    """In one transfer, since processes that share a GPU queue for it at each."""
+def _snapshot(arrays: list[Array]) -> Callable[[], list[NDArray[Any]]]:
+    """Copies them where they lie. The function brings the copy to the host in one transfer."""
     if len({array_module(array) for array in arrays}) != 1:
-        return list(map(to_host, arrays))
+        copies = [to_host(array).copy() for array in arrays]
+        return lambda: copies
     parts = [array.ravel().view(np.uint8) for array in arrays if array.size]
-    joined = to_host(array_module(arrays[0]).concatenate(parts)) if parts else np.empty(0, np.uint8)
-    pieces = np.split(joined, np.cumsum([array.nbytes for array in arrays])[:-1])
-    return [
-        np.frombuffer(piece.tobytes(), array.dtype).reshape(array.shape)
-        for piece, array in zip(pieces, arrays, strict=True)
-    ]
+    joined = array_module(arrays[0]).concatenate(parts) if parts else np.empty(0, np.uint8)
+    kinds = [(array.dtype, array.shape) for array in arrays]
+    ends = np.cumsum([array.nbytes for array in arrays])
+
+    def fetch() -> list[NDArray[Any]]:
+        return [
+            np.frombuffer(piece.tobytes(), dtype).reshape(shape)
+            for piece, (dtype, shape) in zip(
+                np.split(to_host(joined), ends[:-1]), kinds, strict=True
+            )
+        ]
+
+    return fetch
 
 
 class GuardedRuntime:

@@ -1,9 +1,10 @@
 """Runs batches on one backend, in memory that shows what it should not have touched."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import cache
+from typing import Any
 
 from warppiece.harness.emulators import sanitizer
 from warppiece.harness.emulators.cuda_runtime import EmulatedRuntime
@@ -70,10 +71,15 @@ class Runner:
 
     def edges(self, batch: Batch) -> Mapping[str, int]:
         size = len(batch.before) + batch.size + len(batch.after)
-        return self.backend(batch.chunk_bytes)._edges_at(size)
+        return _edges_at(self.backend(batch.chunk_bytes), size)
 
-    def run(self, batch: Batch, result_sizes: Iterable[int] = (), *, fence: bool = False) -> Answer:
-        """The answer, on the host, or the refusal. `fence` puts host text beside a closed page."""
+    def start(
+        self, batch: Batch, result_sizes: Iterable[int] = (), *, fence: bool = False
+    ) -> Callable[[], Answer]:
+        """Runs the batch. The function waits for the answer, on the host, or the refusal.
+
+        `fence` puts host text beside a closed page.
+        """
         backend, text = self.backend(batch.chunk_bytes), batch.text()
         junk_byte = _JUNK_BYTES[batch.junk % len(_JUNK_BYTES)]
         on_host = self._mode is Mode.HOST
@@ -85,7 +91,7 @@ class Runner:
             data = self._memory.copy_in(text.data, batch.skew)
             text = Text(data, self._memory.copy_in(text.offsets))
 
-        result: Ragged | dict[str, Array]
+        result: Ragged | dict[str, Array] | ValueError
         try:
             with junk_from_malloc(junk_byte, result_sizes) if on_host else nullcontext():
                 if batch.call.is_packed:
@@ -95,15 +101,34 @@ class Runner:
                 else:
                     result = backend.encode(text, spans=batch.call.output is Output.SPANS)
         except ValueError as refusal:
-            self._memory.finish([])
-            return refusal
-        if isinstance(result, dict):
-            return dict(zip(result, self._memory.finish(list(result.values())), strict=True))
-        names = ("ids", "offsets", "spans", "word_starts")
-        arrays = {name: getattr(result, name) for name in names}
-        arrays = {name: array for name, array in arrays.items() if array is not None}
-        fetched = self._memory.finish(list(arrays.values()))
-        return replace(result, **dict(zip(arrays, fetched, strict=True)))  # type: ignore[arg-type]
+            result = refusal.with_traceback(None)  # whose frames would keep the buffers
+        arrays = _arrays_of(result)
+        collect = self._memory.finish(list(arrays.values()))
+
+        def answer() -> Answer:
+            fetched: dict[str, Any] = dict(zip(arrays, collect(), strict=True))
+            if isinstance(result, ValueError):
+                return result
+            return fetched if isinstance(result, dict) else replace(result, **fetched)
+
+        return answer
+
+
+def _arrays_of(result: Ragged | dict[str, Array] | ValueError) -> dict[str, Array]:
+    if isinstance(result, dict):
+        return result
+    if isinstance(result, ValueError):
+        return {}
+    arrays = {name: getattr(result, name) for name in ("ids", "offsets", "spans", "word_starts")}
+    return {name: array for name, array in arrays.items() if array is not None}
+
+
+def _edges_at(backend: Backend, text_bytes: int) -> Mapping[str, int]:
+    edges = dict(backend._edges_at(text_bytes))
+    if isinstance(backend, GpuBackend) and "chunk" in edges:
+        # However small it is told to be, a chunk holds a whole segment.
+        edges["chunk"] = max(edges["chunk"], backend._segment_bytes(text_bytes))
+    return edges
 
 
 @cache
@@ -119,7 +144,7 @@ def find_edges(target: Target) -> tuple[list[Edge], list[str]]:
         if chunk_bytes and backend is runner.backend(0):
             continue
         for name, size in backend.edges.items():
-            if 1 < size <= _FARTHEST_EDGE and name in backend._edges_at(size):
+            if 1 < size <= _FARTHEST_EDGE and _edges_at(backend, size).get(name) == size:
                 found.append(Edge(name, size, chunk_bytes))
     near = {edge.name for edge in found if edge.size <= _NEAR_EDGE}
     edges = [edge for edge in found if edge.size <= _NEAR_EDGE or edge.name not in near]

@@ -36,6 +36,7 @@ from warppiece.harness.fuzz.case import (
 )
 from warppiece.harness.fuzz.coverage import MILLION, ROW_MULTIPLES
 from warppiece.harness.fuzz.damaged_files import Damage, FileKind, make_file_case
+from warppiece.harness.fuzz.rarity import has_rare_tokens
 from warppiece.harness.fuzz.vocabularies import Added, Kind, VocabularyRecipe, make_lexicon
 from warppiece.reference.vocabulary import TextRules
 
@@ -44,6 +45,7 @@ T = TypeVar("T")
 BATCHES_PER_ROUND = 40
 FILES_PER_ROUND = 8
 
+_RARE_STEP = 4
 _STORAGES = [
     *(Storage.STRINGS, Storage.CURRENT, Storage.STRINGS, Storage.UNUSUAL),
     *(Storage.STRINGS, Storage.LEGACY, Storage.STRINGS, Storage.STRINGS),
@@ -185,6 +187,8 @@ def draw_batches(
     # Hash files have kernels of their own, so even a short campaign takes each storage in turn.
     lexicon = make_lexicon(replace(recipe, storage=_STORAGES[number % len(_STORAGES)]))
     batches = take(batch_recipes(edges, most_rows), BATCHES_PER_ROUND, f"batches {name}")
+    if has_rare_tokens(lexicon.spec):  # the slow path would redo most of what the kernels did
+        batches = batches[::_RARE_STEP]
     # Hypothesis often varies an earlier example and keeps its seed, which would repeat the text.
     return [make_case(lexicon, replace(b, seed=b.seed * 100 + i)) for i, b in enumerate(batches)]
 

@@ -1,5 +1,6 @@
 """Each check can fail, and says what went wrong."""
 
+import ctypes
 import platform
 from dataclasses import replace
 
@@ -16,16 +17,20 @@ from warppiece.harness.fuzz.case import (
     Fault,
     FileCase,
     Output,
+    Padding,
     Rerun,
     VocabularySpec,
 )
 from warppiece.harness.fuzz.checker import PARSERS, REFERENCE, Checker
 from warppiece.harness.fuzz.guards import GuardedMemory, GuardedRuntime, OverrunError
+from warppiece.harness.fuzz.host_memory import aligned_empty
 from warppiece.reference import tokenizer
 
 SPEC = VocabularySpec(("a", "##b"))
 BATCH = Batch((b"a", b"a ab"), 2, before=b"a")
 SPANS = {"call": Call(Output.SPANS)}
+PADDED = {"call": Call(Output.HUGGING_FACE)}
+UNPADDED = {"call": Call(Output.HUGGING_FACE, padding=Padding.NONE)}
 
 
 def failure_of(name, **changes):
@@ -37,6 +42,9 @@ def failure_of(name, **changes):
     [
         ("WrongLastId", {}, "'a ab'\nids from its token 2\nexpected 2 '##b'\nfound    0 '[UNK]'"),
         ("WrongLastId", {"call": Call(Output.FRAMED)}, "ids from its token 3"),
+        ("WrongLastId", PADDED, "input_ids of output row 1, from column 2\nexpected 2 '##b'"),
+        ("WrongLastId", UNPADDED, "input_ids of output row 1, from column 2"),
+        ("WrongLastId", {"call": Call(Output.CUDF, 2)}, "input_ids of output row 2, from column 0"),
         ("WideIds", {}, "ids should be int32"),
         ("ExtraId", {}, "expected the end"),
         ("SpansFromTheSlice", SPANS, "expected [1, 2]"),
@@ -91,13 +99,27 @@ def test_device_buffers_start_as_junk_between_guards(use_target, index, where):
     memory = GuardedMemory(inner.empty, inner.place)
     runtime = GuardedRuntime(inner, memory)
     memory.start(0x11)
-    junk, zeros = memory.finish([runtime.empty(2, np.int16), runtime.zeros(1, np.int64)])
+    junk, zeros = memory.finish([runtime.empty(2, np.int16), runtime.zeros(1, np.int64)])()
     assert (junk.tolist(), zeros.tolist()) == ([0x1111, 0x1111], [0])
 
     kernel = runtime.compile('extern "C" __global__ void poke(int* to) { *to = 0; }', "poke")
     kernel(1, 1, np.array([runtime.address(runtime.empty(3, np.int32)) + 4 * index]))
     with pytest.raises(OverrunError, match=f"{where} a buffer of 3 int32"):
-        memory.finish([])
+        memory.finish([])()
+
+
+def test_a_run_is_judged_as_it_ended_though_collected_later():
+    memory = GuardedMemory(aligned_empty, lambda array: array)
+    kept = memory.empty(1, np.int8)
+    first = memory.finish([kept])
+    memory.start(7)
+    kept[0] = 1
+    ctypes.memset(kept.ctypes.data + 1, 1, 1)
+    second = memory.finish([])
+    assert first()[0].tolist() == [0]
+    with pytest.raises(OverrunError, match="after a buffer of 1 int8"):
+        second()
+    assert memory.finish([])() == []
 
 
 def test_tokenizers_judges_the_reference(monkeypatch):

@@ -97,6 +97,12 @@ def test_every_declared_edge_is_within_reach(target):
     assert out_of_reach == []
 
 
+def test_a_gpu_chunk_is_not_counted_as_ending_inside_a_segment(use_target):
+    edges, _ = find_edges(use_target("cupy"))
+    segment = max(edge.size for edge in edges if "segment" in edge.name)
+    assert {edge.size for edge in edges if edge.name == "chunk"} == {segment}
+
+
 def test_a_huge_vocabulary_has_more_tokens_than_sixteen_bits_can_count():
     (recipe,) = take(vocabulary_recipes, 1, "any")
     assert len(make_lexicon(replace(recipe, kind=Kind.HUGE)).spec.piece_ids()) > 2**16

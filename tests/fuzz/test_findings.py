@@ -34,11 +34,11 @@ def test_a_bug_at_a_declared_edge_is_found_shrunk_and_saved(tmp_path):
 
 @pytest.mark.parametrize(("name", "fault"), [("Crashes", Fault.CRASH), ("Poisons", Fault.POISONED)])
 def test_the_campaign_outlives_its_worker(tmp_path, name, fault):
-    campaign = run(name, tmp_path, batches=120, shrink_seconds=0)
+    campaign = run(name, tmp_path, batches=200, shrink_seconds=0)
     (finding,), (tally,) = campaign.findings, campaign.tallies
     assert finding.failure.fault is fault
     assert load_case(finding.path).batch.count > 1000
-    assert len(tally.digests) == 120
+    assert len(tally.digests) == 200
     assert tally.failures.total() < 20  # the cases after it passed
 
 

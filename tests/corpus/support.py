@@ -40,10 +40,10 @@ def read(path, block_bytes=1 << 20, piece_bytes=None, **options):
     (source,) = find_sources([path], None, [])
     pieces = split(source, reading, piece_bytes) if piece_bytes else [Piece(source)]
     for block in read_blocks(pieces, Request(reading, block_bytes)):
-        for note in block.notes:
+        found = block.parse(block.read())
+        for note in block.notes + found.notes:
             warnings.warn(note, stacklevel=2)
-        text = block.parse(block.read()).text
-        rows += [decode_row(text, row) for row in range(len(text))]
+        rows += [decode_row(found.text, row) for row in range(len(found.text))]
     return rows
 
 

@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+import pyarrow as pa
 import pytest
 
 from tests.api.tiny import ROOT, run_python
@@ -62,6 +63,21 @@ def test_the_rows_are_those_of_one_process(output, running, tok, small_blocks):
     assert (summary.rows, summary.tokens) == (alone.rows, alone.tokens)
     assert summary.parts_written > 5
     assert not [name for name in listing() if name.startswith(".")]
+
+
+def test_kept_types_are_those_of_one_process(running, tok):
+    table = pa.table({"text": ["a"], "at": pa.array([1], pa.timestamp("s"))})
+    with pa.ipc.new_file("in.arrow", table.schema) as file:
+        file.write_table(table)
+    encode_files("in.arrow", "out.arrow", tok, keep="at", scheduler=running.scheduler_address)
+    assert pa.ipc.open_file(Path("out.arrow").read_bytes()).read_all()["at"] == table["at"]
+
+
+def test_a_cluster_with_no_workers_gets_a_warning(running, tok, monkeypatch):
+    monkeypatch.setattr(distributed.Client, "nthreads", lambda _: {})
+    address = running.scheduler_address
+    with pytest.warns(UserWarning, match="has no workers yet"):
+        encode_files(write_lines("in.txt", ["a"]), "parts", tok, scheduler=address)
 
 
 def test_bad_input_comes_back_as_it_was_raised(running, tok, small_blocks):

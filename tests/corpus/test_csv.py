@@ -141,5 +141,27 @@ def test_a_fault_names_its_line(content, message, output, tok, small_blocks):
 
 def test_an_open_quote_is_not_followed_past_the_limit(monkeypatch):
     monkeypatch.setattr(chunks, "MAX_ROW_BYTES", 100)
-    with pytest.raises(ValueError, match="line 3: longer than the limit"):
+    with pytest.raises(ValueError, match=r"line 3: longer than the limit.*--no-quotes"):
         read(saved('id,text\n1,a\n2,"b\n' + "3,c\n" * 100), 10)
+
+
+@pytest.mark.parametrize(
+    "option", [{"delimiter": ";"}, {"skip_lines": 0}, {"header": False}, {"quotes": False}], ids=str
+)
+def test_options_for_csv_are_not_ignored(option, tok):
+    with pytest.raises(ValueError, match=r"is for CSV and TSV, and in\.txt .*--format csv"):
+        encode_files(saved("id;text\n1;a\n", "in.txt"), "out.npy", tok, **option)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+def test_files_that_were_joined_get_a_warning(encoding, tok):
+    assert read(saved("id,text\n1,text\nid,texts\n")) == ["text", "texts"]
+    with pytest.warns(UserWarning, match=r"in\.csv repeats its header"):
+        encode_files(saved(table().encode(encoding) * 2), "out.npy", tok)
+
+
+def test_stray_quotes_that_join_the_rows_of_a_tsv_get_a_warning():
+    name = saved('id\ttext\n1\t"a\n2\tb"\n\n3\tc\n', "in.tsv")
+    with pytest.warns(UserWarning, match=r"quotes that join lines.*--no-quotes"):
+        assert read(name) == ["a\n2\tb", "c"]
+    assert read(name, quotes=False) == ['"a', 'b"', "c"]

@@ -14,6 +14,9 @@ import pytest
 
 from tests.corpus.support import ROWS, listing, load, numbered, read, write_lines
 from warppiece import AddedToken, Tokenizer, encode_files
+from warppiece._corpus.reading import read_blocks
+from warppiece._corpus.reading.model import Piece, Reading, Request
+from warppiece._corpus.reading.sources import find_sources
 
 MANY = numbered(300)
 COMPRESSORS = {
@@ -76,6 +79,41 @@ def test_a_cut_archive(compression, lost, tok):
     with pytest.raises(ValueError, match=rf"in\.txt\.{compression}.* cut short"):
         encode_files(f"in.txt.{compression}", "out.jsonl", tok)
     assert listing() == [f"in.txt.{compression}"]
+
+
+@pytest.mark.parametrize("compression", COMPRESSORS)
+@pytest.mark.parametrize("place", [0, 8, -12])
+def test_a_damaged_member_is_not_taken_for_the_end(compression, place):
+    member = COMPRESSORS[compression](as_bytes("txt", MANY))
+    damaged = bytearray(member)
+    damaged[place] ^= 0x55
+    if compression in ("gz", "zst"):  # nothing checks some of their bytes
+        damaged[0] = 1
+    Path("in").write_bytes(member + damaged + member)
+    with pytest.raises(ValueError, match="cut short or damaged"):
+        read("in")
+
+
+@pytest.mark.parametrize("compression", ["gz", "bz2", "xz"])
+@pytest.mark.parametrize("padding", [4, 1 << 17])
+def test_padded_and_empty_members(compression, padding):
+    members = map(COMPRESSORS[compression], (b"a\n", b"", b"b\n"))
+    Path("in").write_bytes(b"".join(member + bytes(padding) for member in members))
+    assert read("in") == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (gzip.compress(gzip.compress(b"a", mtime=0), mtime=0), "compressed twice"),
+        (pa.compress(b"a", "lz4", asbytes=True), "LZ4 archive: unpack it"),
+    ],
+    ids=["twice", "lz4"],
+)
+def test_other_archives_are_not_blamed_on_the_encoding(content, message):
+    Path("in").write_bytes(content)
+    with pytest.raises(ValueError, match=message):
+        read("in")
 
 
 def test_a_cut_archive_names_the_line_that_it_reached(tok):
@@ -245,3 +283,37 @@ def test_bad_requests(inputs, output, options, message, tok):
     with pytest.raises((ValueError, FileNotFoundError), match=message):
         encode_files(inputs, output, tok, **options)
     assert listing() == ["empty", "in.jsonl", "in.txt"]
+
+
+@pytest.mark.parametrize("suffix", ["txt", "txt.gz", "csv", "parquet"])
+def test_short_rows_make_smaller_blocks(suffix):
+    name, data = f"in.{suffix}", b"text\n" * (suffix == "csv") + b"a\n" * 50_000
+    Path(name).write_bytes(gzip.compress(data) if suffix == "txt.gz" else data)
+    if suffix == "parquet":
+        pq.write_table(pa.table({"text": ["a"] * 50_000}), name)
+    pieces = list(map(Piece, find_sources([name], None, [])))
+    blocks = read_blocks(pieces, Request(Reading(), 1 << 16))
+    counts = [len(block.parse(block.read()).text) for block in blocks]
+    assert sum(counts) == 50_000
+    assert max(counts) <= 8192
+
+
+def test_the_index_of_pandas_is_not_taken_for_text():
+    pa.table({"body": ["b"]}).to_pandas().set_axis(["label"]).to_parquet("in.parquet")
+    assert read("in.parquet") == ["b"]
+
+
+def test_the_cache_beside_a_saved_dataset_is_not_data(tok):
+    Path("saved").mkdir()
+    for name in ("data-00000-of-00001", "cache-0123456789abcdef_00000_of_00002"):
+        Path(f"saved/{name}.arrow").write_bytes(as_bytes("arrows", ROWS))
+    with pytest.warns(UserWarning, match="not taken as data in saved: cache-"):
+        assert encode_files("saved", "out.npy", tok).rows == len(ROWS)
+
+
+def test_a_file_that_grows_midway_gets_a_warning(tok, monkeypatch):
+    monkeypatch.setattr(
+        "warppiece._corpus.progress.Progress.add", lambda *_: write_lines("in.txt", MANY)
+    )
+    with pytest.warns(UserWarning, match=r"in\.txt changed while it was being read"):
+        encode_files(write_lines("in.txt", MANY[:9]), "out.npy", tok)

@@ -254,5 +254,5 @@ def test_a_plain_install(vocab, tmp_path):
     jobs += ["in.txt -o c.parquet", "in.txt -o parts", "in.txt -o d.npy --workers 1"]
     result = run_python("-c", program, *jobs)
     assert result.stdout.split() == ["0", "0", "2", "2", "2", "2"]
-    assert result.stderr.count("warppiece[arrow]") == 3
-    assert result.stderr.count("warppiece[dask]") == 1
+    assert result.stderr.count("warppiece's `arrow` extra") == 3
+    assert result.stderr.count("warppiece's `dask` extra") == 1

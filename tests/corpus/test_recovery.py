@@ -152,3 +152,18 @@ def test_an_input_that_changes_midway_gives_no_part(tok, monkeypatch):
     with pytest.raises(ValueError, match="changed while it was being read"):
         encode_files("in.txt", "parts", tok)
     assert listing("parts") == []
+
+
+def test_a_mistyped_column_does_not_cost_the_old_parts(tok):
+    encode_files(write_lines("in.csv", ["id,text", "1,a"]), "parts", tok)
+    before = listing("parts")
+    with pytest.raises(ValueError, match="no column 'txet'"):
+        encode_files("in.csv", "parts", tok, "txet", overwrite=True)
+    assert listing("parts") == before
+
+
+def test_the_parts_of_a_killed_cluster_are_cleared_up(tok):
+    Path(".out.npy.parts").mkdir()
+    Path(".out.npy.parts/part-00000-of-00002.parquet").touch()
+    encode_files("in.txt", "out.npy", tok)
+    assert not [name for name in listing() if name.startswith(".")]

@@ -90,7 +90,7 @@ def run(
         None if output == "-" else output,
         tokenizer,
         column,
-        keep=[name for names in keep or () for name in names.split(",")],
+        keep=[name.strip() for names in keep or () for name in names.split(",")],
         format=format,
         encoding=encoding,
         delimiter=delimiter,

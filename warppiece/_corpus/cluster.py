@@ -4,6 +4,7 @@ import logging
 import os
 import pickle
 import threading
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
@@ -83,6 +84,8 @@ def _tokenizer(packed: bytes) -> Tokenizer:
 def _client(workers: int | None, scheduler: str | None) -> Iterator[Any]:
     if workers is None:
         with distributed.Client(scheduler, set_as_default=False) as client:
+            if not client.nthreads():
+                warnings.warn(f"{scheduler} has no workers yet: waiting for one", stacklevel=2)
             yield client
     else:
         with local_cluster(workers) as own, distributed.Client(own, set_as_default=False) as client:

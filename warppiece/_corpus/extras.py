@@ -16,5 +16,5 @@ def require(module: str, purpose: str) -> Any:
     except ImportError as error:
         package = module.partition(".")[0]
         raise MissingExtraError(
-            f"{purpose} needs {package}: run `pip install 'warppiece[{_EXTRAS[package]}]'`"
+            f"{purpose} needs {package}: install warppiece's `{_EXTRAS[package]}` extra"
         ) from error

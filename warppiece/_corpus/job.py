@@ -2,8 +2,9 @@
 
 import os
 import shutil
+import warnings
 from collections.abc import Iterable
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 from warppiece._corpus import writing
@@ -11,7 +12,7 @@ from warppiece._corpus.extras import require
 from warppiece._corpus.pipeline import Job, Pipeline
 from warppiece._corpus.progress import Progress
 from warppiece._corpus.provenance import make_record
-from warppiece._corpus.reading import common_schema
+from warppiece._corpus.reading import check_options, check_start, common_schema
 from warppiece._corpus.reading.model import Piece, Reading, Source
 from warppiece._corpus.reading.sources import find_sources
 from warppiece._corpus.shaping import Shape, Shaper
@@ -69,6 +70,7 @@ def encode_files(
     outputs = [] if target is None else list(writing.files_of(target).values())
     names = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
     sources = find_sources(names, format, outputs)
+    check_options(sources, reading)
     if is_folder:
         require("pyarrow", f"writing Parquet parts to {output}")
     elif target is not None:
@@ -84,24 +86,40 @@ def encode_files(
             _fill_folder(target, sources, tok, job, shown, overwrite, workers, scheduler)
             return shown.total
         with writing.open_sink(target, shaper.columns, schema, job.record, overwrite) as sink:
+            if target is not None:
+                shutil.rmtree(_folder_beside(target), ignore_errors=True)  # a killed job's
             if target is None or not on_cluster:
                 pipeline = Pipeline(tok, job)
                 pipeline.run(list(map(Piece, sources)), sink, shown.add, pipeline.threads)
+                _warn_of_changes(sources)
                 return shown.total
             # Workers cannot share one file, so they write parts beside it, which are joined here.
             from warppiece._corpus.writing.tables import read_batches
 
-            folder = target.with_name(f".{target.name}.parts")
+            folder = _folder_beside(target)
             try:
                 for part in _fill_folder(
                     folder, sources, tok, job, shown, True, workers, scheduler
                 ):
-                    for batch in read_batches(part, shaper.columns):
+                    for batch in read_batches(part, shaper.columns, schema):
                         sink.append(sink.prepare(batch))()
                     part.unlink()
             finally:
                 shutil.rmtree(folder, ignore_errors=True)
     return shown.total
+
+
+def _folder_beside(output: Path) -> Path:
+    return output.with_name(f".{output.name}.parts")
+
+
+def _warn_of_changes(sources: list[Source]) -> None:
+    """Not an error, since a log that is still growing is worth reading."""
+    for source in sources:
+        with suppress(FileNotFoundError):
+            if source.path and source.size and source.path.stat().st_size != source.size:
+                message = f"{source.name} changed while it was being read: rows may be missing"
+                warnings.warn(message, stacklevel=3)
 
 
 def _check_cluster(workers: int | None, scheduler: str | None, output: PathLike | None) -> bool:
@@ -138,6 +156,8 @@ def _fill_folder(
     from warppiece._corpus import parts
 
     planned = parts.plan(folder, sources, job)
+    if overwrite:  # a mistyped option must not cost the old parts
+        check_start(planned[0].piece, job.reading)
     missing = parts.prepare_folder(folder, planned, job, overwrite)
     to_write = {part.path for part in missing}
     for part in planned:

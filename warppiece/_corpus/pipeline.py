@@ -124,7 +124,7 @@ class Pipeline:
         ragged = self._encode(rows, watch)
         summary.rows, summary.null_rows = len(rows.text), rows.nulls
         summary.text_bytes, summary.file_bytes = len(rows.text.data), block.size
-        summary.backends, summary.notes = {ragged.backend}, set(block.notes)
+        summary.backends, summary.notes = {ragged.backend}, {*block.notes, *rows.notes}
         for batch in self.shaper.batches(ragged, rows.kept, self._request.block_bytes):
             self._count(batch, summary)
             watch.lap("pack")

@@ -22,6 +22,7 @@ from warppiece._corpus.reading.model import (
     Source,
 )
 
+_CHECKED_BYTES = 1 << 16
 _READERS = {
     JSONL: "json_lines",
     CSV: "delimited",
@@ -55,6 +56,27 @@ def split(source: Source, options: Reading, size: int) -> list[Piece]:
         else:
             cuts = [start for start, _ in chunks.line_ranges(content, Piece(source), size)][1:]
     return [Piece(source, *ends) for ends in zip([0, *cuts], [*cuts, None], strict=True)]
+
+
+def check_options(sources: list[Source], options: Reading) -> None:
+    """Without this a table under another name would be encoded as lines, delimiters and all."""
+    given = {
+        "--delimiter": options.delimiter is not None,
+        "--skip-lines": options.skip_lines is not None,
+        "--no-header": not options.header,
+        "--no-quotes": not options.quotes,
+    }
+    if any(given.values()) and not any(source.format in (CSV, TSV) for source in sources):
+        raise ValueError(
+            f"{max(given, key=given.__getitem__)} is for CSV and TSV, and {sources[0].name} is "
+            "not read as either: pass --format csv if it is"
+        )
+
+
+def check_start(piece: Piece, options: Reading) -> None:
+    """Raise now for a wrong column or format, which shows at the start."""
+    with closing(read_blocks([piece], Request(options, _CHECKED_BYTES))) as blocks:
+        next(blocks, None)
 
 
 def common_schema(sources: list[Source], options: Reading) -> Any:

@@ -9,16 +9,19 @@ from typing import BinaryIO, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from warppiece._corpus.reading.content import BrokenStreamError, Content, Stream
+from warppiece._corpus.reading.content import BrokenStreamError, Content, Read, Stream
 from warppiece._corpus.reading.model import Piece
 from warppiece._files import open_binary
 
 MAX_ROW_BYTES = 256 << 20
+LEAST_ROW_BYTES = 16
+"""What a shorter row counts for in a block, since each row takes memory of its own."""
 SAMPLE_BYTES = 1 << 20
 """How much of a file's start is looked at for its columns."""
 
 _SCAN_BYTES = 2 << 20  # a mask of this size stays in the processor's cache
 _PROBE_BYTES = 1 << 14
+_OPEN_QUOTE = ", since a quote is not closed: pass --no-quotes if quotes are just text in this file"
 
 Bytes: TypeAlias = NDArray[np.uint8]
 Cut = Callable[[bytes, bool], int]
@@ -42,15 +45,19 @@ def line_chunks(content: Content, piece: Piece, size: int) -> Iterator[Chunk]:
         yield from streamed_chunks(content, piece, size, _last_line_end)
         return
     assert content.source.path is not None
-    for start, stop in line_ranges(content, piece, size):
+    for start, stop in line_ranges(content, piece, size, for_blocks=True):
         read = partial(_read_range, content.source.path, start, stop)
         yield Chunk(read, partial(_line_at, content.source.path, start), stop - start)
 
 
-def line_ranges(content: Content, piece: Piece, size: int) -> Iterator[tuple[int, int]]:
+def line_ranges(
+    content: Content, piece: Piece, size: int, for_blocks: bool = False
+) -> Iterator[tuple[int, int]]:
     start, end = max(piece.start, content.start), piece.stop or content.source.size or 0
     while start < end:
-        target = min(start + size, end) - 1
+        content.file.seek(start)
+        wanted = _fitted(size, content.file.read) if for_blocks else size
+        target = min(start + wanted, end) - 1
         stop = _line_end_from(content.file, target, end)
         if stop is None:
             assert content.source.path is not None
@@ -72,9 +79,10 @@ def streamed_chunks(
     else:
         line_after = partial(int.__add__, 1 + stream.read(skip).count(b"\n"))
 
-    wanted = size
+    wanted = 0
     while True:
         try:
+            wanted = wanted or _fitted(size, stream.peek)
             data = stream.peek(wanted)
             end = cut(data, len(data) < wanted)
         except BrokenStreamError as error:
@@ -83,14 +91,16 @@ def streamed_chunks(
             return
         if not end:
             if wanted > MAX_ROW_BYTES + 1:
-                raise too_long(content.source.name, line_after(lines))
+                # Only a quote can carry a record past the end of a line.
+                advice = _OPEN_QUOTE if data.find(b"\n", 0, MAX_ROW_BYTES) >= 0 else ""
+                raise too_long(content.source.name, line_after(lines), advice)
             wanted = min(4 * wanted, MAX_ROW_BYTES + 2)
             continue
         stream.skip(end)
         chunk = np.frombuffer(data, np.uint8, end)
         share = end if content.is_plain else content.position() - position
         yield Chunk(chunk.view, partial(line_after, lines), share)
-        lines, position, wanted = lines + _count_lines(chunk), position + share, size
+        lines, position, wanted = lines + _count_lines(chunk), position + share, 0
 
 
 def line_bounds(data: Bytes) -> NDArray[np.int64]:
@@ -110,8 +120,9 @@ def check_line_lengths(data: Bytes, bounds: NDArray[np.int64], name: str, chunk:
             raise too_long(name, chunk.first_line() + int((lengths > MAX_ROW_BYTES).argmax()))
 
 
-def too_long(name: str, line: int) -> ValueError:
-    return ValueError(f"{name}, line {line}: longer than the limit of {MAX_ROW_BYTES >> 20} MiB")
+def too_long(name: str, line: int, advice: str = "") -> ValueError:
+    limit = f"{MAX_ROW_BYTES >> 20} MiB"
+    return ValueError(f"{name}, line {line}: longer than the limit of {limit}{advice}")
 
 
 def sample(content: Content, cut: Cut | None = None) -> bytes:
@@ -126,6 +137,15 @@ def sample(content: Content, cut: Cut | None = None) -> bytes:
         if wanted > MAX_ROW_BYTES:
             raise too_long(content.source.name, 1)
         wanted = min(4 * wanted, MAX_ROW_BYTES + 2)
+
+
+def _fitted(size: int, peek: Read) -> int:
+    """`size`, or less if the lines ahead are short."""
+    if size <= _PROBE_BYTES:
+        return size
+    ahead = peek(_PROBE_BYTES)
+    weight = LEAST_ROW_BYTES * (ahead.count(b"\n") or ahead.count(b"\r"))
+    return size * _PROBE_BYTES // max(weight, _PROBE_BYTES)
 
 
 def _last_line_end(data: bytes, is_last: bool) -> int:

@@ -12,12 +12,14 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from warppiece._corpus.reading import columns
+from warppiece._corpus.reading.chunks import LEAST_ROW_BYTES
 from warppiece._corpus.reading.content import Content
 from warppiece._corpus.reading.model import PARQUET, Block, Piece, Request, Rows
 
 _BUFFER_BYTES = 1 << 20
 _BATCH_ROWS = 1024  # few, since a dictionary hides how large rows are until they are decoded
 _END_OF_STREAM = bytes(4)
+_PANDAS_INDEX = "__index_level_"
 
 
 class _File(NamedTuple):
@@ -33,7 +35,11 @@ def blocks(content: Content, piece: Piece, request: Request) -> Iterator[Block]:
     name = content.source.name
     with _opened(content) as file:
         names, types = file.schema.names, file.schema.types
-        choice = columns.choose(name, names, list(map(columns.is_string, types)), request.options)
+        is_text = [
+            columns.is_string(field.type) and not field.name.startswith(_PANDAS_INDEX)
+            for field in file.schema
+        ]
+        choice = columns.choose(name, names, is_text, request.options)
         text, kept = names[choice.text], [names[index] for index in choice.kept]
         if not (columns.is_string(types[choice.text]) or pa.types.is_null(types[choice.text])):
             raise ValueError(
@@ -98,7 +104,7 @@ def _weight(batch: Any) -> int:
             total += column.cast(pa.large_binary()).nbytes
         else:
             total += column.nbytes
-    return total
+    return max(total, LEAST_ROW_BYTES * len(batch))
 
 
 @contextmanager

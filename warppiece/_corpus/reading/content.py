@@ -7,6 +7,7 @@ import sys
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -17,6 +18,7 @@ from warppiece._corpus.reading.sources import COMPRESSED_SUFFIXES
 from warppiece._files import open_binary, split_byte_order_mark
 
 _SNIFFED_BYTES = 4096
+_COMPRESSED_BYTES = 1 << 16
 _COMPRESSIONS = {
     rb"\x1f\x8b": "gzip",
     rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18": "zstd",
@@ -28,6 +30,7 @@ _REFUSED = {
     rb"PK\x03\x04": "a zip archive or a spreadsheet: unpack it, or save it as CSV",
     rb"\xd0\xcf\x11\xe0": "an Office document: save it as CSV or text",
     rb"(?s).{257}ustar(\x0000|  \0)": "a tar archive: unpack it",
+    rb"7z\xbc\xaf\x27\x1c|Rar!\x1a\x07|\x04\x22\x4d\x18": "a 7z, RAR or LZ4 archive: unpack it",
     rb"%PDF-\d": "a PDF: extract its text",
     rb"\x93NUMPY": "a NumPy array, not text",
     rb"version https://git-lfs\S+\r?\noid ": "a Git LFS pointer, not the data: run `git lfs pull`",
@@ -90,6 +93,8 @@ class Content:
         if compression := _sniff(self.stream, _COMPRESSIONS):
             self.stream = Stream(_decompressor(self.stream, compression, source.name))
             self.is_plain = False
+            if _sniff(self.stream, _COMPRESSIONS):
+                raise ValueError(f"{source.name} is compressed twice: unpack it once")
         elif Path(source.name).suffix.lower() in COMPRESSED_SUFFIXES:
             raise ValueError(f"{source.name} is cut short, or is not compressed as its name says")
         if refusal := _sniff(self.stream, _REFUSED):
@@ -163,10 +168,14 @@ def _decompressor(stream: Stream, kind: str, name: str) -> Read:
     if kind == "zstd":
         file = require("pyarrow", f"reading {name}").CompressedInputStream(_File(stream), kind)
         read: Any = file.read
+    elif kind == "gzip":
+        read = import_module(kind).open(_File(stream)).read1  # which keeps what precedes a fault
+    elif kind == "bz2":
+        read = _every_member(stream, import_module(kind).BZ2Decompressor)
     else:
-        module = import_module(kind)
-        read = module.open(_File(stream)).read1  # which keeps what precedes a fault
-        faults += (module.LZMAError,) if kind == "lzma" else ()
+        lzma = import_module(kind)
+        read = _every_member(stream, partial(lzma.LZMADecompressor, lzma.FORMAT_XZ))
+        faults += (lzma.LZMAError,)
 
     def checked(size: int) -> bytes:
         try:
@@ -177,6 +186,29 @@ def _decompressor(stream: Stream, kind: str, name: str) -> Read:
             raise BrokenStreamError(f"the archive is cut short or damaged ({error})") from None
 
     return checked
+
+
+def _every_member(stream: Stream, new_decompressor: Callable[[], Any]) -> Read:
+    """`bz2.open` and `lzma.open` take a damaged member after the first for the end of the file."""
+    member = new_decompressor()
+
+    def read(size: int) -> bytes:
+        nonlocal member
+        while True:
+            data = b""
+            if member.eof:
+                data = member.unused_data.lstrip(b"\0")  # padding
+                while not data:
+                    if not (more := stream.read(_COMPRESSED_BYTES)):
+                        return b""
+                    data = more.lstrip(b"\0")
+                member = new_decompressor()
+            elif member.needs_input and not (data := stream.read(_COMPRESSED_BYTES)):
+                raise EOFError("it has no end mark")
+            if found := member.decompress(data, size):
+                return bytes(found)
+
+    return read
 
 
 def _transcoder(stream: Stream, encoding: str) -> Read:

@@ -1,5 +1,6 @@
 """CSV and TSV. Every cell is a string, just as it was typed."""
 
+import codecs
 from collections.abc import Iterator
 from functools import partial
 from itertools import islice
@@ -8,6 +9,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
+from numpy.typing import NDArray
 
 from warppiece._corpus.reading import chunks, columns
 from warppiece._corpus.reading.chunks import Bytes, Chunk
@@ -15,6 +17,8 @@ from warppiece._corpus.reading.content import Content
 from warppiece._corpus.reading.header import Header, find_header
 from warppiece._corpus.reading.model import CSV, Block, Piece, Reading, Request, Rows
 from warppiece._corpus.reading.records import Syntax
+
+_LINE_ENDS = list(b"\r\n")
 
 
 def blocks(content: Content, piece: Piece, request: Request) -> Iterator[Block]:
@@ -86,7 +90,37 @@ def _parse(
     others = [table[str(index)] for index in kept]
     found = columns.take_rows(table[str(text)], others, schema, request, locate)
     # CSV has no other way to spell null.
-    return found._replace(nulls=int(np.count_nonzero(np.diff(found.text.offsets) == 0)))
+    nulls = int(np.count_nonzero(np.diff(found.text.offsets) == 0))
+    return found._replace(nulls=nulls, notes=tuple(_doubts(name, header, data, len(table))))
+
+
+def _doubts(name: str, header: Header, data: Bytes, rows: int) -> Iterator[str]:
+    """What is valid, but seldom meant. With no line, so that a file gets each warning once."""
+    if header.width == 1:
+        return
+    bounds = chunks.line_bounds(data)
+    starts = bounds[:-1]
+    if header.line and _has_line(data, starts, header.line):
+        yield f"{name} repeats its header, which is encoded as a row: pass joined files one by one"
+    if header.syntax.delimiter == "\t" and rows < len(starts):
+        tabs = np.diff(np.searchsorted(np.flatnonzero(data == ord("\t")), bounds))
+        tabs = tabs[~np.isin(data[starts], _LINE_ENDS)]
+        if rows < len(tabs) and (tabs == header.width - 1).all():
+            yield (
+                f"{name} has quotes that join lines which each look like a row: pass --no-quotes "
+                "if quotes are just text in this file"
+            )
+
+
+def _has_line(data: Bytes, starts: NDArray[np.int64], line: bytes) -> bool:
+    """Each byte leaves fewer candidates, so a few steps settle it."""
+    is_marked = data[starts] == codecs.BOM_UTF8[0]
+    starts = starts + len(codecs.BOM_UTF8) * is_marked
+    starts = starts[starts + len(line) < len(data)]
+    for place, byte in enumerate(line):
+        if not len(starts := starts[data[starts + place] == byte]):
+            return False
+    return bool(np.isin(data[starts + len(line)], _LINE_ENDS).any())
 
 
 def _read(header: Header, runs: list[memoryview]) -> Any:

@@ -29,6 +29,8 @@ class Header(NamedTuple):
     end: int
     """Where the rows start."""
     notes: tuple[str, ...]
+    line: bytes
+    """As it stands in the file, without its line end. Empty with --no-header."""
 
 
 class _Record(NamedTuple):
@@ -115,7 +117,8 @@ def find_header(name: str, sample: bytes, format: str, options: Reading) -> Head
     if len(names) == 1 and len(delimiters) > 1:
         syntax = Syntax(_NO_DELIMITER, options.quotes)
     end = header.end if options.header else start
-    return Header(syntax, len(names), choice, end, tuple(notes))
+    line = sample[header.start : end].rstrip(b"\r\n")
+    return Header(syntax, len(names), choice, end, tuple(notes), line)
 
 
 def _guess(syntax: Syntax, sample: bytes, start: int, options: Reading) -> _Guess | None:

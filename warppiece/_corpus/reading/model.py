@@ -73,6 +73,8 @@ class Rows(NamedTuple):
     kept: Any = None
     """An Arrow table."""
     nulls: int = 0
+    notes: tuple[str, ...] = ()
+    """Warnings for the user."""
 
 
 class Block(NamedTuple):

@@ -2,6 +2,7 @@
 
 import glob
 import os
+import re
 import warnings
 from collections.abc import Iterable
 from pathlib import Path
@@ -20,7 +21,12 @@ _SUFFIXES = {
     **dict.fromkeys((".parquet", ".pq"), PARQUET),
     **dict.fromkeys((".arrow", ".arrows", ".feather", ".ipc"), ARROW),
 }
-_ABOUT_THE_DATA = ("readme", "license", "licence", "dataset_info", "dataset_infos", "dataset_dict")
+# `datasets` leaves the rows of each `map` or `filter` in a cache file beside a saved dataset.
+_NOT_DATA = re.compile(
+    r"(readme|licen[sc]e|dataset_infos?|dataset_dict)(\..*)?|state\.json"
+    r"|cache-[0-9a-f]{16}\w*\.arrow",
+    re.IGNORECASE,
+)
 _NAMES_SHOWN = 5
 
 
@@ -73,8 +79,7 @@ def _in_folder(folder: Path, format: str | None, outputs: list[Path]) -> list[Pa
     for path in _walk(folder, outputs, frozenset()):
         found = _format_of(path)
         is_data = found is not None if format is None else found in (None, format)
-        name = path.name.lower()
-        if is_data and name.partition(".")[0] not in _ABOUT_THE_DATA and name != "state.json":
+        if is_data and not _NOT_DATA.fullmatch(path.name):
             taken.append(path)
         else:
             passed.append(str(path.relative_to(folder)))

@@ -81,8 +81,8 @@ def read_record(path: Path) -> Record | None:
     return record if isinstance(record, dict) else None
 
 
-def read_batches(path: Path, columns: tuple[str, ...]) -> Iterator[Batch]:
-    """The batches that were written to a Parquet file."""
+def read_batches(path: Path, columns: tuple[str, ...], kept: Any) -> Iterator[Batch]:
+    """The batches that were written to a Parquet file, which changes some types of `kept`."""
     with pq.ParquetFile(path) as file:
         for group in range(file.num_row_groups):
             table = file.read_row_group(group)
@@ -90,5 +90,5 @@ def read_batches(path: Path, columns: tuple[str, ...]) -> Iterator[Batch]:
             ragged = Ragged(ids.flatten().to_numpy(), ids.offsets.to_numpy().astype(np.int64))
             mask = table[MASK].combine_chunks().flatten().to_numpy() if MASK in columns else None
             window = table[WINDOW].to_numpy() if WINDOW in columns else None
-            kept = table.drop_columns(list(columns))
-            yield Batch(ragged, mask, window, kept if kept.num_columns else None)
+            others = table.select(kept.names).cast(kept) if kept else None
+            yield Batch(ragged, mask, window, others)

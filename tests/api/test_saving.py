@@ -77,6 +77,15 @@ def test_a_changed_role_does_not_change_the_ids_on_loading(case, role, tmp_path)
     assert_loads_the_same(original, tmp_path)
 
 
+@pytest.mark.parametrize("extras", [[], ["<image>"]])
+def test_extra_special_tokens_are_saved_as_transformers_4_reads_them(extras, tmp_path):
+    original = load(tmp_path, "cased")
+    original.add_special_tokens({"extra_special_tokens": extras})
+    saved = json.loads(Path(original.save_pretrained(tmp_path)[0]).read_bytes())
+    assert "extra_special_tokens" not in saved
+    assert saved.get("additional_special_tokens") == (extras or None)
+
+
 def test_a_role_that_loading_would_add_warns(tmp_path):
     original = load(tmp_path, "cased")
     original.pad_token = "hello"

@@ -79,6 +79,7 @@ def _family(state: State) -> Family:
 
 def _config(description: Description, family: Family) -> dict[str, Any]:
     rules, limit = description.vocabulary.rules, description.model_max_length
+    extras = description.extra_special_tokens
     return {
         FORMAT_KEY: FORMAT_VERSION,
         "tokenizer_class": family.class_name,
@@ -93,7 +94,8 @@ def _config(description: Description, family: Family) -> dict[str, Any]:
         "split_special_tokens": description.split_special_tokens,
         **dict.fromkeys(family.roles),  # a role that is left out would get the class's token
         **description.special_tokens,
-        "extra_special_tokens": description.extra_special_tokens,
+        # transformers 4 fails on a list under the newer name, which 5 saves if it loaded one.
+        **({"additional_special_tokens": extras} if extras else {}),
         # With this key, older files that are left in the folder are not read.
         "added_tokens_decoder": _added_tokens(description),
     }

@@ -38,6 +38,8 @@ class Tokenizer(TokenMethods):
         `hash_seed` gives the same ids. Other keywords are Hugging Face's, such as `revision` and
         `do_lower_case`; one that is not supported raises a TypeError.
         """
+        if not hasattr(hash_seed, "__index__"):
+            raise TypeError(f"hash_seed must be an integer, not {hash_seed!r}")
         if backend != AUTO:
             choose_backend(backend)  # so that one which cannot run fails before any download
         return cls(load(pretrained_model_name_or_path, **keywords), backend, hash_seed)

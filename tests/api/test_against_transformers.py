@@ -122,6 +122,8 @@ FOLDERS = {
     "generic": generic(),
     "generic ignores do_lower_case": {"tokenizer": CASED}
     | config("TokenizersBackend", do_lower_case=True, mask_token="<m>"),
+    "ModernBERT ignores the class": {"tokenizer": CASED, "config": {"model_type": "modernbert"}}
+    | config(),
     "generic obeys the file": generic(model=ODD_MODEL, normalizer=normalizer(clean_text=False)),
     "generic with padding": generic(**LEFT),
     "no normaliser": generic(normalizer=None),

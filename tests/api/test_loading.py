@@ -3,8 +3,10 @@
 import gzip
 import json
 import re
+from pathlib import Path
 
 import huggingface_hub
+import numpy as np
 import pytest
 
 from tests.api.tiny import IDS, PIECES, ids, model, normalizer, save, template
@@ -54,6 +56,8 @@ def test_lower_casing_a_cased_vocabulary_by_default_warns(tmp_path):
     with pytest.warns(UserWarning, match="set do_lower_case") as caught:
         assert encode(tmp_path, "Hello") == ids("hello")
     assert caught[0].filename == __file__
+    with pytest.warns(UserWarning, match="set do_lower_case"):
+        assert encode(tmp_path, "Hello", do_lower_case=None) == ids("hello")
     assert encode(tmp_path, "Hello", do_lower_case=True) == ids("hello")
 
 
@@ -142,6 +146,8 @@ def test_unsupported_tokenizer_json(sections, message, tmp_path):
         ({"tokenizer_config": {"tokenizer_class": "BertJapaneseTokenizer"}}, "BertJapanese"),
         ({"tokenizer_config": {"tokenizer_class": "TokenizersBackend"}}, "needs a tokenizer.json"),
         ({"config": {"model_type": "roformer"}}, "'roformer' is not known to use BERT's"),
+        ({"config": {"model_type": "roformer"}, "tokenizer": standard()}, "'roformer' is not"),
+        ({"config": {"model_type": "splinter"}, "tokenizer": standard()}, "'splinter' is not"),
     ],
 )
 def test_other_classes_are_refused_unless_bert_is_forced(files, message, tmp_path):
@@ -172,6 +178,19 @@ def test_a_bad_setting_names_itself_and_its_source(key, value, vocab, tmp_path):
         load(vocab, **{key: value})
     with pytest.raises(ValueError, match=rf"tokenizer_config\.json: '{key}' must be"):
         load(save(tmp_path, PIECES, tokenizer_config={key: value}))
+
+
+def test_keywords_may_be_numpy_numbers_and_paths(tmp_path):
+    save(tmp_path / "inner", PIECES)
+    loaded = load(tmp_path, subfolder=Path("inner"), model_max_length=np.int64(7))
+    assert (loaded.model_max_length, type(loaded.model_max_length)) == (7, int)
+
+
+def test_a_keyword_that_cannot_apply_names_itself(vocab):
+    with pytest.raises(NotADirectoryError, match="no subfolder 'inner'"):
+        Tokenizer.from_pretrained(vocab, subfolder="inner")
+    with pytest.raises(TypeError, match="hash_seed must be an integer, not None"):
+        Tokenizer.from_pretrained(vocab, hash_seed=None)
 
 
 def test_an_unknown_keyword_names_itself(vocab):

@@ -8,6 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from warppiece._files import PathLike
 from warppiece._loading import tokenizer_json, tokens
 from warppiece._loading.description import Description, Template
@@ -40,6 +42,7 @@ _KEYWORDS = (
 )
 NO_LIMIT = 10**20  # Hugging Face writes "no limit" as a length past this
 FORMAT_KEY, FORMAT_VERSION = "warppiece_format", 1  # in a tokenizer_config.json that we wrote
+_NUMBERS = (int, float, np.integer, np.floating)
 _CALLER = 5  # the stack level, from a method of `_Sources`, of whoever called `from_pretrained`
 
 
@@ -51,6 +54,8 @@ def load(name: PathLike, **keywords: Any) -> Description:
             hint = f"; did you mean {close[0]!r}?" if close else ""
             raise TypeError(f"from_pretrained() does not support the keyword {keyword!r}{hint}")
     hub_options = {key: keywords.pop(key) for key in HUB_KEYWORDS if key in keywords}
+    if isinstance(keywords.get("subfolder"), os.PathLike):
+        keywords["subfolder"] = os.fspath(keywords["subfolder"])
     given = Fields(keywords, "from_pretrained()")
     files = locate(name, given.get("subfolder", str, ""), hub_options)
     return _Sources(files, given).describe(os.fspath(name))
@@ -183,7 +188,7 @@ class _Sources:
                 message = f"ignoring {ignored}: with {GENERIC.class_name}, tokenizer.json decides"
                 warnings.warn(message, stacklevel=_CALLER)
             return rules
-        stated = "do_lower_case" in self.keywords or "do_lower_case" in self.config
+        stated = self._layer("do_lower_case").values.get("do_lower_case") is not None
         if not stated and _is_cased(self.pieces):
             warnings.warn(
                 f"{self._vocabulary_file()} has capital letters, but text will be lower-cased, as "
@@ -220,7 +225,7 @@ class _Sources:
         length = layer.values.get(key)
         if length is None:
             return None
-        if isinstance(length, bool) or not isinstance(length, int | float) or not length >= 0:
+        if isinstance(length, bool) or not isinstance(length, _NUMBERS) or not length >= 0:
             raise layer.wrong(key, "a number of tokens")
         return None if length > NO_LIMIT else int(length)
 

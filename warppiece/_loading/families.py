@@ -58,6 +58,11 @@ _BERT_MODEL_TYPES = """align bark bert blip bros chinese_clip convbert distilber
     flava git grounding-dino layoutlm lxmert megatron-bert mm-grounding-dino mobilebert nezha
     nomic_bert qdqbert realm retribert squeezebert tvp vilt visual_bert"""
 _BY_MODEL_TYPE = dict.fromkeys(_BERT_MODEL_TYPES.split(), BERT) | {"mpnet": MPNET}
+# AutoTokenizer obeys their tokenizer.json, whichever class is named.
+_FILE_RULED_TYPES = ("modernbert", "modernbert-decoder")
+# WordPiece too, but their classes split text or lay out rows in ways that the file does not show.
+_OTHER_WORDPIECE_TYPES = """bert-japanese cpmant funnel layoutlmv2 prophetnet roc_bert roformer
+    splinter tapas"""
 
 
 def choose_family(keywords: Fields, config: Fields, model: Fields, has_json: bool) -> Family:
@@ -66,6 +71,9 @@ def choose_family(keywords: Fields, config: Fields, model: Fields, has_json: boo
         if forced not in _BY_MODEL_TYPE:
             raise keywords.wrong("tokenizer_type", "'bert' or 'mpnet'")
         return _BY_MODEL_TYPE[forced]
+    model_type = model.get("model_type", str, None)
+    if has_json and model_type in _FILE_RULED_TYPES:
+        return GENERIC
     for file in (config, model):
         if name := file.get("tokenizer_class", str, None):
             family = _BY_CLASS.get(name.removesuffix("Fast"))
@@ -77,10 +85,10 @@ def choose_family(keywords: Fields, config: Fields, model: Fields, has_json: boo
             if family is GENERIC and not has_json:
                 raise ValueError(f"{file.source} names {name}, which needs a tokenizer.json")
             return family
-    model_type = model.get("model_type", str, None)
     if model_type is None:
         return UNNAMED if has_json else BERT
-    if model_type not in _BY_MODEL_TYPE and not has_json:
+    file_can_rule = has_json and model_type not in _OTHER_WORDPIECE_TYPES.split()
+    if model_type not in _BY_MODEL_TYPE and not file_can_rule:
         raise ValueError(
             f"{model.source}: the model type {model_type!r} is not known to use BERT's "
             "tokenizer; if it does, pass tokenizer_type='bert'"

@@ -41,6 +41,8 @@ def locate(name: PathLike, subfolder: str, hub_options: dict[str, Any]) -> Files
     if path.is_dir():
         folder = path / subfolder
     elif path.exists():
+        if subfolder:
+            raise NotADirectoryError(f"{name} is a file, so it has no subfolder {subfolder!r}")
         return _with_siblings(path)
     elif isinstance(name, str) and _could_be_on_hub(name):
         folder = _download(name, subfolder, hub_options) / subfolder

@@ -262,6 +262,7 @@ def test_tokenize(unchanged, flag):
         (lambda t: t.decode([5, -100]), OverflowError, "-100 cannot be a token id; replace"),
         (lambda t: t.convert_ids_to_tokens(1 << 32), OverflowError, "4294967296"),
         (lambda t: t.decode([5.0]), TypeError, "float"),
+        (lambda t: t.convert_ids_to_tokens([[5], [6]]), TypeError, "a flat row of integers"),
         (lambda t: t.decode(""), TypeError, "not str"),
         (lambda t: t.decode([5], skip_specials=True), TypeError, "skip_specials"),
         (lambda t: t.encode("x", max_len=3), TypeError, "max_len"),

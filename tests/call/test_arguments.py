@@ -11,6 +11,7 @@ from warppiece import Text, Tokenizer
 from warppiece._call import entry
 
 LONG = "a b c a b c"
+WORDS = {"is_split_into_words": True}
 
 
 def test_shapes(tok):
@@ -60,7 +61,13 @@ def test_special_tokens_are_split_for_one_call(load, target):
         ([None], {}, ValueError, "text"),
         ([b"a"], {}, ValueError, "bytes"),
         ([["a", None]], {}, TypeError, "row 1"),
-        ([["a", "b"], ["a", 3]], {}, TypeError, "row 1"),
+        ([["a", "b"], ["a", 3]], {}, TypeError, "^in the second texts, row 1 is not a str"),
+        ([[("a", "b"), ("a", "\ud800")]], {}, ValueError, "^in the second texts, row 1 .* U.D800"),
+        ([[["a", "b"], [], ["c", 3]]], WORDS, TypeError, "^row 2, word 1 is not a str"),
+        ([[["a", "b"], ["\ud800"]]], WORDS, ValueError, "^row 1, word 0 is not valid Unicode"),
+        ([["a"], ["b", None]], WORDS, TypeError, "^in the second texts, row 0, word 1 is not"),
+        ([[["a", "b"]], [["a"], ["b"]]], WORDS, ValueError, "has 1 rows, but text_pair has 2"),
+        (["a"], {"add_special_tokens": None}, TypeError, "add_special_tokens"),
         ([["a", "b"], ["a"]], {}, ValueError, "text_pair has 1"),
         ([["a"], "b"], {}, TypeError, "text_pair"),
         (["a", ["b"]], {}, TypeError, "text_pair"),
@@ -103,6 +110,14 @@ def test_bad_arguments_are_named(host_tok, arguments, keywords, error, message):
 def test_rows_that_do_not_fit_are_named(tok, pair, keywords, message):
     with pytest.raises(ValueError, match=message):
         tok(["a", LONG], pair, **keywords)
+
+
+def test_invalid_utf8_in_a_pair_names_its_side_and_row(tok):
+    good, bad = ["a", "b"], Text(b"ab\xff", [0, 1, 3])
+    with pytest.raises(ValueError, match=r"^row 1 is not valid UTF-8"):
+        tok(bad, good)
+    with pytest.raises(ValueError, match=r"^in the second texts, row 1 is not valid .* byte 1"):
+        tok(good, bad)
 
 
 def test_padding_needs_a_pad_token(load):

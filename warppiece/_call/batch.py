@@ -28,21 +28,44 @@ def read_batch(text: Any, text_pair: Any, in_words: bool, device_allowed: bool) 
     if text is None or isinstance(text, bytes | bytearray):
         raise ValueError(f"text must be a str or a batch of them, not {type(text).__name__}")
     sides, is_single = _word_sides(text, text_pair) if in_words else _sides(text, text_pair)
-    word_bounds = None
+    read, word_bounds = as_text, None
     if in_words:
-        counts = list(map(len, sides))
+        read = _words_as_text
         word_bounds = np.fromiter(accumulate(map(len, chain(*sides)), initial=0), np.int64)
-        sides = [list(chain(*side)) for side in sides]
-    first = as_text(sides[0], device_allowed=device_allowed)
+    first = read(sides[0], device_allowed=device_allowed)
+    samples = len(sides[0] if in_words else first)
     if len(sides) == 1:
-        return Batch(first, counts[0] if in_words else len(first), False, is_single, word_bounds)
+        return Batch(first, samples, False, is_single, word_bounds)
 
-    second = as_text(sides[1], device_allowed=device_allowed)
-    if not in_words:
-        counts = [len(first), len(second)]
-    if counts[0] != counts[1]:
-        raise ValueError(f"text has {counts[0]} rows, but text_pair has {counts[1]}")
-    return Batch(_joined(first, second), counts[0], True, is_single, word_bounds)
+    try:
+        second = read(sides[1], device_allowed=device_allowed)
+        if is_on_device(second.data):
+            check_offsets(second)
+    except (TypeError, ValueError) as error:
+        raise in_second_text(error) from None
+    if (count := len(sides[1] if in_words else second)) != samples:
+        raise ValueError(f"text has {samples} rows, but text_pair has {count}")
+    if is_on_device(first.data):
+        check_offsets(first)
+    return Batch(_joined(first, second), samples, True, is_single, word_bounds)
+
+
+def in_second_text(error: Exception) -> Exception:
+    kind = TypeError if isinstance(error, TypeError) else ValueError
+    return kind(f"in the second texts, {error}")
+
+
+def _words_as_text(texts: Any, *, device_allowed: bool = False) -> Text:
+    """A row for each word. An error counts rows as the caller does, and words within them."""
+    try:
+        return as_text(list(chain(*texts)))
+    except (TypeError, ValueError):
+        for row, words in enumerate(texts):
+            try:
+                as_text(list(words))
+            except (TypeError, ValueError) as error:
+                raise type(error)(f"row {row}, word {str(error).removeprefix('row ')}") from None
+        raise
 
 
 def _sides(text: Any, text_pair: Any) -> tuple[list[Any], bool]:
@@ -96,12 +119,10 @@ def _unzipped(pairs: Sequence[Any]) -> list[Any]:
 
 
 def _joined(first: Text, second: Text) -> Text:
-    """On the device if either is."""
+    """On the device if either is. Their offsets must be sound."""
     xp = array_module(first.data if is_on_device(first.data) else second.data)
     data, offsets, size = [], [xp.zeros(1, np.int64)], 0
     for text in (first, second):
-        if is_on_device(text.data):
-            check_offsets(text)
         begin, end = int(text.offsets[0]), int(text.offsets[-1])
         data.append(xp.asarray(text.data[begin:end]))
         offsets.append(xp.asarray(text.offsets[1:]) + (size - begin))

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from warppiece._call.batch import Batch
+from warppiece._call.batch import Batch, in_second_text
 from warppiece._call.options import DO_NOT_PAD, LONGEST, Options
 from warppiece._call.origins import find_origins
 from warppiece._call.truncation import all_windows, first_windows, truncate
@@ -19,7 +19,7 @@ from warppiece.implementations.packing.layout import (
 from warppiece.implementations.packing.room import require_room
 from warppiece.implementations.packing.windows import bounds_of
 from warppiece.implementations.ragged import Ragged
-from warppiece.implementations.text import Text
+from warppiece.implementations.text import InvalidUtf8Error, Text
 
 
 class Job(NamedTuple):
@@ -47,7 +47,12 @@ class Job(NamedTuple):
             return backend._encode_padded(batch.text, options.layout, allocate)
 
         with_origins = OFFSETS in options.layout.outputs
-        ragged = backend.encode(batch.text, spans=with_origins)
+        try:
+            ragged = backend.encode(batch.text, spans=with_origins)
+        except InvalidUtf8Error as error:
+            if (row := error.row - batch.samples) < 0:
+                raise
+            raise in_second_text(InvalidUtf8Error(row, error.byte, error.reason)) from None
         origins = None
         if with_origins:
             origins = find_origins(backend.tables, batch, ragged, options.trim_offsets)

@@ -104,6 +104,8 @@ def _parse(
     if padding != DO_NOT_PAD and pad_id is None:
         raise ValueError("padding needs a pad token, and this tokenizer has none: set `pad_token`")
 
+    if given.add_special_tokens is None:  # which elsewhere asks for the default, and is not False
+        raise TypeError("add_special_tokens must be True or False, not None")
     framed = bool(given.add_special_tokens) and template.frame is not None
     keep = NO_LIMIT
     if truncation != DO_NOT_TRUNCATE:

@@ -32,7 +32,10 @@ def as_lists(value: Any) -> Any:
 def checked_ids(ids: Iterable[Any]) -> list[int]:
     if isinstance(ids, str | bytes):
         raise TypeError(f"token ids must be integers, not {type(ids).__name__}")
-    checked = list(map(operator.index, ids))
+    try:
+        checked = list(map(operator.index, ids))
+    except TypeError as error:
+        raise TypeError(f"token ids must be a flat row of integers: {error}") from None
     if checked and not 0 <= min(checked) <= max(checked) < _ID_LIMIT:
         wrong = next(id_ for id_ in checked if not 0 <= id_ < _ID_LIMIT)
         hint = "; replace the labels that a loss ignores first" if wrong == -100 else ""

@@ -33,8 +33,8 @@ class TransformersTokenizer(Tokenizer, transformers.PreTrainedTokenizerBase):  #
         return defaults[name]
 
     def __call__(self, text: Any = None, text_pair: Any = None, **options: Any) -> BatchEncoding:
-        if options.get("return_tensors") == "pt":
-            options.setdefault("device", "cpu")
+        if options.get("return_tensors") == "pt" and options.get("device") is None:
+            options["device"] = "cpu"
         try:
             return _as_theirs(super().__call__(text, text_pair, **options))
         except ValueError as error:

@@ -88,11 +88,24 @@ def test_pad(both, rows, names, label, make, shape, options, limit):
         {"input_ids": ROWS, "label": [np.ones(2, np.float32)] * 2},
         {"input_ids": ROWS, "label": [torch.tensor(0.5), torch.tensor(1.0)]},
         {"input_ids": ROWS, "label": [True, False]},
+        {"input_ids": ROWS, "label": [np.ones(2, np.float64)] * 2},
+        {"input_ids": ROWS, "label": [np.ones(2, np.float16)] * 2},
+        {"input_ids": ROWS, "label": [np.float64(0.1), np.float64(1)]},
+        {"input_ids": ROWS, "label": [torch.tensor(0.1, dtype=torch.float64)] * 2},
+        {"input_ids": ROWS, "label": [[1, 0.5], [0, 1]]},
     ],
 )
 def test_other_values(both, examples):
     ours, theirs = (t.pad(copy.deepcopy(examples), return_tensors="pt") for t in both)
     assert comparable(ours) == comparable(theirs)
+
+
+def test_a_column_of_strings_can_be_an_array_but_not_a_tensor(both):
+    examples = {"input_ids": ROWS, "name": ["first", "second"]}
+    ours, theirs = (t.pad(copy.deepcopy(examples), return_tensors="np") for t in both)
+    assert comparable(ours) == comparable(theirs)
+    with pytest.raises(ValueError, match="'name' does not hold numbers"):
+        both[0].pad(examples, return_tensors="pt")
 
 
 def test_the_result_of_a_call_is_padded_and_left_as_it_was(both):

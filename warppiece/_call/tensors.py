@@ -96,14 +96,22 @@ def convert(name: str, value: Any, kind: str, prepend_axis: bool) -> Any:
         array = _library("cupy").from_dlpack(value)
     else:
         array = _as_numpy(name, value, library)
+        if kind != "np" and array.dtype.kind not in "biuf":
+            raise ValueError(f"{name!r} does not hold numbers, so it cannot become a tensor")
         if kind == "cp":
             array = _library("cupy").asarray(array)
         elif kind == "pt":
             torch = _library("torch")
             # Python's floats take torch's default type, and not NumPy's.
-            is_float = array.dtype.kind == "f" and library == "builtins"
+            is_float = array.dtype.kind == "f" and not hasattr(_first_item(value), "dtype")
             array = torch.tensor(array, dtype=torch.get_default_dtype() if is_float else None)
     return array[None] if prepend_axis else array
+
+
+def _first_item(value: Any) -> Any:
+    while isinstance(value, list | tuple) and value:
+        value = value[0]
+    return value
 
 
 def _as_numpy(name: str, value: Any, library: str) -> Any:
@@ -113,8 +121,6 @@ def _as_numpy(name: str, value: Any, library: str) -> Any:
         array = np.asarray(value.cpu() if library == "torch" else value)
     except ValueError:
         raise ValueError(f"the rows of {name!r} differ in length: pad them first") from None
-    if array.dtype.kind not in "biuf":
-        raise ValueError(f"{name!r} does not hold numbers, so it cannot become a tensor")
     return array.astype(np.int64) if array.size == 0 and library == "builtins" else array
 
 

@@ -70,7 +70,7 @@ def test_each_check_comes_before_the_next(tokenizer):
 
 @pytest.mark.parametrize("truncation", [False, "do_not_truncate", 0, None])
 def test_no_truncation_warns_at_the_callers_line(truncation, tokenizer):
-    with pytest.warns(UserWarning, match="overflowing tokens") as caught:
+    with pytest.warns(UserWarning, match="^When truncation is not True, .*overflowing") as caught:
         result = tokenizer(["1 2 3"], 2, 1, add_special_tokens=False, truncation=truncation)
     assert [warning.filename for warning in caught] == [__file__]
     assert lists(result)[0] == [[1, 2], [3, 0]]

@@ -130,8 +130,8 @@ def _check_untruncated(add_special_tokens: bool) -> None:
             "special tokens are added only to truncated rows: pass truncation=True or "
             "add_special_tokens=False"
         )
-    warnings.warn(
-        "without truncation, overflowing tokens are always returned, as further windows; "
+    warnings.warn(  # It opens as cuDF's did, for the filters that pipelines have.
+        "When truncation is not True, overflowing tokens are always returned, as further windows; "
         "Hugging Face returns them only on request",
         UserWarning,
         stacklevel=3,

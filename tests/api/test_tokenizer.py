@@ -6,7 +6,7 @@ import pytest
 
 import warppiece
 from tests.api.tiny import ids, run_python
-from warppiece import Text, Tokenizer
+from warppiece import SubwordTokenizer, Text, Tokenizer
 
 ROWS = ["Hello worlds,", "", "中文 nope"]
 BARE = [ids("hello world ##s ,"), [], ids("中 文 [UNK]")]
@@ -53,3 +53,18 @@ def test_importing_loads_nothing_heavy():
     heavy = "cuda cupy huggingface_hub numba pandas polars pyarrow torch transformers triton typer"
     assert "warppiece" in loaded
     assert not loaded & set(heavy.split())
+
+
+def public(thing):
+    return {name for name in dir(thing) if not name.startswith("_")}
+
+
+def test_no_attribute_is_public_but_hugging_faces_and_ours(tokenizer, vocab):
+    from transformers import BertTokenizer
+
+    theirs = BertTokenizer.from_pretrained(vocab.parent)
+    ours = {name for name in public(tokenizer) if not hasattr(theirs, name)}
+    assert ours - {"backend"} == {"as_transformers", "encode_ragged"}
+    assert public(tokenizer(ROWS)) <= public(theirs(ROWS))
+    assert public(tokenizer(ROWS)[0]) <= public(theirs(ROWS)[0])
+    assert public(SubwordTokenizer(vocab)) == {"backend", "do_lower_case"}

@@ -1,6 +1,7 @@
 """Real Dask clusters, which the tests start on the loopback address."""
 
 import os
+import signal
 from pathlib import Path
 
 import pyarrow as pa
@@ -50,6 +51,11 @@ def test_the_cluster_is_private_and_each_worker_has_a_gpu_of_its_own(running, gp
         processes = [os.getpid(), *client.run(os.getpid).values()]
     sockets = [each for pid in processes for each in psutil.Process(pid).net_connections()]
     assert {each.laddr.ip for each in sockets} == {"127.0.0.1"}
+
+
+def test_workers_leave_ctrl_c_to_their_parent(running):
+    with distributed.Client(running, set_as_default=False) as client:
+        assert set(client.run(signal.getsignal, signal.SIGINT).values()) == {signal.SIG_IGN}
 
 
 @pytest.mark.parametrize("output", ["parts", "out.npy", "out.jsonl", "out.parquet"])

@@ -3,6 +3,7 @@
 import logging
 import os
 import pickle
+import signal
 import threading
 import warnings
 from collections.abc import Iterator
@@ -92,6 +93,14 @@ def _client(workers: int | None, scheduler: str | None) -> Iterator[Any]:
             yield client
 
 
+class _Worker(distributed.Worker):  # type: ignore[misc]
+    """Ctrl-C reaches every process of a terminal. It is left to the one that closes the cluster."""
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        super().__init__(*arguments, **options)
+
+
 @contextmanager
 def local_cluster(workers: int) -> Iterator[Any]:
     """Processes that listen on loopback alone, share the cores, and take the GPUs in turn."""
@@ -104,7 +113,12 @@ def local_cluster(workers: int) -> Iterator[Any]:
         if gpus:
             environment["CUDA_VISIBLE_DEVICES"] = gpus[index % len(gpus)]
         tasks = min(max(cores // THREADS_PER_PART, 1), _MOST_TASKS_PER_WORKER)
-        options = {"env": environment, "nthreads": tasks, "memory_limit": 0}
+        options = {
+            "env": environment,
+            "nthreads": tasks,
+            "memory_limit": 0,
+            "worker_class": _Worker,
+        }
         return {"cls": distributed.Nanny, "options": private | options | quiet}
 
     quiet = {"silence_logs": logging.ERROR}

@@ -12,13 +12,13 @@ from pathlib import Path
 
 from warppiece.harness.fuzz.batches import Edge
 from warppiece.harness.fuzz.case import AnyCase, Case, FileCase
-from warppiece.harness.fuzz.checker import PARSERS, REFERENCE
+from warppiece.harness.fuzz.checker import HARMLESS, PARSERS, REFERENCE
 from warppiece.harness.fuzz.coverage import MILLION, wanted_classes, wanted_text_classes
 from warppiece.harness.fuzz.findings import Finding, shrunk
 from warppiece.harness.fuzz.parsers import WANTED_FILE_CLASSES
 from warppiece.harness.fuzz.saved import save_case
 from warppiece.harness.fuzz.tally import Tally
-from warppiece.harness.fuzz.worker import TIMEOUT, Worker
+from warppiece.harness.fuzz.worker import TIMEOUT, Worker, WorkerError
 from warppiece.harness.targets import Mode, Target, find_target
 from warppiece.implementations.registry import backend_names
 
@@ -89,7 +89,7 @@ class Campaign:
         try:
             with workers[0], ThreadPoolExecutor(len(workers)) as pool:
                 try:
-                    for tally in self._running:
+                    for tally in self._running.copy():
                         self._survey(tally, workers[0])
                     jobs = [pool.submit(self._work, worker) for worker in workers]
                     for job in wait(jobs, return_when=FIRST_EXCEPTION).done:
@@ -115,13 +115,21 @@ class Campaign:
         elif tally.target == REFERENCE:
             tally.wanted = wanted_text_classes(most_rows=1)  # it takes a row at a time
         else:
-            edges, tally.edges_out_of_reach = worker.ask("edges", tally.target)
+            try:
+                edges, tally.edges_out_of_reach = worker.ask("edges", tally.target)
+            except WorkerError:
+                # A backend that cannot even be made is a finding, and the others go on.
+                edges = []
+                self._check(HARMLESS, tally, worker)
+                if not tally.failures:
+                    raise
+                self._running.remove(tally)
             self._edges.update(edges)
             tally.wanted = wanted_classes({edge.name for edge in edges}, tally.most_rows)
 
     def _should_stop(self) -> bool:
         backends = [tally for tally in self._running if tally.target != PARSERS]
-        done = min(len(tally.digests) for tally in backends or self._running)
+        done = min((len(tally.digests) for tally in backends or self._running), default=math.inf)
         return self._is_over or done >= self.plan.batches or self._elapsed() >= self.plan.seconds
 
     def _draw(self, worker: Worker) -> list[AnyCase]:
@@ -162,6 +170,9 @@ class Campaign:
         self._keep(shrunk(finding, worker, self.plan.shrink_seconds))
 
     def _keep(self, finding: Finding) -> None:
+        key = finding.target, finding.case, finding.failure
+        if any(key == (kept.target, kept.case, kept.failure) for kept in self.findings):
+            return  # another kind of failure shrank to this one
         plan = self.plan
         options = ["--mutant", plan.mutant] * bool(plan.mutant) + ["--sanitize"] * plan.sanitize
         path = save_case(finding.case, plan.folder, finding.about())

@@ -21,7 +21,7 @@ from warppiece.harness.fuzz.coverage import classify
 from warppiece.harness.fuzz.guards import OverrunError
 from warppiece.harness.fuzz.oracle import Oracle
 from warppiece.harness.fuzz.parsers import check_files
-from warppiece.harness.fuzz.runner import Runner
+from warppiece.harness.fuzz.runner import Runner, WrongTypeError
 from warppiece.harness.fuzz.storage import build_tables
 from warppiece.harness.targets import Mode, Target
 from warppiece.implementations.ragged import Ragged
@@ -33,10 +33,10 @@ if TYPE_CHECKING:
 REFERENCE = Target("reference", Mode.HOST)
 """It is the others' oracle, so its own is Hugging Face's `tokenizers`."""
 PARSERS = Target("parsers", Mode.HOST)
+HARMLESS = Case(VocabularySpec(("a",)), Batch((b"a",), 1))
 
 _ROWS_ALONE = 4
 _TRACEBACK_FRAMES = 3
-_HARMLESS = Case(VocabularySpec(("a",)), Batch((b"a",), 1))
 
 
 @dataclass(frozen=True)
@@ -61,6 +61,8 @@ class Checker:
             return self._bench.check(case, target, fresh)
         except OverrunError as error:
             return Outcome(Failure(Fault.OVERRUN, str(error)))
+        except WrongTypeError as error:
+            return Outcome(Failure(Fault.MISMATCH, str(error)))
         except Exception as error:
             detail = "".join(traceback.format_exception(error, limit=-_TRACEBACK_FRAMES)).strip()
         if isinstance(case, Case) and target != REFERENCE and _is_broken(target):
@@ -71,7 +73,9 @@ class Checker:
 def _is_broken(target: Target) -> bool:
     """A CUDA context is, for good, after an illegal address."""
     try:
-        Runner(target, Tables(_HARMLESS.vocabulary.with_strings())).start(_HARMLESS.batch)()
+        Runner(target, Tables(HARMLESS.vocabulary.with_strings())).start(HARMLESS.batch)()
+    except WrongTypeError:
+        return False
     except Exception:
         return True
     return False

@@ -1,8 +1,11 @@
 """From a failure to a finding: shrunk, saved, and shown with the command that replays it."""
 
+import math
 import shlex
 import time
+from contextlib import suppress
 from dataclasses import asdict, dataclass, fields, replace
+from enum import StrEnum
 from pathlib import Path
 from textwrap import indent
 
@@ -15,6 +18,7 @@ from warppiece.harness.targets import Target
 NOT_REPRODUCED = "it did not recur alone: a race, or state left by earlier calls"
 
 _ORDERS_TRIED = 6
+_HANG_SECONDS = 2.0
 _SHOWN = 6
 
 
@@ -50,6 +54,19 @@ class Finding:
 
 def shrunk(finding: Finding, worker: Worker, seconds: float) -> Finding:
     """Every try is on a new backend, so that what is left fails by itself."""
+    if finding.failure.fault is not Fault.HANG:
+        return _shrunk(finding, worker, seconds)
+    # One wait for the real limit would use up the time, so only the result is held to that.
+    best = _shrunk(finding, worker, seconds, _HANG_SECONDS)
+    if best.case != finding.case:
+        with suppress(WorkerError):
+            if failure := worker.check(best.case, finding.target, fresh=True).failure:
+                return replace(best, failure=failure)
+        return replace(finding, note="not shrunk: smaller cases were only slow")
+    return replace(finding, note=best.note)
+
+
+def _shrunk(finding: Finding, worker: Worker, seconds: float, timeout: float = math.inf) -> Finding:
     deadline = time.monotonic() + seconds
     best = finding
     recurred = False
@@ -59,7 +76,7 @@ def shrunk(finding: Finding, worker: Worker, seconds: float) -> Finding:
         try:
             if time.monotonic() > deadline:
                 raise WorkerError("out of time")
-            failure = worker.check(case, finding.target, fresh=True).failure
+            failure = worker.check(case, finding.target, fresh=True, timeout=timeout).failure
         except WorkerError as error:
             best = replace(best, note=f"not fully shrunk: {error}")
             raise StopShrinkingError from error
@@ -94,7 +111,8 @@ def describe(case: AnyCase) -> list[str]:
         for name in (field.name for field in fields(value)):
             setting = getattr(value, name)
             if name not in ("rows", "count", "pieces", "call") and setting != getattr(plain, name):
-                lines.append(f"{name}: {setting!a:.300}")
+                shown = setting if isinstance(setting, StrEnum) else ascii(setting)
+                lines.append(f"{name}: {shown:.300}")
     return lines
 
 

@@ -6,6 +6,8 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
+import numpy as np
+
 from warppiece.harness.emulators import sanitizer
 from warppiece.harness.emulators.cuda_runtime import EmulatedRuntime
 from warppiece.harness.fuzz.batches import Edge
@@ -32,6 +34,10 @@ _EMULATED_BLOCK_SECONDS = 3.0
 _SMALL_CHUNK = 256
 _NEAR_EDGE = 16 << 10
 _FARTHEST_EDGE = 1 << 20
+
+
+class WrongTypeError(TypeError):
+    """A backend's answer is not made of what the interface says."""
 
 
 class Runner:
@@ -119,8 +125,15 @@ def _arrays_of(result: Ragged | dict[str, Array] | ValueError) -> dict[str, Arra
         return result
     if isinstance(result, ValueError):
         return {}
+    if not isinstance(result, Ragged):
+        raise WrongTypeError(f"encode should return a Ragged, not {type(result).__name__}")
     arrays = {name: getattr(result, name) for name in ("ids", "offsets", "spans", "word_starts")}
-    return {name: array for name, array in arrays.items() if array is not None}
+    arrays = {name: array for name, array in arrays.items() if array is not None}
+    for name, array in arrays.items():
+        if not isinstance(array, np.ndarray) and type(array).__module__ != "cupy":
+            kind = type(array).__name__
+            raise WrongTypeError(f"{name} should be a NumPy or CuPy array, not {kind}")
+    return arrays
 
 
 def _edges_at(backend: Backend, text_bytes: int) -> Mapping[str, int]:

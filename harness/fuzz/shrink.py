@@ -57,6 +57,7 @@ class _Shrinker:
         self._tried = {case}
 
     def try_everything(self) -> None:
+        self._accept(replace(self.best, vocabulary=VocabularySpec()))
         self._reset(self.best.batch, Batch(), self._batch, but=("rows", "count"))
         self._reset(self.best.batch.call, Call(), self._call, but=("output",))
         self._fewer_rows()

@@ -1,5 +1,6 @@
 """Backends run in a process of their own, which is replaced when it crashes, hangs or is spoilt."""
 
+import math
 import os
 import re
 import signal
@@ -51,8 +52,11 @@ class Worker:
     def __exit__(self, *_: object) -> None:
         self._stop()
 
-    def check(self, case: AnyCase, target: Target, *, fresh: bool = False) -> Outcome:
-        seconds, is_known = self._timeout, False
+    def check(
+        self, case: AnyCase, target: Target, *, fresh: bool = False, timeout: float = math.inf
+    ) -> Outcome:
+        """`timeout` may shorten the worker's own."""
+        seconds, is_known = min(self._timeout, timeout), False
         if isinstance(case, Case):
             seconds += case.batch.count * _SECONDS_PER_ROW
             is_known, self._vocabulary = case.vocabulary is self._vocabulary, case.vocabulary

@@ -34,6 +34,21 @@ class WideIds(Spoiled):
         return replace(out, ids=out.ids.astype(np.int64))
 
 
+class ListOfIds(Spoiled):
+    def spoil(self, out, text):
+        return replace(out, ids=out.ids.tolist())
+
+
+class BareTuple(Spoiled):
+    def spoil(self, out, text):
+        return out.ids, out.offsets
+
+
+class CannotBeMade(Spoiled):
+    def __init__(self, tables):
+        raise RuntimeError("the kernel does not compile")
+
+
 class ExtraId(Spoiled):
     def spoil(self, out, text):
         return replace(out, ids=np.append(out.ids, np.int32(1)))

@@ -46,6 +46,8 @@ def failure_of(name, **changes):
         ("WrongLastId", UNPADDED, "input_ids of output row 1, from column 2"),
         ("WrongLastId", {"call": Call(Output.CUDF, 2)}, "input_ids of output row 2, from column 0"),
         ("WideIds", {}, "ids should be int32"),
+        ("ListOfIds", {}, "ids should be a NumPy or CuPy array, not list"),
+        ("BareTuple", {}, "encode should return a Ragged, not tuple"),
         ("ExtraId", {}, "expected the end"),
         ("SpansFromTheSlice", SPANS, "expected [1, 2]"),
         ("AllStartWords", SPANS, "word_starts from its token 2"),

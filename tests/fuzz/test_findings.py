@@ -1,12 +1,14 @@
 """What becomes of a failure, even one that takes its process with it."""
 
 import math
+from types import SimpleNamespace
 
 import pytest
 
 from tests.fuzz.faulty import faulty
 from warppiece.harness.fuzz.campaign import Campaign, Plan
 from warppiece.harness.fuzz.case import Batch, Case, Failure, Fault, FileCase, Rerun, VocabularySpec
+from warppiece.harness.fuzz.checker import Outcome
 from warppiece.harness.fuzz.findings import NOT_REPRODUCED, Finding, shrunk
 from warppiece.harness.fuzz.saved import load_case
 from warppiece.harness.fuzz.shrink import shrink
@@ -40,6 +42,31 @@ def test_the_campaign_outlives_its_worker(tmp_path, name, fault):
     assert load_case(finding.path).batch.count > 1000
     assert len(tally.digests) == 200
     assert tally.failures.total() < 20  # the cases after it passed
+
+
+def test_a_backend_that_cannot_be_made_does_not_stop_the_others(tmp_path):
+    targets = [faulty("CannotBeMade"), faulty("Spoiled")]
+    plan = Plan(targets, tmp_path, batches=3, most_rows=10, shrink_seconds=0)
+    campaign = Campaign(plan, report=lambda _: None)
+    campaign.run()
+    (finding,) = campaign.findings
+    assert "the kernel does not compile" in finding.failure.detail
+    assert [len(tally.digests) for tally in campaign.tallies] == [1, 3]
+
+
+@pytest.mark.parametrize(("seconds_taken", "count"), [(math.inf, 1), (10, 5)])
+def test_a_hang_is_shrunk_under_a_short_limit_and_confirmed_under_the_real_one(
+    seconds_taken, count
+):
+    hang, limits = Failure(Fault.HANG, ""), []
+
+    def check(case, target, fresh, timeout=90):
+        limits.append(timeout)
+        return Outcome(hang if case.batch.count and seconds_taken > timeout else None)
+
+    found = Finding(faulty("Hangs"), Case(ONE_ROW.vocabulary, Batch((b"a",), 5)), hang, 0, 1)
+    assert shrunk(found, SimpleNamespace(check=check), math.inf).case.batch.count == count
+    assert max(limits[:-1]) < 10 < limits[-1]
 
 
 def test_a_crash_is_shrunk():

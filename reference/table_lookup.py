@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 WORD_RANGE = 2**32
 NO_ID = 0x1FFFFF
 SPILL_FLAGS = 16
+SPILL_STRIDE = 0x9E3779B1
 KEY_BYTES = 12
 
 Table = Sequence[Sequence[int]]
@@ -15,18 +16,17 @@ Table = Sequence[Sequence[int]]
 
 def find_in_trie(edges: Table, multiplier: int, root: int, codes: Iterable[int]) -> int | None:
     """The id of the string `codes` under `root`."""
-    node, state, found = root, root, NO_ID
+    node, found = root, NO_ID
     for code in codes:
-        rotated = state * 2**5 % WORD_RANGE + state // 2**27
-        state = (rotated ^ code) * multiplier % WORD_RANGE
-        slot = state * len(edges) // WORD_RANGE
+        hashed = node * multiplier % WORD_RANGE * len(edges) // WORD_RANGE
+        slot = (hashed + code) % len(edges)
         while True:
             parent, label, found, flags = edges[slot]
             if (parent, label) == (node, code):
                 break
             if not flags & 2 ** (code % SPILL_FLAGS):
                 return None
-            slot = (slot + 1) % len(edges)
+            slot = (slot + SPILL_STRIDE) % len(edges)
         node = slot
     return None if found == NO_ID else found
 

@@ -7,7 +7,7 @@ from random import Random
 import numpy as np
 
 from warppiece.implementations.tables import Tables
-from warppiece.implementations.tables.trie import CODE, NO_PARENT, PARENT, ROTATION, Root
+from warppiece.implementations.tables.trie import CODE, NO_PARENT, PARENT, SPILL_STRIDE, Root
 from warppiece.implementations.tables.words import KEY_BYTES, PADDING
 
 SAME_KEY = (("extremely", "edetrkdv"), ("exquisite", "eahxxolb"), ("disturbances", "rnyjetmv"))
@@ -40,20 +40,28 @@ def in_trie(tables: Tables, words: Sequence[str], letters: Sequence[str]) -> lis
     """Each follows a token for a while, then hashes to an edge with its letter but not its past."""
     trie = tables.trie
 
-    def extend(state: int, letter: str) -> int:
-        rotated = (state << ROTATION | state >> 32 - ROTATION) % 2**32
-        return (rotated ^ ord(letter)) * trie.multiplier % 2**32
+    def home(node: int, letter: str) -> int:
+        return ((node * trie.multiplier % 2**32 >> trie.shift) + ord(letter)) % len(trie.edges)
+
+    def walk(stem: str) -> int | None:
+        node = int(Root.WORD)
+        for letter in stem:
+            slot = home(node, letter)
+            while trie.edges[slot, [PARENT, CODE]].tolist() != [node, ord(letter)]:
+                if trie.edges[slot, PARENT] == NO_PARENT:
+                    return None
+                slot = (slot + SPILL_STRIDE) % len(trie.edges)
+            node = slot
+        return node
 
     def search() -> Iterator[str]:
         stems = {word[:end] for word in words for end in range(len(word) + 1)}
         for stem in islice(sorted(stems, key=lambda stem: (len(stem), stem)), _TRIES // 16):
-            state = int(Root.WORD)
-            for letter in stem:
-                state = extend(state, letter)
+            if (node := walk(stem)) is None:
+                continue
             for letter in letters:
-                edge = trie.edges[extend(state, letter) >> trie.shift]
-                is_taken = edge[PARENT] != NO_PARENT and edge[CODE] == ord(letter)
-                if is_taken and stem + letter not in stems:
+                edge = trie.edges[home(node, letter)]
+                if edge[PARENT] not in (node, NO_PARENT) and edge[CODE] == ord(letter):
                     yield stem + letter
 
     return list(islice(search(), _MOST))

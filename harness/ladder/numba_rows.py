@@ -106,7 +106,7 @@ def _append_expansion(tables: DeviceTables, row: Row, filled: I64, code: U32) ->
 def _encode_row(tables: DeviceTables, row: Row) -> I64:
     word = filled = position = i64(0)
     while position < row.size:
-        added = _longest_match(tables, row, Cursor(_RAW_ROOT, _RAW_ROOT, 0, 0), position, row.size)
+        added = _longest_match(tables, row, Cursor(_RAW_ROOT, 0, 0), position, row.size)
         if added.id != NO_ID:
             filled = _split_word(tables, row, word, filled)
             row.slots[filled] = added.id

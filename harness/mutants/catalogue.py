@@ -115,7 +115,7 @@ _ALL = [
         "lost-spill-flags",
         "The trie's builder overwrites a slot's spill flags when it marks a leaf.",
         f"{_TABLES}/trie.py",
-        {"flags[slots] |= LEAF": "flags[slots] = LEAF"},
+        {"edges[slots, FLAGS] |= LEAF": "edges[slots, FLAGS] = LEAF"},
     ),
     Mutant(
         "totals-not-zeroed",
@@ -143,9 +143,9 @@ _ALL = [
     ),
     Mutant(
         "read-past-the-end",
-        "The last 16-byte load of the text is made whole.",
+        "The last lane loads all its 32 bytes, wherever the text ends.",
         f"{_CUPY}/normalize.cuh",
-        {"position + VECTOR_BYTES <= chunk.size": "position < chunk.size"},
+        {"position + LANE_BYTES <= chunk.size": "position < chunk.size"},
         Needs.SANITIZER,
     ),
     Mutant(

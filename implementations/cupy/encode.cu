@@ -7,6 +7,8 @@
 //    tokens are then listed, so that each lane has one to work on.
 //  * Most words cost one 16-byte load. The others are split together afterwards, so that they hold
 //    up a warp once a window and not once a round (wordpiece.cuh).
+//  * The compiler can prove that a warp stays together, and so puts no check before each shuffle.
+//    That takes a `__syncwarp` wherever one lane has gone alone, and a warp number from a shuffle.
 //
 // It is compiled with three switches, each 0 or 1: HASH_FILE, SPANS and NORMALIZED_ADDED_TOKENS.
 #include "added_tokens.cuh"
@@ -37,6 +39,7 @@ struct SegmentEncoder {
             position = view.base + encode_window(view, classes);
         }
         i64 count = output.next_token - segment.staged;
+#pragma unroll 1
         for (i64 row = output.next_row + lane(); row < segment.end.row; row += WARP) {
             chunk.row_offsets[row] = count;
         }
@@ -67,6 +70,7 @@ struct SegmentEncoder {
         int invalid = decode_characters(window, tables, view, classes);
         if (invalid != WINDOW_BYTES) {
             if (lane() == 0) atomicMax(&chunk.status->invalid_byte, ~u64(view.base + invalid));
+            __syncwarp();
             return false;
         }
         if (may_split) keep_only(classes, ~before(view.first));
@@ -139,7 +143,7 @@ extern "C" __global__ void __launch_bounds__(BLOCK_WARPS * WARP, BLOCKS_PER_SM)
     for (int byte = threadIdx.x; byte < BYTE_VALUES; byte += blockDim.x) {
         byte_classes[byte] = tables.byte_classes[byte];
     }
-    Window& window = windows[threadIdx.x / WARP];
+    Window& window = windows[__shfl_sync(ALL_LANES, threadIdx.x / WARP, 0)];
     if (lane() == 0) window.has_rare_rows = window.joined.bits[WARP] = 0;
     __syncthreads();
 
@@ -152,7 +156,7 @@ extern "C" __global__ void __launch_bounds__(BLOCK_WARPS * WARP, BLOCKS_PER_SM)
             count = SegmentEncoder{chunk, tables, byte_classes, window, segment, output}.encode();
         }
         if (lane() == 0) report_segment(chunk, segment, index, count);
+        __syncwarp();
     }
-    __syncwarp();
     if (lane() == 0 && window.has_rare_rows) atomicMax(&chunk.status->has_rare_rows, 1ull);
 }

@@ -40,6 +40,7 @@ __device__ inline int collect_long_word(const Window& window, const Chunk& chunk
                                         const Tables& tables, const View& view, int end,
                                         i64 staged, int collected) {
     int spare = max(tables.max_word_chars, 1);  // the span needs the first character too
+#pragma unroll 1
     for (int round = view.first; round < end; round += WARP) {
         int position = min(round + lane(), end - 1);
         bool present = round + lane() < end && window.characters.has(position);

@@ -26,10 +26,10 @@ __device__ inline T load_16_bytes(const T* address) {
 }
 
 struct TrieCursor {
-    u32 node, hash;
-    u32 tried;  // slots that held another edge than the one sought
+    u32 node;
+    u32 detour;  // past the slots that held another edge than the one sought
 
-    __device__ static TrieCursor at_root(u32 root) { return {root, root, 0}; }
+    __device__ static TrieCursor at_root(u32 root) { return {root, 0}; }
 
     __device__ static TrieCursor for_piece(const Tables&, bool continues) {
         return at_root(continues ? CONTINUATION_ROOT : WORD_ROOT);
@@ -37,20 +37,17 @@ struct TrieCursor {
 
     // One load and no branch, so that a lane that meets a collision does not hold up the others.
     __device__ Step step(const Tables& tables, Character character) {
-        constexpr int ROTATION = 5;
         const Trie& trie = tables.trie;
         u32 code = character.code;
-        u32 extended = (__funnelshift_l(hash, hash, ROTATION) ^ code) * trie.multiplier;
-        u32 slot = ((extended >> trie.shift) + tried) & trie.last_slot;
+        u32 slot = ((node * trie.multiplier >> trie.shift) + code + detour) & trie.last_slot;
         Edge edge = load_16_bytes(trie.edges + slot);
 
         bool found = edge.parent == node && edge.code == code;
         bool taken = found || character.is_gap();
-        bool is_leaf = edge.flags & LEAF;
+        bool is_leaf = edge.flags >= LEAF;
         bool spilled = edge.flags >> code % SPILL_FLAGS & 1;
         node = found ? slot : node;
-        hash = found ? extended : hash;
-        tried = taken ? 0 : tried + 1;
+        detour = taken ? 0 : detour + SPILL_STRIDE;
         return {taken, bool((found & is_leaf) | (!taken & !spilled)), found ? edge.id : NO_ID};
     }
 
@@ -93,7 +90,7 @@ struct HashFileCursor {
 
     __device__ static u32 whole_word(const Tables& tables, const Window& window, int begin,
                                      int length) {
-        if (length > min(tables.max_word_chars, LANE_BYTES)) return NO_ID;
+        if (length > min(tables.max_word_chars, LANE_BYTES - 1)) return NO_ID;
         u64 key = 0;
         for (int position = begin; position < begin + length; ++position) {
             if (window.high[position] >= FIRST_NON_ASCII) return NO_ID;

@@ -21,11 +21,8 @@ struct Classes {
     Mask tokens;   // the first slot of each added token that was found
 };
 
-// Bytes outside the data read as zeros.
-__device__ inline uint4 load_vector(const Chunk& chunk, i64 position) {
-    if (position >= 0 && position + VECTOR_BYTES <= chunk.size) {
-        return __ldcs(reinterpret_cast<const uint4*>(chunk.data + position));
-    }
+// For the ends of the data. Bytes outside it read as zeros.
+__device__ inline uint4 load_bytes(const Chunk& chunk, i64 position) {
     u64 halves[2] = {0, 0};
 #pragma unroll 1
     for (i64 i = min(position + VECTOR_BYTES, chunk.size) - 1; i >= position; --i) {
@@ -37,8 +34,16 @@ __device__ inline uint4 load_vector(const Chunk& chunk, i64 position) {
 
 __device__ inline LaneText load_text(const Chunk& chunk, const View& view) {
     if (lane_start() >= view.end) return {};
-    uint4 a = load_vector(chunk, view.base + lane_start());
-    uint4 b = load_vector(chunk, view.base + lane_start() + VECTOR_BYTES);
+    i64 position = view.base + lane_start();
+    uint4 a, b;
+    if (position >= 0 && position + LANE_BYTES <= chunk.size) {
+        const uint4* vectors = reinterpret_cast<const uint4*>(chunk.data + position);
+        a = __ldcs(vectors);
+        b = __ldcs(vectors + 1);
+    } else {
+        a = load_bytes(chunk, position);
+        b = load_bytes(chunk, position + VECTOR_BYTES);
+    }
     return {{a.x, a.y, a.z, a.w, b.x, b.y, b.z, b.w}};
 }
 
@@ -48,8 +53,8 @@ __device__ inline u32 lowercase_ascii(u32 four) {
     u32 seven = four & 0x7F * EACH;
     u32 from_a = seven + (0x80 - 'A') * EACH;
     u32 past_z = seven + (0x7F - 'Z') * EACH;
-    u32 capitals = from_a & ~past_z & ~four & 0x80 * EACH;
-    return four | capitals >> 2;
+    u32 capitals = from_a & ~past_z & ~four;
+    return four | (capitals >> 2 & 0x20 * EACH);
 }
 
 __device__ inline void store_text(Window& window, LaneText text, bool lowercase) {
@@ -69,8 +74,10 @@ __device__ inline Classes classify_bytes(const LaneText& text, const u32* byte_c
     u32 eights[4] = {};
 #pragma unroll
     for (int i = 0; i < LANE_BYTES; ++i) {
-        u32 byte = __byte_perm(text.words[i / 4], 0, 0x4440 + i % 4);
-        eights[i / 8] += byte_classes[byte] << i % 8;
+        // A dot product picks the byte and scales it in one instruction.
+        u32 offset = __dp4a(text.words[i / 4], u32(sizeof(u32)) << 8 * (i % 4), 0u);
+        const u8* entry = reinterpret_cast<const u8*>(byte_classes) + offset;
+        eights[i / 8] += *reinterpret_cast<const u32*>(entry) << i % 8;
     }
     // Transpose the four by four bytes.
     u32 front_01 = __byte_perm(eights[0], eights[1], 0x5140);
@@ -94,8 +101,8 @@ __device__ inline Decoded read_character(const Window& window, int position, int
     u64 bytes = (u64(words[1]) << 32 | words[0]) >> 8 * (position % 4);
     Decoded character = decode_utf8(u32(bytes));
     int next = position + character.bytes;
-    if (next > end || (next < end && is_continuation(bytes >> 8 * character.bytes))) return {0, 0};
-    return character;
+    bool is_followed = (next < end) & is_continuation(bytes >> 8 * character.bytes);
+    return {character.code, (next > end) | is_followed ? 0 : character.bytes};
 }
 
 __device__ inline void write_normalized(Window& window, const Tables& tables, int position,
@@ -105,13 +112,15 @@ __device__ inline void write_normalized(Window& window, const Tables& tables, in
     if (entry & EXPANDS) {
         const u32* parts = tables.expansions + code * LONGEST_EXPANSION;
         int count = parts[LONGEST_EXPANSION - 1] ? LONGEST_EXPANSION : LONGEST_EXPANSION - 1;
-        for (int i = 0; i < count; ++i) {
+#pragma unroll
+        for (int i = 0; i < LONGEST_EXPANSION; ++i) {
+            if (i == count) break;
             window.put_character(position + i, parts[i], i + 1 < count ? 1 : character.bytes - i);
             window.characters.add(position + i);
         }
     } else if (kind == DROPPED) {
         window.put_character(position, Character::GAP, character.bytes);
-        window.characters.remove(position, position + 1);
+        window.characters.remove(position);
     } else {
         window.put_character(position, code, character.bytes);
         if (kind != LETTER) {
@@ -142,16 +151,17 @@ __device__ inline int decode_characters(Window& window, const Tables& tables, co
     int count = make_list(window, (classes.decode & classes.letters) | strays).count;
     for (int round = 0; round < count; round += WARP) {
         bool active = round + lane() < count;
-        int position = active ? window.list[round + lane()] : 0;
+        int position = window.list[min(round + lane(), count - 1)];
         Decoded character = read_character(window, position, view.end);
-        u32 failed = __ballot_sync(ALL_LANES, active && character.bytes == 0);
+        u32 failed = __ballot_sync(ALL_LANES, character.bytes == 0);
         if (failed) return __shfl_sync(ALL_LANES, position, __ffs(failed) - 1);
         __syncwarp();
         if (active) write_normalized(window, tables, position, character);
         __syncwarp();
     }
-    Mask separators = whole_characters(window.decoded.spaces.own() | window.decoded.alone.own(), continuations);
-    classes.letters = (classes.letters | continuations) & ~separators;
+    Mask separators = window.decoded.spaces.own() | window.decoded.alone.own();
+    classes.letters |= continuations;
+    classes.letters &= ~whole_characters(separators, continuations);
     classes.alone |= window.decoded.alone.own();
     return WINDOW_BYTES;
 }

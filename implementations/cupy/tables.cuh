@@ -13,6 +13,7 @@ struct __align__(16) Edge {
     u32 flags;
 };
 constexpr u32 SPILL_FLAGS = 16;
+constexpr u32 SPILL_STRIDE = 0x9E3779B1;
 constexpr u32 LEAF = 1 << SPILL_FLAGS;
 
 constexpr u32 WORD_ROOT = 0xFFFFFFF0;

@@ -48,7 +48,7 @@ __device__ inline int last_of(Mask mask) {
 
 // A mask in shared memory, where any lane can reach any bit.
 struct SharedMask {
-    u32 bits[WARP + 1];  // the last is for `run_after`, and must be zero there
+    u32 bits[WARP + 1];  // the last is for `reach_from`, and must be zero there
 
     __device__ Mask& own() { return bits[lane()]; }
 
@@ -56,16 +56,23 @@ struct SharedMask {
 
     __device__ void add(u32 position) { atomicOr(&bits[position / 32], 1u << position % 32); }
 
+    __device__ void remove(u32 position) {
+        atomicAnd(&bits[position / 32], ~(1u << position % 32));
+    }
+
     // The bits of one lane's part that lie between two positions.
     __device__ static u32 range(int part, int begin, int end) {
         return low_bits(end - part * 32) & ~low_bits(begin - part * 32);
     }
 
+    // Only the first and the last part are shared with other words. With an atomic in the loop,
+    // the compiler could not prove that the warp comes together again.
     __device__ void remove(int begin, int end) {
+        int first = begin / 32, last = (end - 1) / 32;
+        atomicAnd(&bits[first], ~range(first, begin, end));
+        atomicAnd(&bits[last], ~range(last, begin, end));
 #pragma unroll 1
-        for (int part = begin / 32; part * 32 < end; ++part) {
-            atomicAnd(&bits[part], ~range(part, begin, end));
-        }
+        for (int part = first + 1; part < last; ++part) bits[part] = 0;
     }
 
     __device__ int count(int begin, int end) const {
@@ -77,10 +84,11 @@ struct SharedMask {
         return count;
     }
 
-    // How many positions in a row it has after `position`, up to 32.
-    __device__ int run_after(u32 position) const {
+    // One more than how many positions in a row it has after `position`, but at most 32.
+    __device__ int reach_from(u32 position) const {
         u32 part = position / 32;
-        return __clz(__brev(~__funnelshift_rc(bits[part], bits[part + 1], position % 32 + 1)));
+        u32 after = __funnelshift_rc(bits[part], bits[part + 1], position % 32 + 1);
+        return __popc(after ^ (after + 1));
     }
 };
 
@@ -117,10 +125,7 @@ struct Window {
         struct {
             SharedMask spaces, alone;  // the characters of these kinds that are not ASCII
         } decoded;
-        struct {
-            SharedMask misses;  // the words that need splitting
-            SharedMask tokens;  // where their tokens start
-        } split;
+        SharedMask tokens;  // where they start
     };
     u16 span_ends[SPANS ? WINDOW_BYTES : 1];  // for each token, its last slot and STARTS_WORD
 
@@ -166,9 +171,9 @@ __device__ inline Listing make_list(Window& window, Mask mask) {
     Listing listing = {__shfl_sync(ALL_LANES, through_lane, WARP - 1), through_lane - __popc(mask)};
     __syncwarp();
     // From the top, since the highest bit is found in one instruction and the lowest in two.
-    for (u16* entry = window.list + through_lane; mask != 0;) {
+    for (u16* entry = window.list + through_lane - 1; mask != 0; --entry) {
         u32 bit = highest_bit(mask);
-        *--entry = lane_start() + bit;
+        *entry = lane_start() + bit;
         mask ^= 1u << bit;
     }
     __syncwarp();

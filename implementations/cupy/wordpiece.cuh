@@ -20,14 +20,14 @@ struct Splitter {
     Cursor cursor = {};
     Piece longest = {};
 
-    __device__ bool is_idle() const { return piece_begin >= word.end; }
+    __device__ bool is_idle() const { return position >= word.end; }
 
     __device__ void start(Bounds bounds) {
         word = bounds;
         start_piece(word.begin, false);
         int limit = tables.max_word_chars;
         if (word.end - word.begin > limit && words.count_characters(word.begin, word.end) > limit) {
-            give_up();
+            position = word.end;
         }
     }
 
@@ -37,12 +37,17 @@ struct Splitter {
         Step step = cursor.step(tables, character);
         if (step.id != NO_ID) longest = {step.id, position, next};
         if (step.taken) position = next;
-        if (!step.is_last && position < word.end) return;
+        if (step.is_last) position = word.end;
+        if (position < word.end || longest.id == NO_ID) return;
 
-        if (longest.id == NO_ID) return give_up();
         words.emit(first_character(piece_begin), longest.last, longest.id,
                    piece_begin == word.begin);
         start_piece(longest.next, true);
+    }
+
+    // For an idle one. If it stopped short of the end, the whole word is one unknown token.
+    __device__ void finish() {
+        if (piece_begin < word.end) give_up();
     }
 
     __device__ void start_piece(int begin, bool continues) {
@@ -51,11 +56,12 @@ struct Splitter {
         longest.id = NO_ID;
     }
 
-    // Makes the whole word one unknown token, unless only dropped characters were left.
+    // Dropped characters at a word's end need no piece, and a word of nothing else has no token.
     __device__ void give_up() {
-        if (words.count_characters(piece_begin, word.end) > 0) {
+        bool has_characters = words.count_characters(piece_begin, word.end) > 0;
+        if (has_characters || piece_begin == word.begin) words.retract(word);
+        if (has_characters) {
             u32 id = words.at(piece_begin).code == RARE_CODE ? RARE_ID : tables.unknown_id;
-            words.retract(word);
             words.emit(first_character(word.begin), last_character(), id, true);
         }
         piece_begin = word.end;
@@ -93,20 +99,22 @@ __device__ void split_words(const Tables& tables, Words& words, int count) {
                 if (!splitter.is_idle()) splitter.step();
             }
         } while (__popc(__ballot_sync(ALL_LANES, splitter.is_idle())) < enough_idle);
+        if (splitter.is_idle()) splitter.finish();
+        __syncwarp();
     }
-    __syncwarp();
 }
 
-// The words in a window's list.
+// The words in a window's list. Each has a token in its first slot until that is retracted.
 struct ListedWords {
     Window& window;
 
     __device__ Bounds bounds(int index) const {
-        int begin = window.list[index], last = begin, run;
+        int begin = window.list[index], last = begin, reach;
         do {
-            run = window.joined.run_after(last);
-            last += run;
-        } while (run == LANE_BYTES);
+            reach = window.joined.reach_from(last);
+            last += reach - 1;
+        } while (reach == LANE_BYTES);
+        if (SPANS) window.tokens.remove(begin);  // it may start with dropped characters
         return {begin, last + 1};
     }
 
@@ -120,34 +128,37 @@ struct ListedWords {
 
     __device__ void emit(int first, int last, u32 id, bool starts_word) {
         window.put_token(first, last, id, starts_word);
-        window.split.tokens.add(first);
+        window.tokens.add(first);
     }
 
-    __device__ void retract(Bounds word) { window.split.tokens.remove(word.begin, word.end); }
+    __device__ void retract(Bounds word) { window.tokens.remove(word.begin, word.end); }
 };
 
-// Gives its id to each listed word that is one token, and returns the others.
-__device__ inline Mask look_up_whole_words(Window& window, const Tables& tables, int count) {
+// Gives its id to each listed word that is one token. Keeps the others listed, and counts them.
+__device__ inline int look_up_whole_words(Window& window, const Tables& tables, int count) {
+    int misses = 0;
     for (int round = 0; round < count; round += WARP) {
         bool active = round + lane() < count;
-        int begin = window.list[min(round + lane(), count - 1)];
-        int length = 1 + window.joined.run_after(begin);
+        u32 begin = window.list[min(round + lane(), count - 1)];
+        int length = window.joined.reach_from(begin);
         u32 id = Cursor::whole_word(tables, window, begin, length);
+        u32 missing = __ballot_sync(ALL_LANES, active && id == NO_ID);
         __syncwarp();  // a word's load takes in the slots of its neighbours
         if (active && id != NO_ID) window.put_token(begin, begin + length - 1, id, true);
-        if (id == NO_ID) window.split.misses.add(begin);
+        if (active && id == NO_ID) window.list[misses + __popc(missing & low_bits(lane()))] = begin;
+        misses += __popc(missing);
         __syncwarp();
     }
-    return window.split.misses.own();
+    return misses;
 }
 
 // Leaves the tokens of the words that begin at `starts` in their slots, and returns those slots.
 // `joined` holds the words' other slots.
 __device__ inline Mask encode_words(Window& window, const Tables& tables, Mask starts, Mask joined) {
     window.joined.own() = joined;
-    window.split.misses.own() = window.split.tokens.own() = 0;
-    Mask misses = look_up_whole_words(window, tables, make_list(window, starts).count);
+    window.tokens.own() = starts;
+    int misses = look_up_whole_words(window, tables, make_list(window, starts).count);
     ListedWords listed = {window};
-    split_words(tables, listed, make_list(window, misses).count);
-    return (starts & ~misses) | window.split.tokens.own();
+    split_words(tables, listed, misses);
+    return window.tokens.own();
 }

@@ -30,16 +30,14 @@ __device__ inline int leading_ones(u32 byte) { return __clz(~(byte << 24)); }
 
 // The character that starts in the lowest byte of `four`.
 __device__ inline Decoded decode_utf8(u32 four) {
-    int bytes = leading_ones(four);
-    if (bytes == 0) return {four & 0x7F, 1};
-
+    int ones = leading_ones(four);
     // Join the payloads as if there were four bytes, then drop those that do not belong.
-    u32 joined = (four & (0x7F >> bytes)) << 18 | (four & 0x3F00) << 4 | (four & 0x3F0000) >> 10 |
-                 (four & 0x3F000000) >> 24;
-    u32 code = joined >> 6 * max(LONGEST_UTF8 - bytes, 0);
-    u32 smallest = bytes == 2 ? 0x80 : bytes == 3 ? 0x800 : 0x10000;
-    bool continued = ((four ^ 0x80808000) & 0xC0C0C000 & low_bits(8 * bytes)) == 0;
-    bool valid = bytes >= 2 && bytes <= LONGEST_UTF8 && continued && code >= smallest &&
-                 code <= LAST_CODE_POINT && code - FIRST_SURROGATE >= SURROGATES;
-    return {code, valid ? bytes : 0};
+    u32 payloads = four & (0x3F3F3F00 | 0x7F >> ones);
+    u32 joined = __dp4a(payloads, 0x00000140u, 0u) << 12 | __dp4a(payloads, 0x01400000u, 0u);
+    u32 code = joined >> 6 * max(LONGEST_UTF8 - ones, 0);
+    bool is_shortest = code >> max(5 * min(ones, LONGEST_UTF8) - 4, 7) != 0;  // 7, 11 or 16 bits
+    bool continued = ((four ^ 0x80808000) & 0xC0C0C000 & low_bits(8 * ones)) == 0;
+    bool valid = (ones >= 2) & (ones <= LONGEST_UTF8) & continued & is_shortest &
+                 (code <= LAST_CODE_POINT) & (code - FIRST_SURROGATE >= SURROGATES);
+    return {ones == 0 ? payloads & 0x7F : code, ones == 0 ? 1 : valid ? ones : 0};
 }

@@ -31,8 +31,17 @@ __device__ inline int highest_bit(u32 value) {
 __device__ inline int running_sum(int value) {
 #pragma unroll
     for (int distance = 1; distance < WARP; distance *= 2) {
+#ifdef __CUDA_ARCH__
+        // The shuffle says whether there is such a lane, but the intrinsic drops the answer.
+        asm volatile(
+            "{ .reg .s32 earlier; .reg .pred exists;"
+            "  shfl.sync.up.b32 earlier|exists, %0, %1, 0, 0xFFFFFFFF;"
+            "  @exists add.s32 %0, %0, earlier; }"
+            : "+r"(value) : "r"(distance));
+#else
         int earlier = __shfl_up_sync(ALL_LANES, value, distance);
         if (lane() >= distance) value += earlier;
+#endif
     }
     return value;
 }

@@ -70,8 +70,15 @@ def load_kernel(build: Build) -> Kernel:
     """On the current device. Each launch goes to the stream that is current then."""
     import cupy
 
+    return _load_on(cupy.cuda.Device().id, build)
+
+
+@cache
+def _load_on(device: int, build: Build) -> Kernel:
+    import cupy
+
     module = cupy.cuda.Module()
-    module.load(machine_code(build, cupy.cuda.Device().compute_capability))
+    module.load(machine_code(build, cupy.cuda.Device(device).compute_capability))
     function = module.get_function(ENTRY_NAME)  # it keeps the module loaded
 
     def launch(blocks: int, threads: int, *structs: NDArray[Any]) -> None:

@@ -11,8 +11,8 @@ from warppiece.implementations.tables.trie import (
     LEAF,
     NO_ID,
     PARENT,
-    ROTATION,
     SPILL_FLAGS,
+    SPILL_STRIDE,
     Root,
 )
 from warppiece.reference.hash_file import ID_BITS, KEY_BITS, KEY_MULTIPLIER, PRIME
@@ -34,10 +34,10 @@ def longest_piece(lookup: Lookup, letters: Int32s, start: int, length: int) -> t
     """The id and the end of the longest piece at `letters[start:length]`, or `NO_ID`."""
     if len(lookup.bins) > 0:
         return _longest_in_hash_file(lookup, letters, start, length)
-    node = state = _CONTINUATION_ROOT if start else _WORD_ROOT
+    node = _CONTINUATION_ROOT if start else _WORD_ROOT
     token, end = NO_ID, start
     for index in range(start, length):
-        node, state = follow_edge(lookup, node, state, letters[index])
+        node = follow_edge(lookup, node, letters[index])
         if node == NO_EDGE:
             break
         if id_at(lookup, node) != NO_ID:
@@ -48,18 +48,17 @@ def longest_piece(lookup: Lookup, letters: Int32s, start: int, length: int) -> t
 
 
 @inlined
-def follow_edge(lookup: Lookup, node: int, state: int, code: int) -> tuple[int, int]:
-    """One step down the trie: the next node or `NO_EDGE`, and the hash of the longer prefix."""
-    rotated = state << ROTATION | state >> (32 - ROTATION)
-    state = (rotated ^ code) * lookup.multiplier & _LOW_32_BITS
-    slot = state >> lookup.shift
+def follow_edge(lookup: Lookup, node: int, code: int) -> int:
+    """One step down the trie: the next node or `NO_EDGE`."""
+    slot = ((node * lookup.multiplier & _LOW_32_BITS) >> lookup.shift) + code
     while True:
+        slot &= _LOW_32_BITS >> lookup.shift
         edge = slot * _EDGE_CELLS
         if (lookup.edges[edge + PARENT] ^ node) | (lookup.edges[edge + CODE] ^ code) == 0:
-            return slot, state
+            return slot
         if not lookup.edges[edge + FLAGS] >> (code & (SPILL_FLAGS - 1)) & 1:
-            return NO_EDGE, state
-        slot = (slot + 1) & (_LOW_32_BITS >> lookup.shift)
+            return NO_EDGE
+        slot += SPILL_STRIDE
 
 
 @inlined

@@ -59,10 +59,10 @@ def _find_raw_pattern(lookup: Lookup, data: Bytes, begin: int, end: int) -> tupl
     for start in range(begin, end):
         if not lookup.byte_classes[data[start]] & STARTS_RAW_PATTERN:
             continue
-        node = state = _RAW_ROOT
+        node = _RAW_ROOT
         token, token_end = NO_ID, start
         for position in range(start, end):
-            node, state = follow_edge(lookup, node, state, data[position])
+            node = follow_edge(lookup, node, data[position])
             if node == NO_EDGE:
                 break
             if id_at(lookup, node) != NO_ID:
@@ -137,7 +137,7 @@ def _match(
 ) -> tuple[int, int, int, int]:
     """The longest normalised pattern here: its id, its span's end, the next position and part."""
     found = NO_ID, end, end, 0
-    node = state = _NORMALIZED_ROOT
+    node = _NORMALIZED_ROOT
     while position < end:
         source = position
         entry, position, part = _read(lookup, data, position, part, end)
@@ -145,7 +145,7 @@ def _match(
             break
         if entry & KIND_MASK == DROPPED:
             continue
-        node, state = follow_edge(lookup, node, state, entry & CODE_MASK)
+        node = follow_edge(lookup, node, entry & CODE_MASK)
         if node == NO_EDGE:
             break
         if id_at(lookup, node) != NO_ID:

@@ -44,7 +44,7 @@ class Contents(NamedTuple):
 def _match(job: Job, view: View, root: U32, start: I32) -> Piece:
     """The longest token that starts at `start` and goes on only through `window.joined`."""
     longest = Piece(NO_ID, 0, 0)
-    cursor = Cursor(root, root, 0, 0)
+    cursor = Cursor(root, 0, 0)
     position = start
     while position < view.end:
         if position != start and not has_slot(job.window.joined, position):

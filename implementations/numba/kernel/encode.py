@@ -7,6 +7,8 @@
   are then listed, so that each lane has one to work on.
 - Most words cost one 16-byte load. The others are split together afterwards, so that they hold up
   a warp once a window and not once a round (wordpiece.py).
+- The compiler can prove that a warp stays together, and so puts no check before each shuffle.
+  That takes a `sync_warp` wherever one lane has gone alone, and a warp number from a shuffle.
 - Integers stay 32 bits wide, and memory is bare pointers (../language.py). State is passed and
   returned in records, which inlining turns into registers.
 """
@@ -104,7 +106,8 @@ def make_kernel(variant: Variant) -> Callable[[Chunk, DeviceTables], None]:
             hash_file, spans, normalized, block_warps, refill_lanes, steps_per_check
         )
         memory = shared_cells(cuda.shared.array(shared_bytes, uint8, alignment=VECTOR_BYTES))
-        window = window_at(memory + (_BYTE_CLASSES_SIZE + thread() // WARP * window_bytes))
+        warp = from_lane(thread() // WARP, 0)
+        window = window_at(memory + (_BYTE_CLASSES_SIZE + warp * window_bytes))
         if chunk.status[BAD_OFFSETS] == 0:
             _run_warp(Job(constants, chunk, tables, memory, window))
 
@@ -128,8 +131,8 @@ def _run_warp(job: Job) -> None:
         tokens = _encode_segment(job, segment) if segment.end.byte != NO_CUT else i64(0)
         if lane() == 0:
             report_segment(job.chunk, segment, index, tokens)
+        sync_warp()
         index = take_segment(job.chunk)
-    sync_warp()
     if lane() == 0 and job.window.has_rare_rows[0] != 0:
         atomic_max(job.chunk.status, HAS_RARE_ROWS, 1)
 
@@ -175,8 +178,10 @@ def _fill_window(job: Job, segment: Segment, progress: Progress) -> Filled:
 
     normalized = decode_characters(job, view, keep_only(classes, between(skew, view.end)))
     is_valid = normalized.invalid == WINDOW_BYTES
-    if not is_valid and lane() == 0:
-        atomic_max(job.chunk.status, INVALID_BYTE, ~(base + normalized.invalid))
+    if not is_valid:
+        if lane() == 0:
+            atomic_max(job.chunk.status, INVALID_BYTE, ~(base + normalized.invalid))
+        sync_warp()
     classes = normalized.classes
     if may_split:
         classes = keep_only(classes, ~before(view.first))

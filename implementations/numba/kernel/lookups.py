@@ -12,7 +12,7 @@ from warppiece.implementations.numba.kernel.window import FIRST_NON_ASCII, GAP, 
 from warppiece.implementations.numba.language import I32, U32, U64, device, i64, record, u32, u64
 from warppiece.implementations.tables.characters import RARE_CODE
 from warppiece.implementations.tables.hashed import FILTER_BITS, FILTER_MULTIPLIER
-from warppiece.implementations.tables.trie import LEAF, NO_ID, ROTATION, SPILL_FLAGS, Root
+from warppiece.implementations.tables.trie import LEAF, NO_ID, SPILL_FLAGS, SPILL_STRIDE, Root
 from warppiece.implementations.tables.words import KEY_BYTES
 from warppiece.reference.hash_file import ID_BITS, KEY_BITS, KEY_MULTIPLIER, MAX_BIN_SIZE, PRIME
 
@@ -28,9 +28,8 @@ class Cursor(NamedTuple):
     """A piece so far. The compiler drops the fields that a lookup does not use."""
 
     node: U32
-    hash: U32
-    tried: U32
-    """The slots of the trie that held another edge than the one sought."""
+    detour: U32
+    """Past the slots of the trie that held another edge than the one sought."""
     key: U64
     """For a hash file."""
 
@@ -58,21 +57,15 @@ class Piece(NamedTuple):
 @device
 def trie_step(tables: DeviceTables, cursor: Cursor, code: U32) -> Step:
     """One load and no branch, so that a lane that meets a collision holds up no other."""
-    rotated = cursor.hash << ROTATION | cursor.hash >> 32 - ROTATION
-    extended = (rotated ^ code) * tables.edge_multiplier
-    slot = ((extended >> tables.edge_shift) + cursor.tried) & tables.last_edge
+    hashed = cursor.node * tables.edge_multiplier >> tables.edge_shift
+    slot = (hashed + code + cursor.detour) & tables.last_edge
     edge = tables.edges[slot]
 
     found = (edge.parent == cursor.node) & (edge.code == code)
     taken = found | (code == GAP)
-    is_leaf = edge.flags & LEAF != 0
+    is_leaf = edge.flags >= LEAF
     never_spilled = edge.flags >> code % SPILL_FLAGS & 1 == 0
-    moved = Cursor(
-        slot if found else cursor.node,
-        extended if found else cursor.hash,
-        0 if taken else cursor.tried + 1,
-        0,
-    )
+    moved = Cursor(slot if found else cursor.node, 0 if taken else cursor.detour + SPILL_STRIDE, 0)
     is_last = found & is_leaf | (not taken) & never_spilled
     return Step(moved, taken, is_last, edge.id if found else NO_ID)
 
@@ -144,12 +137,12 @@ def _hash_file_step(tables: DeviceTables, cursor: Cursor, code: U32) -> Step:
         return Step(cursor, True, False, NO_ID)
     key = _extend_key(cursor.key, code)
     token = _find_key(tables, key) if _may_hold(tables, key) else NO_ID
-    return Step(Cursor(0, 0, 0, key), True, False, token)
+    return Step(Cursor(0, 0, key), True, False, token)
 
 
 @device
 def _word_in_hash_file(job: Job, begin: I32, length: I32) -> U32:
-    if length > min(job.tables.max_word_chars, LANE_BYTES):
+    if length > min(job.tables.max_word_chars, LANE_BYTES - 1):
         return NO_ID
     key = u64(0)
     position = begin
@@ -165,7 +158,7 @@ def _word_in_hash_file(job: Job, begin: I32, length: I32) -> U32:
 @device
 def piece_cursor(tables: DeviceTables, continues: bool) -> Cursor:
     root = _CONTINUATION_ROOT if continues else _WORD_ROOT
-    return Cursor(root, root, 0, tables.continuation_key if continues else 0)
+    return Cursor(root, 0, tables.continuation_key if continues else 0)
 
 
 @device

@@ -100,11 +100,22 @@ def _range_in(part: I32, begin: I32, end: I32) -> U32:
 
 
 @device
+def remove_slot(mask: SharedMask, position: I32) -> None:
+    atomic_and(mask, position // LANE_BYTES, ~(u32(1) << position % LANE_BYTES))
+
+
+@device
 def remove_slots(mask: SharedMask, begin: I32, end: I32) -> None:
-    part = begin // LANE_BYTES
-    while part * LANE_BYTES < end:
-        atomic_and(mask, part, ~_range_in(part, begin, end))
+    """Only the first and the last part are shared with other words.
+
+    With an atomic in the loop, the compiler could not prove that the warp comes together again.
+    """
+    part, last = begin // LANE_BYTES, (end - 1) // LANE_BYTES
+    atomic_and(mask, part, ~_range_in(part, begin, end))
+    atomic_and(mask, last, ~_range_in(last, begin, end))
+    while part + 1 < last:
         part += 1
+        mask[part] = 0
 
 
 @device
@@ -118,7 +129,11 @@ def count_slots(mask: SharedMask, begin: I32, end: I32) -> I32:
 
 
 @device
-def run_after(mask: SharedMask, position: I32) -> I32:
-    """How many slots in a row it has after `position`, up to 32. It needs a last cell of zero."""
+def reach_from(mask: SharedMask, position: I32) -> I32:
+    """One more than how many slots in a row it has after `position`, but at most 32.
+
+    It needs a last cell of zero.
+    """
     parts = mask + position // LANE_BYTES
-    return trailing_zeros(~u32(join(parts[1], parts[0]) >> position % LANE_BYTES + 1))
+    after = u32(join(parts[1], parts[0]) >> position % LANE_BYTES + 1)
+    return count_ones(after ^ after + 1)

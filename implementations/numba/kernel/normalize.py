@@ -7,7 +7,6 @@ lane each, so a curly quote costs one round and Russian keeps all lanes busy.
 from typing import Annotated, NamedTuple, TypeAlias
 
 from warppiece.implementations.numba.arguments import (
-    LANE_BYTES,
     VECTOR_BYTES,
     WARP,
     WINDOW_BYTES,
@@ -20,6 +19,7 @@ from warppiece.implementations.numba.kernel.masks import (
     following,
     lane_start,
     of_previous_lane,
+    remove_slot,
 )
 from warppiece.implementations.numba.kernel.utf8 import Decoded, decode_utf8, is_continuation
 from warppiece.implementations.numba.kernel.warp import (
@@ -48,7 +48,6 @@ from warppiece.implementations.numba.language import (
     U32,
     Cells,
     Pointer,
-    atomic_and,
     device,
     i32,
     record,
@@ -129,8 +128,8 @@ def load_text(chunk: Chunk, view: View) -> LaneText:
 def _lowercase_four(four: U32) -> U32:
     # Adding to seven bits sets a byte's top bit just when it has reached a bound.
     seven = four & 0x7F * _EACH_BYTE
-    capitals = (seven + _FROM_A) & ~(seven + _PAST_Z) & ~four & 0x80 * _EACH_BYTE
-    return four | capitals >> 2
+    capitals = (seven + _FROM_A) & ~(seven + _PAST_Z) & ~four
+    return four | capitals >> 2 & 0x20 * _EACH_BYTE
 
 
 @device
@@ -195,21 +194,25 @@ def _read_character(window: Window, position: I32, end: I32) -> Decoded:
     text = join(words[1], words[0]) >> 8 * (position % 4)
     character = decode_utf8(text)
     after = position + character.length
-    if after > end or (after < end and is_continuation(text >> 8 * character.length)):
-        return Decoded(0, 0)
-    return character
+    is_followed = (after < end) & is_continuation(text >> 8 * character.length)
+    return Decoded(character.code, 0 if (after > end) | is_followed else character.length)
+
+
+@device
+def _write_part(window: Window, position: I32, code: U32, width: I32) -> None:
+    put_character(window, position, code, width)
+    add_slot(window.characters, position)
 
 
 @device
 def _write_expansion(job: Job, position: I32, row: U32, width: I32) -> None:
+    """It has two parts or three."""
     parts = job.tables.expansions + row * LONGEST_EXPANSION
-    count = i32(LONGEST_EXPANSION if parts[LONGEST_EXPANSION - 1] != 0 else LONGEST_EXPANSION - 1)
-    part = i32(0)
-    while part < count:
-        slots = 1 if part + 1 < count else width - part
-        put_character(job.window, position + part, parts[part], slots)
-        add_slot(job.window.characters, position + part)
-        part += 1
+    has_third = parts[2] != 0
+    _write_part(job.window, position, parts[0], 1)
+    _write_part(job.window, position + 1, parts[1], 1 if has_third else width - 1)
+    if has_third:
+        _write_part(job.window, position + 2, parts[2], width - 2)
 
 
 @device
@@ -222,7 +225,7 @@ def _write_normalized(job: Job, position: I32, character: Decoded) -> None:
         _write_expansion(job, position, code, character.length)
     elif kind == DROPPED:
         put_character(window, position, GAP, character.length)
-        atomic_and(window.characters, position // LANE_BYTES, ~(u32(1) << position % LANE_BYTES))
+        remove_slot(window.characters, position)
     else:
         put_character(window, position, code, character.length)
         if kind != LETTER:
@@ -256,9 +259,9 @@ def decode_characters(job: Job, view: View, classes: Classes) -> Normalized:
     done = i32(0)
     while done < count:
         active = done + lane() < count
-        position = window.listed[done + lane()] if active else i32(0)
+        position = window.listed[min(done + lane(), count - 1)]
         character = _read_character(window, position, view.end)
-        failed = ballot(active & (character.length == 0))
+        failed = ballot(character.length == 0)
         if failed:
             return Normalized(classes, from_lane(position, trailing_zeros(failed)))
         sync_warp()

@@ -62,8 +62,8 @@ _LIST = _LOW + 2 * WINDOW_BYTES
 _ROW_STARTS = _LIST + 2 * WINDOW_BYTES
 _CHARACTERS = _ROW_STARTS + _MASK_BYTES
 _JOINED = _CHARACTERS + _MASK_BYTES
-_SPACES_THEN_MISSES = _JOINED + _MASK_BYTES
-_ALONE_THEN_TOKENS = _SPACES_THEN_MISSES + _MASK_BYTES
+_SPACES = _JOINED + _MASK_BYTES
+_ALONE_THEN_TOKENS = _SPACES + _MASK_BYTES
 _HAS_RARE_ROWS = _ALONE_THEN_TOKENS + _MASK_BYTES
 _LONG_WORD_TOKENS = _HAS_RARE_ROWS + 4
 _SPAN_ENDS = _LONG_WORD_TOKENS + 4
@@ -85,10 +85,8 @@ class Window(NamedTuple):
     spaces: SharedMask
     """While decoding: this and `alone` hold the characters of their kinds that are not ASCII."""
     alone: SharedMask
-    misses: SharedMask
-    """After decoding, in the same memory: the words that need splitting."""
     tokens: SharedMask
-    """Where those words' tokens start."""
+    """After decoding, in the same memory: where tokens start."""
     has_rare_rows: SharedWords
     long_word_tokens: SharedWords
     span_ends: SharedHalves
@@ -111,9 +109,8 @@ def window_at(memory: SharedBytes) -> Window:
         memory + _ROW_STARTS,
         memory + _CHARACTERS,
         memory + _JOINED,
-        memory + _SPACES_THEN_MISSES,
+        memory + _SPACES,
         memory + _ALONE_THEN_TOKENS,
-        memory + _SPACES_THEN_MISSES,
         memory + _ALONE_THEN_TOKENS,
         memory + _HAS_RARE_ROWS,
         memory + _LONG_WORD_TOKENS,

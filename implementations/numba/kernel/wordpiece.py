@@ -10,7 +10,7 @@ from warppiece.implementations.numba.kernel.lookups import (
     piece_step,
     whole_word,
 )
-from warppiece.implementations.numba.kernel.masks import Mask, add_slot, run_after
+from warppiece.implementations.numba.kernel.masks import Mask, reach_from
 from warppiece.implementations.numba.kernel.warp import (
     ballot,
     count_ones,
@@ -50,7 +50,7 @@ class Splitter(NamedTuple):
 
 @device
 def _is_idle(splitter: Splitter) -> bool:
-    return splitter.piece_begin >= splitter.word.end
+    return splitter.position >= splitter.word.end
 
 
 @device
@@ -68,24 +68,30 @@ def _nearest_character(job: Job, words: Words, position: I32, direction: I32) ->
 
 
 @device
-def _give_up(job: Job, words: Words, word: Word, piece_begin: I32) -> None:
-    """Makes the whole word one unknown token, unless only dropped characters were left."""
-    if count_characters(job, words, piece_begin, word.end) > 0:
+def _give_up(job: Job, words: Words, splitter: Splitter) -> Splitter:
+    """Makes a word that stopped short of its end one unknown token.
+
+    Dropped characters at a word's end need no piece, and a word of nothing else has no token.
+    """
+    word, piece_begin = splitter.word, splitter.piece_begin
+    has_characters = count_characters(job, words, piece_begin, word.end) > 0
+    if has_characters or piece_begin == word.begin:
+        retract(job, words, word)
+    if has_characters:
         is_rare = read(job, words, piece_begin).code == RARE_CODE
         first = _nearest_character(job, words, word.begin, 1)
         last = _nearest_character(job, words, word.end - 1, -1)
-        retract(job, words, word)
         emit(job, words, first, last, RARE_ID if is_rare else job.tables.unknown_id, True)
+    return _start_piece(job, splitter, word, word.end, True)
 
 
 @device
 def _start_word(job: Job, words: Words, splitter: Splitter, word: Word) -> Splitter:
-    begin = word.begin
+    started = _start_piece(job, splitter, word, word.begin, False)
     limit = job.tables.max_word_chars
-    if word.end - begin > limit and count_characters(job, words, begin, word.end) > limit:
-        _give_up(job, words, word, begin)
-        begin = word.end
-    return _start_piece(job, splitter, word, begin, False)
+    if word.end - word.begin > limit and count_characters(job, words, word.begin, word.end) > limit:
+        return Splitter(word, word.begin, word.end, started.cursor, started.longest)
+    return started
 
 
 @device
@@ -95,14 +101,11 @@ def _step(job: Job, words: Words, splitter: Splitter) -> Splitter:
     after = splitter.position + character.width
     step = piece_step(job, splitter.cursor, character.code)
     longest = Piece(step.id, splitter.position, after) if step.id != NO_ID else splitter.longest
-    position = after if step.taken else splitter.position
+    position = word.end if step.is_last else after if step.taken else splitter.position
     stepped = Splitter(word, splitter.piece_begin, position, step.cursor, longest)
-    if (not step.is_last) & (position < word.end):
+    if (position < word.end) | (longest.id == NO_ID):
         return stepped
 
-    if longest.id == NO_ID:
-        _give_up(job, words, word, splitter.piece_begin)
-        return _start_piece(job, stepped, word, word.end, True)
     first = _nearest_character(job, words, splitter.piece_begin, 1)
     emit(job, words, first, longest.last, longest.id, splitter.piece_begin == word.begin)
     return _start_piece(job, stepped, word, longest.after, True)
@@ -123,7 +126,7 @@ def _run_until_idle(job: Job, words: Words, splitter: Splitter, idle_lanes: I32)
 @device
 def _split_words(job: Job, words: Words, count: I32) -> None:
     """Splits words across the warp. Lanes that have finished a word take the next ones."""
-    splitter = Splitter(Word(0, 0), 0, 0, Cursor(0, 0, 0, 0), Piece(NO_ID, 0, 0))
+    splitter = Splitter(Word(0, 0), 0, 0, Cursor(0, 0, 0), Piece(NO_ID, 0, 0))
     taken = i32(0)
     while taken < count:
         idle = ballot(_is_idle(splitter))
@@ -133,27 +136,31 @@ def _split_words(job: Job, words: Words, count: I32) -> None:
         taken += count_ones(idle)
         enough_idle = job.variant.refill_lanes if taken < count else i32(WARP)
         splitter = _run_until_idle(job, words, splitter, enough_idle)
-    sync_warp()
+        if _is_idle(splitter) and splitter.piece_begin < splitter.word.end:
+            splitter = _give_up(job, words, splitter)
+        sync_warp()
 
 
 @device
-def _look_up_whole_words(job: Job, count: I32) -> Mask:
-    """Gives its id to each listed word that is one token, and returns the others."""
+def _look_up_whole_words(job: Job, count: I32) -> I32:
+    """Gives its id to each listed word that is one token. Keeps the others, and counts them."""
     window = job.window
-    done = i32(0)
+    done = misses = i32(0)
     while done < count:
         active = done + lane() < count
         begin = window.listed[min(done + lane(), count - 1)]
-        length = 1 + run_after(window.joined, begin)
+        length = reach_from(window.joined, begin)
         token = whole_word(job, begin, length)
+        missing = ballot(active & (token == NO_ID))
         sync_warp()  # a word's load takes in the slots of its neighbours
         if active & (token != NO_ID):
             put_token(job, begin, begin + length - 1, token, True)
-        if token == NO_ID:
-            add_slot(window.misses, begin)
+        if active & (token == NO_ID):
+            window.listed[misses + count_ones(missing & low_bits(lane()))] = begin
+        misses += count_ones(missing)
         sync_warp()
         done += WARP
-    return window.misses[lane()]
+    return misses
 
 
 @device
@@ -164,10 +171,10 @@ def encode_words(job: Job, starts: Mask, joined: Mask) -> Mask:
     """
     window = job.window
     window.joined[lane()] = joined
-    window.misses[lane()] = window.tokens[lane()] = 0
+    window.tokens[lane()] = starts  # until a word's token is retracted
     misses = _look_up_whole_words(job, make_list(window, starts).length)
-    _split_words(job, Words(False, 0, 0), make_list(window, misses).length)
-    return starts & ~misses | window.tokens[lane()]
+    _split_words(job, Words(False, 0, 0), misses)
+    return window.tokens[lane()]
 
 
 @device

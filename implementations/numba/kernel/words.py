@@ -12,8 +12,9 @@ from warppiece.implementations.numba.kernel.masks import (
     add_slot,
     count_slots,
     has_slot,
+    reach_from,
+    remove_slot,
     remove_slots,
-    run_after,
 )
 from warppiece.implementations.numba.kernel.output import write_span
 from warppiece.implementations.numba.kernel.warp import (
@@ -53,10 +54,12 @@ def word_at(job: Job, words: Words, index: I32) -> Word:
     if words.is_long:
         return Word(0, words.chars)
     begin = last = job.window.listed[index]
+    if job.variant.spans:
+        remove_slot(job.window.tokens, begin)  # it may start with dropped characters
     while True:
-        run = run_after(job.window.joined, last)
-        last += run
-        if run < LANE_BYTES:
+        reach = reach_from(job.window.joined, last)
+        last += reach - 1
+        if reach < LANE_BYTES:
             return Word(begin, last + 1)
 
 

@@ -20,8 +20,8 @@ from warppiece.implementations.triton.kernel.constants import (
     NO_ID,
     PRIME,
     PRIME_EXCESS,
-    ROTATION,
     SPILL_FLAGS,
+    SPILL_STRIDE,
     WORD_ROOT,
 )
 from warppiece.implementations.triton.kernel.masks import low_bits
@@ -32,9 +32,8 @@ class Cursor(NamedTuple):
     """The compiler drops the fields of the lookup that is not in use."""
 
     node: tl.tensor
-    hash: tl.tensor
-    tried: tl.tensor
-    """Slots of the trie that held another edge than the one sought."""
+    detour: tl.tensor
+    """Past the slots of the trie that held another edge than the one sought."""
     key: tl.tensor
     """For a hash file."""
 
@@ -51,7 +50,7 @@ class Step(NamedTuple):
 @triton.jit
 def cursor_at(root: tl.constexpr, like: tl.tensor) -> Cursor:
     node = tl.full(like.shape, root, tl.uint32)
-    return Cursor(node, node, tl.full(like.shape, 0, tl.uint32), tl.full(like.shape, 0, tl.uint64))
+    return Cursor(node, tl.full(like.shape, 0, tl.uint32), tl.full(like.shape, 0, tl.uint64))
 
 
 @triton.jit
@@ -69,8 +68,7 @@ def continue_word(tables: DeviceTables, cursor: Cursor, chosen: tl.tensor) -> Cu
 def restart(cursor: Cursor, chosen: tl.tensor, root: tl.tensor, key: tl.tensor) -> Cursor:
     return Cursor(
         tl.where(chosen, root, cursor.node),
-        tl.where(chosen, root, cursor.hash),
-        tl.where(chosen, 0, cursor.tried),
+        tl.where(chosen, 0, cursor.detour),
         tl.where(chosen, key, cursor.key),
     )
 
@@ -90,9 +88,8 @@ def step_piece(
 def step_trie(tables: DeviceTables, cursor: Cursor, code: tl.tensor) -> tuple[Cursor, Step]:
     """One load and no loop, so that a lane that meets a collision does not hold up the others."""
     label = code.to(tl.uint32)
-    rotated = cursor.hash << ROTATION | cursor.hash >> 32 - ROTATION
-    extended = (rotated ^ label) * tables.trie_multiplier
-    slot = (extended >> tables.trie_shift) + cursor.tried & tables.last_edge
+    hashed = cursor.node * tables.trie_multiplier >> tables.trie_shift
+    slot = hashed + label + cursor.detour & tables.last_edge
     parent, edge_label, edge_id, flags = load_vectors(tables.edges, slot)
 
     found = (parent == cursor.node) & (edge_label == label)
@@ -101,8 +98,7 @@ def step_trie(tables: DeviceTables, cursor: Cursor, code: tl.tensor) -> tuple[Cu
     is_absent = flags >> label % SPILL_FLAGS & 1 == 0
     moved = Cursor(
         tl.where(found, slot, cursor.node),
-        tl.where(found, extended, cursor.hash),
-        tl.where(taken, 0, cursor.tried + 1),
+        tl.where(taken, 0, cursor.detour + SPILL_STRIDE),
         cursor.key,
     )
     is_last = (found & is_leaf) | (~taken & is_absent)
@@ -116,7 +112,7 @@ def step_hash_file(tables: DeviceTables, cursor: Cursor, code: tl.tensor) -> tup
     key = tl.where(is_gap, cursor.key, cursor.key * KEY_MULTIPLIER + code.to(tl.uint64) & KEY_MASK)
     found = tl.where(is_gap, NO_ID, find_in_hash_file(tables, key))
     always = tl.full(code.shape, True, tl.int1)
-    return Cursor(cursor.node, cursor.hash, cursor.tried, key), Step(always, ~always, found)
+    return Cursor(cursor.node, cursor.detour, key), Step(always, ~always, found)
 
 
 @triton.jit

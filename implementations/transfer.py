@@ -4,7 +4,6 @@ PCIe runs at full speed only from pinned memory, and one core cannot fill that f
 several threads each move slices through a small pinned buffer, on a stream of their own.
 """
 
-import mmap
 from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
@@ -18,6 +17,7 @@ from warppiece.implementations.threads import OrderedJob, thread_count
 LARGE_BYTES = 8 << 20
 """Below this, CUDA's own staging is as quick."""
 _SLICE_BYTES = 8 << 20
+"""With smaller slices the threads queue for the GIL, and with larger ones PCIe waits for them."""
 _LEAST_SLICE_BYTES = 2 << 20
 _MOST_THREADS = 16
 
@@ -30,11 +30,8 @@ def upload(host: NDArray[Any], device: Any) -> None:
     source = host.reshape(-1).view(np.uint8)
 
     def move(begin: int, pinned: NDArray[np.uint8], stream: Any) -> None:
-        for half in np.array_split(pinned, 2):  # the first travels while the second is filled
-            np.copyto(half, source[begin : begin + len(half)])
-            (device.data + begin).copy_from_host_async(half.ctypes.data, len(half), stream)
-            begin += len(half)
-        stream.synchronize()
+        np.copyto(pinned, source[begin : begin + len(pinned)])
+        _copy(device.data.ptr + begin, pinned.ctypes.data, len(pinned), stream)
 
     _move_slices(device, move)
 
@@ -44,15 +41,20 @@ def download(device: Any) -> NDArray[Any]:
     target = empty_bytes(device.nbytes)
 
     def move(begin: int, pinned: NDArray[np.uint8], stream: Any) -> None:
-        (device.data + begin).copy_to_host_async(pinned.ctypes.data, len(pinned), stream)
-        part = target[begin : begin + len(pinned)]
-        part[:: mmap.PAGESIZE] = 0  # take the page faults while the slice travels
-        stream.synchronize()
-        np.copyto(part, pinned)
+        _copy(pinned.ctypes.data, device.data.ptr + begin, len(pinned), stream)
+        np.copyto(target[begin : begin + len(pinned)], pinned)
 
     _move_slices(device, move)
     host: NDArray[Any] = target.view(device.dtype)
     return host.reshape(device.shape)
+
+
+def _copy(target: int, source: int, size: int, stream: Any) -> None:
+    """CuPy's own copies would give up the GIL once more, and then queue for it."""
+    from cupy.cuda import runtime
+
+    runtime.memcpyAsync(target, source, size, runtime.memcpyDefault, stream.ptr)
+    stream.synchronize()
 
 
 def _move_slices(device: Any, move: Callable[[int, NDArray[np.uint8], Any], None]) -> None:

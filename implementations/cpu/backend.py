@@ -20,7 +20,8 @@ if TYPE_CHECKING:
 CHUNK_BYTES = 32 << 10
 """Waking a thread for less would cost more than it saves."""
 _LARGEST_MULTIPLE = 16
-_CHUNKS_PER_THREAD = 4
+_CHUNKS_PER_THREAD = 2
+"""Few, since between chunks the threads queue for the GIL."""
 
 
 class CpuBackend(Backend):
@@ -68,8 +69,8 @@ class CpuBackend(Backend):
     def _encode_in_chunks(
         self, text: Text, units: int, frame: Frame | None, spans: bool, offsets: NDArray[np.int64]
     ) -> tuple[Tokens, bool]:
-        multiple = units // (self._chunk_bytes * self.threads * _CHUNKS_PER_THREAD)
-        size = self._chunk_bytes * min(max(multiple, 1), _LARGEST_MULTIPLE)
+        multiple = -(-units // (self._chunk_bytes * self.threads * _CHUNKS_PER_THREAD))
+        size = self._chunk_bytes * min(multiple, _LARGEST_MULTIPLE)
         chunks = -(-units // size)
         is_rare = False
 

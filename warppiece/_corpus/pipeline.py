@@ -17,6 +17,7 @@ from warppiece._corpus.provenance import Record
 from warppiece._corpus.reading import read_blocks
 from warppiece._corpus.reading.content import not_text
 from warppiece._corpus.reading.model import Block, Piece, Reading, Request, Rows
+from warppiece._corpus.searching import count_equal
 from warppiece._corpus.shaping import Batch, Shape, Shaper
 from warppiece._corpus.summary import Stopwatch, Summary
 from warppiece._corpus.writing.sink import Sink
@@ -149,4 +150,4 @@ class Pipeline:
         ids = batch.ids.ids if batch.mask is None else batch.ids.ids[batch.mask.view(np.bool_)]
         summary.output_rows += len(batch.ids)
         summary.tokens += len(ids)
-        summary.unknown_tokens += int(np.count_nonzero(ids == self._unknown_id))
+        summary.unknown_tokens += count_equal(ids, self._unknown_id)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from warppiece._corpus.reading.content import BrokenStreamError, Content, Read, Stream
 from warppiece._corpus.reading.model import Piece
+from warppiece._corpus.searching import count_equal, find_equal
 from warppiece._files import open_binary
 
 MAX_ROW_BYTES = 256 << 20
@@ -19,7 +20,7 @@ LEAST_ROW_BYTES = 16
 SAMPLE_BYTES = 1 << 20
 """How much of a file's start is looked at for its columns."""
 
-_SCAN_BYTES = 2 << 20  # a mask of this size stays in the processor's cache
+_SCAN_BYTES = 2 << 20
 _PROBE_BYTES = 1 << 14
 _OPEN_QUOTE = ", since a quote is not closed: pass --no-quotes if quotes are just text in this file"
 
@@ -104,10 +105,8 @@ def streamed_chunks(
 
 
 def line_bounds(data: Bytes) -> NDArray[np.int64]:
-    """0 and the end of each line, its LF included. NumPy does this without the GIL."""
-    bounds = [np.zeros(1, np.int64)]
-    for start in range(0, len(data), _SCAN_BYTES):
-        bounds.append(np.flatnonzero(data[start : start + _SCAN_BYTES] == ord("\n")) + (start + 1))
+    """0 and the end of each line, its LF included."""
+    bounds = [np.zeros(1, np.int64), find_equal(data, ord("\n")) + 1]
     if len(data) and data[-1] != ord("\n"):
         bounds.append(np.array([len(data)]))
     return np.concatenate(bounds)
@@ -202,4 +201,4 @@ def _line_at(path: Path, position: int, later_lines: int = 0) -> int:
 
 
 def _count_lines(data: Bytes) -> int:
-    return int(np.count_nonzero(data == ord("\n")))
+    return count_equal(data, ord("\n"))

@@ -37,6 +37,7 @@ class AddedToken:
     def __init__(
         self,
         content: str,
+        *,
         single_word: bool = False,
         lstrip: bool = False,
         rstrip: bool = False,

@@ -156,5 +156,6 @@ def _added_tokens(rng: Random, added: Added, alphabet: list[str]) -> tuple[Added
         single_word, lstrip, rstrip, special = (rng.random() < 0.3 for _ in range(4))
         single_word &= added is Added.ANY
         normalized = rng.random() < 0.6
-        tokens.append(AddedToken(content, single_word, lstrip, rstrip, normalized, special))
+        flags = {"single_word": single_word, "lstrip": lstrip, "rstrip": rstrip, "special": special}
+        tokens.append(AddedToken(content, normalized=normalized, **flags))
     return tuple({token.content: token for token in tokens if token.content}.values())

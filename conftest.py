@@ -1,5 +1,6 @@
 """Options and the summary. pytest reads options only from the root, whatever paths it is given."""
 
+import os
 from collections import Counter, defaultdict
 
 
@@ -9,11 +10,16 @@ def pytest_addoption(parser):
     group = parser.getgroup("warppiece's benchmarks")
     group.addoption("--data", help="the folder of real text; the default is WARPPIECE_DATA")
     group.addoption("--records", help="the folder for the record; the default is reports")
+    group.addoption("--backend", action="append", help="time this `module:Class` too")
     group.addoption("--resume", action="store_true", help="run what the record lacks or has stale")
     group.addoption("--quick", action="store_true", help="try them on tiny inputs, or emulated")
 
 
 def pytest_configure(config):
+    if more := config.getoption("--backend"):
+        from warppiece.harness.timing.contenders import MORE_BACKENDS
+
+        os.environ[MORE_BACKENDS] = " ".join(more)
     if config.getoption("--benchmark") and config.args_source is config.ArgsSource.TESTPATHS:
         config.args = ["tests/benchmarks"]  # the tests need packages that the benchmarks do not
 

@@ -50,7 +50,12 @@ def source_hash(backend: type[Backend]) -> str:
     module = Path(inspect.getfile(backend)).resolve()
     if IMPLEMENTATIONS not in module.parents:
         return hashlib.sha256(module.read_bytes()).hexdigest()[:16]
-    folders = [module.parent, IMPLEMENTATIONS / "tables", _ROOT / "reference"]
+    folders = [
+        module.parent,
+        IMPLEMENTATIONS / "tables",
+        IMPLEMENTATIONS / "packing",
+        _ROOT / "reference",
+    ]
     folders += [IMPLEMENTATIONS / "gpu"] if issubclass(backend, GpuBackend) else []
     files = [path for folder in folders for path in folder.rglob("*")]
     files += [path for path in IMPLEMENTATIONS.glob("*.py") if path.name != "registry.py"]

@@ -37,7 +37,7 @@ def unavailable_reason() -> str | None:
     try:
         _load()
     except OSError as error:
-        return f"NVRTC could not be loaded ({error}): on Linux, install warppiece[test]"
+        return f"NVRTC could not be loaded ({error}): on Linux, install the `test` extra"
     return None
 
 

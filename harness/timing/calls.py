@@ -19,6 +19,7 @@ from warppiece.harness.timing.contenders import (
     TRANSFORMERS,
     Contender,
 )
+from warppiece.implementations.cpu.strings import FEWEST_ROWS
 from warppiece.implementations.tables import Tables
 
 Call = Callable[[Any], Any]
@@ -41,7 +42,7 @@ def new_tokenizer(contender: Contender, model: Path) -> Tokenizer:
     tokenizer._encoder._tables = tables  # they take longer to build than most benchmarks run
     threads = {"WARPPIECE_THREADS": str(contender.threads)} if contender.threads else {}
     with mock.patch.dict(os.environ, threads):
-        tokenizer.encode_ragged(["a"], add_special_tokens=False)
+        tokenizer.encode_ragged(["a"] * FEWEST_ROWS, add_special_tokens=False)
     return tokenizer
 
 

@@ -1,6 +1,7 @@
 """Who takes part: every backend, the naive kernels, other tokenizers, and the hardware itself."""
 
 import hashlib
+import os
 from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib import metadata
@@ -19,6 +20,8 @@ from warppiece.implementations.registry import (
 
 KIB, MIB, GIB = 1 << 10, 1 << 20, 1 << 30
 BACKEND, NAIVE, PEER, LIMIT = "backend", "naive", "peer", "limit"
+MORE_BACKENDS = "WARPPIECE_BENCHMARK_BACKENDS"
+"""A variable of the environment, with a `module:Class` for each and spaces between."""
 
 _BYTES_PER_THREAD = 16 * MIB
 _ANY_SIZE = 1 << 62
@@ -88,11 +91,11 @@ NAIVE_KERNELS = tuple(
 
 @cache
 def backends() -> tuple[Contender, ...]:
-    """Ours and those that other packages register."""
+    """Ours, those that other packages register, and those that `MORE_BACKENDS` names."""
     limits = {"reference": 16 * KIB, "cpu": core_count() * _BYTES_PER_THREAD}
     return tuple(
         Contender(name, BACKEND, name, most_bytes=limits.get(name, _ANY_SIZE))
-        for name in backend_names()
+        for name in dict.fromkeys([*backend_names(), *os.environ.get(MORE_BACKENDS, "").split()])
     )
 
 

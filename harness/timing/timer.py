@@ -7,6 +7,7 @@ from typing import Any
 from warppiece.harness.timing.record import Row
 
 _BUDGET_SECONDS = 0.05
+_SLOW_SECONDS = 0.15
 _FEWEST_ROUNDS = 3
 _MOST_ROUNDS = 300
 
@@ -46,7 +47,7 @@ class Timer:
         seconds, result = _timed(call, given)
         check(result)
         del result
-        if seconds < _BUDGET_SECONDS:  # the first call may have spent most of that on allocating
+        if seconds < _SLOW_SECONDS:  # the first call may have spent most of its time on loading
             seconds, _ = _timed(call, given)
         rounds = min(max(int(_BUDGET_SECONDS / seconds), _FEWEST_ROUNDS), _MOST_ROUNDS)
         self._benchmark.pedantic(call, (given,), rounds=rounds, warmup_rounds=rounds // 10)

@@ -46,6 +46,13 @@ def test_no_way_of_ending_loses_a_result(tmp_path):
     assert (added.contender, added.status, added.rows) == ("plug3", OK, 63)
 
 
+def test_a_backend_that_is_not_registered_is_timed_by_its_class(tmp_path):
+    name = "tests.report.misbehaving:Good"
+    done, record = run(tmp_path, f"--backend={name}", "-k", "row_counts and Good and 63")
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert [(row.contender, row.status) for row in record.rows.values()] == [(name, OK)]
+
+
 @pytest.mark.slow
 def test_every_benchmark_runs_and_is_reported(tmp_path):
     done, record = run(tmp_path)

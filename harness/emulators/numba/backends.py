@@ -41,7 +41,7 @@ class SimulatedNumbaBackend(EmulatedNumbaBackend):
     @classmethod
     def unavailable_reason(cls) -> str | None:
         if find_spec("greenlet") is None:
-            return "greenlet is not installed: install warppiece[test]"
+            return "greenlet is not installed: install the `test` extra"
         return super().unavailable_reason()
 
     def _load(self, build: Build) -> Kernel:

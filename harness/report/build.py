@@ -1,4 +1,4 @@
-"""From a folder of records to the report's files and the README's block."""
+"""From a folder of records to the report's files and the blocks that other pages show."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -23,8 +23,8 @@ from warppiece.harness.timing.record import (
 
 TITLE = "warppiece benchmarks"
 PLOTS = "plots"
-README_START = "<!-- `warppiece report` writes from here -->"
-README_END = "<!-- to here -->"
+EXCERPT_START = "<!-- `warppiece report` writes from here -->"
+EXCERPT_END = "<!-- to here -->"
 
 _FUZZING = {
     "warppiece-fuzz-campaign": correctness.campaign,
@@ -48,8 +48,8 @@ _MEASUREMENTS = (
 class Report:
     files: dict[str, str] = field(default_factory=dict)
     """By their paths within the report's folder."""
-    summary: list[Block] = field(default_factory=list)
-    """What the README shows."""
+    excerpts: dict[str, list[Block]] = field(default_factory=dict)
+    """What other pages show, by their paths from the folder above the report's."""
 
     def save(self, folder: Path) -> None:
         (folder / PLOTS).mkdir(parents=True, exist_ok=True)
@@ -60,18 +60,23 @@ class Report:
             if is_ours and f"{PLOTS}/{path.name}" not in self.files:
                 path.unlink()
 
-    def in_readme(self, readme: str, folder: str) -> str:
-        """`readme` with its marked block rewritten, if it has one. `folder` is the way here."""
-        before, _, rest = readme.partition(README_START)
-        _, end, after = rest.partition(README_END)
-        block = write_markdown(self.summary, f"{folder}/{PLOTS}")
-        return f"{before}{README_START}\n\n{block}\n{end}{after}" if end else readme
+    def with_excerpt(self, page: str, text: str, folder: str) -> str:
+        """`text` with its marked block rewritten, if it has one. `folder` is the report's name."""
+        before, _, rest = text.partition(EXCERPT_START)
+        _, end, after = rest.partition(EXCERPT_END)
+        block = write_markdown(self.excerpts[page], f"{'../' * page.count('/')}{folder}/{PLOTS}")
+        return f"{before}{EXCERPT_START}\n\n{block}\n{end}{after}" if end else text
 
-    def update_readme(self, path: Path, folder: str) -> bool:
-        old = read_text(path) if path.is_file() else ""
-        if (new := self.in_readme(old, folder)) != old:
-            _write(path, new)
-        return new != old
+    def update_pages(self, folder: Path) -> list[Path]:
+        """Rewrite the excerpts round the report's `folder`, and say which pages changed."""
+        changed = []
+        for page in self.excerpts:
+            path = folder.parent / page
+            old = read_text(path) if path.is_file() else ""
+            if (new := self.with_excerpt(page, old, folder.name)) != old:
+                _write(path, new)
+                changed.append(path)
+        return changed
 
 
 def build_report(folder: Path, sources: Mapping[str, str]) -> Report:
@@ -88,12 +93,14 @@ def build_report(folder: Path, sources: Mapping[str, str]) -> Report:
     for other in others:
         blocks += _appendix(other)
 
-    report = Report(summary=[headline.occasion(main), *headline.tables(main)])
+    summary = [headline.occasion(main), *headline.tables(main)]
     if plot := headline.plot(main):
-        report.summary.append(Plots([plot]))
+        summary.append(Plots([plot]))
+    languages = [headline.occasion(main), *costs.languages(main)[1:]]  # without the heading
+    report = Report(excerpts={"README.md": summary, "docs/kernel-languages.md": languages})
     report.files["index.html"] = write_html(TITLE, blocks)
     report.files["report.md"] = write_markdown([Heading(TITLE, 1), *blocks], PLOTS)
-    for block in (*blocks, *report.summary):
+    for block in (*blocks, *summary):
         if isinstance(block, Plots):
             report.files |= {f"{PLOTS}/{plot.name}.svg": plot.svg for plot in block.plots}
     return report

@@ -7,7 +7,7 @@ import pytest
 
 from tests.report import invented
 from warppiece._cli import main
-from warppiece.harness.report.build import README_END, README_START
+from warppiece.harness.report.build import EXCERPT_END, EXCERPT_START
 from warppiece.harness.timing.record import WRONG, Key
 
 RECORD = "reports/benchmarks-invented-gpu.json"
@@ -17,7 +17,7 @@ KEY = Key("device_text", "logs", "", "numba")
 @pytest.fixture(autouse=True)
 def checkout(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "README.md").write_text(f"{README_START}\n{README_END}\n")
+    (tmp_path / "README.md").write_text(f"{EXCERPT_START}\n{EXCERPT_END}\n")
     invented.write(tmp_path / "reports", invented.benchmarks(), invented.campaign())
     return tmp_path
 

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from functools import partial
 from xml.etree import ElementTree
 
 import pytest
@@ -10,7 +11,7 @@ from markdown_it import MarkdownIt
 from tests.conftest import ROOT
 from tests.report import invented
 from warppiece.harness.report import units
-from warppiece.harness.report.build import README_END, README_START, build_report
+from warppiece.harness.report.build import EXCERPT_END, EXCERPT_START, build_report
 from warppiece.harness.timing.contenders import current_sources
 from warppiece.harness.timing.record import FAILED, GENERATED_TEXT, SKIPPED, WRONG, Key
 
@@ -124,13 +125,13 @@ def test_text_from_records_stays_text(build, record):
 
 
 def test_the_readme_changes_only_between_its_marks(build, record):
-    report = build(record)
-    readme = report.in_readme(f"top\n{README_START}\nolder\n{README_END}\nbottom", "reports")
-    assert readme.startswith(f"top\n{README_START}\n")
-    assert readme.endswith(f"(reports/plots/headline.svg)\n\n{README_END}\nbottom")
+    rewritten = partial(build(record).with_excerpt, "README.md", folder="reports")
+    readme = rewritten(f"top\n{EXCERPT_START}\nolder\n{EXCERPT_END}\nbottom")
+    assert readme.startswith(f"top\n{EXCERPT_START}\n")
+    assert readme.endswith(f"(reports/plots/headline.svg)\n\n{EXCERPT_END}\nbottom")
     assert "older" not in readme
-    assert report.in_readme(readme, "reports") == readme
-    assert report.in_readme(f"{README_START} no end", "reports") == f"{README_START} no end"
+    assert rewritten(readme) == readme
+    assert rewritten(f"{EXCERPT_START} no end") == f"{EXCERPT_START} no end"
 
 
 def test_units_round_before_they_choose():
@@ -139,14 +140,14 @@ def test_units_round_before_they_choose():
 
 
 def test_the_committed_report_is_that_of_the_committed_records():
-    folder, readme = ROOT / "reports", (ROOT / "README.md").read_text("utf-8")
-    if not any(folder.glob("benchmarks-*.json")):
-        pytest.skip("no record has been committed")
+    folder = ROOT / "reports"
     report = build_report(folder, current_sources())
     saved = [folder / "index.html", folder / "report.md", *folder.glob("plots/*")]
     found = {path.relative_to(folder).as_posix(): path.read_text("utf-8") for path in saved}
     differing = [name for name in found | report.files if found.get(name) != report.files.get(name)]
-    differing += ["README.md"] * (report.in_readme(readme, "reports") != readme)
+    for page in report.excerpts:
+        text = (ROOT / page).read_text("utf-8")
+        assert EXCERPT_START in text
+        differing += [page] * (report.with_excerpt(page, text, "reports") != text)
     assert not differing, "a record or a backend's source has changed: run `warppiece report`"
-    assert README_START in readme
     assert max(map(len, found.values())) < 400_000

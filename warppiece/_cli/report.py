@@ -10,7 +10,7 @@ def run(
     output: Annotated[
         Path | None,
         Option(
-            "--output", "-o", help="Write here, and leave the records' folder and README alone."
+            "--output", "-o", help="Write here, and leave the records' folder and the docs alone."
         ),
     ] = None,
     records: Annotated[Path, Option(help="The folder of records.")] = Path("reports"),
@@ -34,9 +34,9 @@ def run(
     report = build_report(records, current_sources())
     report.save(folder)
     print(f"wrote {folder / 'index.html'} and {folder / 'report.md'}")
-    readme = records.resolve().parent / "README.md"
-    if output is None and report.update_readme(readme, records.resolve().name):
-        print(f"updated {readme}")
+    if output is None:
+        for page in report.update_pages(records.resolve()):
+            print(f"updated {page}")
 
 
 def _compare(old_path: Path, new_path: Path) -> None:

@@ -41,6 +41,8 @@ def _load_writer() -> Callable[..., int] | None:
     if why_numba_cannot_compile():
         return None
     with LOADING:
-        from warppiece.implementations.cpu.compiler import load_string_writer  # imports Numba
-
+        try:
+            from warppiece.implementations.cpu.compiler import load_string_writer
+        except (ImportError, OSError):  # a broken Numba must not stop the other backends
+            return None
         return load_string_writer()

@@ -61,8 +61,12 @@ def test_a_bad_row_is_named(row, bad, error):
         as_text(["fine"] * row + [bad] + ["fine"] * FEWEST_ROWS)
 
 
-def test_python_converts_the_rows_if_numba_may_not(monkeypatch):
-    monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")
+@pytest.mark.parametrize("is_broken", [False, True])
+def test_python_converts_the_rows_if_numba_cannot(monkeypatch, is_broken):
+    if is_broken:
+        monkeypatch.setitem(sys.modules, "warppiece.implementations.cpu.compiler", None)
+    else:
+        monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")
     monkeypatch.setattr(strings, "_load_writer", strings._load_writer.__wrapped__)
     assert text_from_many_strings(["é"] * FEWEST_ROWS) is None
     assert as_text(["é"] * FEWEST_ROWS).data.tobytes() == "é".encode() * FEWEST_ROWS

@@ -5,7 +5,7 @@ happen to be one object. Tables are left out, and are built again on first use.
 """
 
 import json
-from dataclasses import asdict, astuple, fields
+from dataclasses import asdict, fields
 from itertools import accumulate, pairwise
 from typing import Any, TypeAlias
 
@@ -22,7 +22,7 @@ def pack(description: Description, backend: str, hash_seed: int) -> Packed:
 
     vocabulary, pieces = description.vocabulary, description.pieces
     plain = _shallow(description) | {
-        "added_tokens": [(astuple(token), id_) for token, id_ in description.added_tokens.items()],
+        "added_tokens": [(asdict(token), id_) for token, id_ in description.added_tokens.items()],
         "template": asdict(description.template),
         "vocabulary": _shallow(vocabulary)
         | {"pieces": list(pieces), "rules": asdict(vocabulary.rules), "added_tokens": {}},
@@ -48,7 +48,7 @@ def unpack(packed: Packed) -> tuple[Description, str, int]:
     template["frame"] = template["frame"] and Frame(*template["frame"])
     plain["vocabulary"] = Vocabulary(**vocabulary)
     plain["template"] = Template(**_with_tuples(template))
-    plain["added_tokens"] = {AddedToken(*token): id_ for token, id_ in plain["added_tokens"]}
+    plain["added_tokens"] = {AddedToken(**token): id_ for token, id_ in plain["added_tokens"]}
     return Description(**_with_tuples(plain)).with_tokens_sought(), backend, hash_seed
 
 

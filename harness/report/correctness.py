@@ -63,7 +63,7 @@ def campaign(record: Mapping[str, Any], sources: Mapping[str, str]) -> list[Bloc
             [
                 Cell(str(tally["backend"]), _where(record, tally, sources)),
                 Cell(f"{tally['distinct_cases']:,}"),
-                Cell(units.size(tally["bytes"])),
+                Cell(f"{tally['vocabulary_seeds']:,}"),
                 Cell(f"{hit} of {hit + missed}"),
                 _count(sum(tally["failures"].values())),
             ]
@@ -78,8 +78,9 @@ def campaign(record: Mapping[str, Any], sources: Mapping[str, str]) -> list[Bloc
     how = " Under AddressSanitizer." * bool(record["sanitized"])
     return section(
         "Fuzz campaign",
-        [Table(("", "distinct cases", "text", "classes reached", "failures"), body), *findings],
-        intro=f"{_occasion(record)} It took {units.duration(record['seconds'])}.{how}",
+        [Table(("", "distinct cases", "seeds", "classes reached", "failures"), body), *findings],
+        intro=f"{_occasion(record)} It took {units.duration(record['seconds'])}.{how} Seeds counts "
+        "the vocabularies drawn.",
         level=3,
     )
 

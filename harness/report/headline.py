@@ -33,7 +33,8 @@ def tables(results: Results) -> list[Block]:
         if names := _worth_showing(results, task):
             body.append([Cell(title)])
             body += [
-                [Cell(name), *(_cell(results, task, name, x) for x in CORPORA)] for name in names
+                [Cell(name), *(_cell(results, task, name, x, names) for x in CORPORA)]
+                for name in names
             ]
             body += stated_rows(results) if task == "device_text" else []
     batches = {
@@ -69,14 +70,16 @@ def _worth_showing(results: Results, task: str) -> list[str]:
     return [name for name in names if name not in left_out and not name.startswith("cpu-")]
 
 
-def _cell(results: Results, task: str, name: str, corpus: str) -> Cell:
+def _cell(results: Results, task: str, name: str, corpus: str, shown: list[str]) -> Cell:
     row = results.find(task, name, corpus)
     cell = results.cell(row, lambda row: units.number(row.speed / 1e9), spread=False)
-    return cell._replace(look=Look.BEST) if row and row is _fastest(results, task, corpus) else cell
+    rivals = [each for each in results.passed(task, corpus=corpus) if each.contender in shown]
+    is_best = row and row is max(rivals, key=lambda each: each.speed, default=None)
+    return cell._replace(look=Look.BEST) if is_best else cell
 
 
-def _fastest(results: Results, task: str, corpus: str, **wanted: str) -> Row | None:
-    return max(results.passed(task, corpus=corpus, **wanted), key=lambda x: x.speed, default=None)
+def _fastest(results: Results, task: str, corpus: str) -> Row | None:
+    return max(results.passed(task, corpus=corpus), key=lambda x: x.speed, default=None)
 
 
 def _tiles(results: Results) -> list[Cell]:

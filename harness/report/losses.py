@@ -28,12 +28,12 @@ def losses(results: Results) -> list[Block]:
 
 
 def _to_peers(results: Results) -> Iterator[str]:
-    """For the backend that a user gets: the fastest on a GPU, and `cpu` without one."""
-    for task, mode in product(_TASKS, (Mode.GPU, Mode.HOST)):
+    """For the backends that `auto` chooses."""
+    for task, backend in product(_TASKS, ("cupy", "cpu")):
         defeats: dict[tuple[str, str], list[tuple[Row, float]]] = {}
         for corpus, case in dict.fromkeys((row.corpus, row.case) for row in results.rows(task)):
             same = partial(results.passed, task, corpus=corpus, case=case)
-            ours, peer = _fastest(same(kind=BACKEND, mode=mode)), _fastest(same(kind=PEER))
+            ours, peer = _fastest(same(contender=backend)), _fastest(same(kind=PEER))
             if ours and peer and peer.speed > ours.speed > 0:
                 pair = peer.contender, ours.contender
                 defeats.setdefault(pair, []).append((ours, peer.speed / ours.speed))
@@ -41,7 +41,8 @@ def _to_peers(results: Results) -> Iterator[str]:
             rows, ratios = zip(*found, strict=True)
             by = " to ".join(dict.fromkeys(map(units.times, (min(ratios), max(ratios)))))
             texts = ", ".join(dict.fromkeys(row.corpus for row in rows))
-            batches = ", ".join(dict.fromkeys(row.case for row in rows))
+            sizes = sorted({int(row.case) for row in rows if row.case.isdecimal()})
+            batches = " to ".join(dict.fromkeys(f"{size:,}" for size in sizes[:1] + sizes[-1:]))
             where = f" on {texts}" * bool(texts) + f" in batches of {batches}" * bool(batches)
             stale = results.stale_mark(*rows)
             yield f"{_TASKS[task]}: {winner} is faster than {loser}{where}, by {by}{stale}."
@@ -50,13 +51,16 @@ def _to_peers(results: Results) -> Iterator[str]:
 def _to_the_cpu(results: Results) -> Iterator[str]:
     if not results.passed("sweep_host", mode=Mode.GPU):
         return
+    texts: dict[str, list[str]] = {}
     for corpus in CORPORA:
         sizes = [row.bytes for row in results.passed("sweep_host", contender="cpu", corpus=corpus)]
         size = crossover(results, corpus)
         if sizes and size is None:
-            yield f"From host memory, cpu beats the GPU on the largest {corpus} text tried."
+            texts.setdefault("at the largest size tried", []).append(corpus)
         elif size and min(sizes) < size / 2:
-            yield f"From host memory, cpu beats the GPU on {corpus} below {units.size(size)}."
+            texts.setdefault(f"below {units.size(size)}", []).append(corpus)
+    for where, corpora in texts.items():
+        yield f"From host memory, cpu beats the GPU {where} on {', '.join(corpora)}."
 
 
 def _to_cudf(results: Results) -> Iterator[str]:

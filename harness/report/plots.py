@@ -107,15 +107,16 @@ def lines(
             _text(x + (5 if is_left else -5), top + 15, mark[1], "start" if is_left else "end"),
         ]
     x, y = 8, bottom + 60
-    for label, points in series.items():
+    for index, (label, points) in enumerate(series.items()):
         colour = _colour(label)
         places = [
             (f"{x_axis.place(a, left, right):.1f}", f"{y_axis.place(b, bottom, top):.1f}")
             for a, b in points
         ]
         path = " ".join(map(",".join, places))
+        radius = 3 if index else 5  # the next is drawn over the first, and is often as fast
         parts.append(f'<polyline points="{path}" fill="none" stroke="{colour}" stroke-width="2"/>')
-        parts += [f'<circle cx="{a}" cy="{b}" r="3" fill="{colour}"/>' for a, b in places]
+        parts += [f'<circle cx="{a}" cy="{b}" r="{radius}" fill="{colour}"/>' for a, b in places]
         length = len(label) * _CHARACTER_WIDTH + 28
         x, y = (8, y + 20) if x + length > WIDTH else (x, y)
         key = f'<circle cx="{x + 5}" cy="{y - 4:g}" r="5" fill="{colour}"/>'

@@ -98,7 +98,7 @@ def _rows():
 
 
 def campaign():
-    tally = {"backend": "cupy", "mode": "emulated", "distinct_cases": 1234, "bytes": MIB}
+    tally = {"backend": "cupy", "mode": "emulated", "distinct_cases": 1234, "vocabulary_seeds": 31}
     tally |= {"classes_hit": {"a": 1}, "classes_missed": [], "failures": {"mismatch": 1}}
     finding = {"fault": "mismatch", "backend": "cupy", "mode": "emulated", "detail": HOSTILE}
     return _fuzzing("campaign") | {

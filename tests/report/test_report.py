@@ -107,7 +107,7 @@ def test_any_part_of_a_run_makes_a_report(markdown, record, status):
 
 def test_fuzzing_is_shown_with_where_it_ran(markdown, record):
     text = markdown(record, invented.campaign(), invented.mutants(), cupy="changed")
-    assert "| cupy (emulated on the CPU, stale) | 1,234 | 1 MiB | 1 of 1 | **1** |" in text
+    assert "| cupy (emulated on the CPU, stale) | 1,234 | 31 | 1 of 1 | **1** |" in text
     assert "caught 1 of 2 bugs" in text
     assert "The fuzzer found a fault" in text.partition("\n## ")[0]
 

@@ -27,8 +27,8 @@ EXCERPT_START = "<!-- `warppiece report` writes from here -->"
 EXCERPT_END = "<!-- to here -->"
 
 _FUZZING = {
-    "warppiece-fuzz-campaign": correctness.campaign,
-    "warppiece-fuzz-mutants": correctness.mutants,
+    "warppiece-fuzz-campaign": ("fuzz campaign", correctness.campaign),
+    "warppiece-fuzz-mutants": ("hunt for planted bugs", correctness.mutants),
 }
 _MEASUREMENTS = (
     throughput.device_text,
@@ -86,7 +86,7 @@ def build_report(folder: Path, sources: Mapping[str, str]) -> Report:
     blocks = [
         *headline.first_screen(main, _has_faults(fuzzing)),
         *(block for part in _MEASUREMENTS for block in part(main)),
-        *section("Correctness", checks, fuzzing or correctness.no_fuzzing()),
+        *section("Correctness", checks, fuzzing),
         *losses(main),
         *method.method(main),
     ]
@@ -126,7 +126,7 @@ def _appendix(results: Results) -> list[Block]:
 def _read(folder: Path, sources: Mapping[str, str]) -> tuple[list[Results], list[Block]]:
     """The benchmark records with the most telling first, and the fuzzer's as blocks."""
     records: dict[str, tuple[Path, Record]] = {}
-    fuzzing: list[Block] = []
+    fuzzing: dict[str, list[Block]] = {kind: [] for kind in _FUZZING}
     for path in sorted(folder.glob("*.json")):
         given = read_json(path)
         if given["format"] == FORMAT:
@@ -137,8 +137,9 @@ def _read(folder: Path, sources: Mapping[str, str]) -> tuple[list[Results], list
         elif given["format"] in _FUZZING:
             try:
                 check_machine(given["machine"])
-                fuzzing += _FUZZING[given["format"]](given, sources)
-            except (AttributeError, KeyError, TypeError, ValueError) as error:
+                _, show = _FUZZING[given["format"]]
+                fuzzing[given["format"]] += show(given, sources)
+            except (ArithmeticError, AttributeError, KeyError, TypeError, ValueError) as error:
                 raise damaged(path, error) from None
         else:
             raise ValueError(f"{path} has the unknown format {given['format']!r:.40}")
@@ -149,7 +150,8 @@ def _read(folder: Path, sources: Mapping[str, str]) -> tuple[list[Results], list
     found.sort(
         key=lambda x: (x.record.text != REAL_TEXT, not x.record.machine["gpu"], -len(x.rows()))
     )
-    return found, fuzzing
+    parts = (fuzzing[kind] or correctness.unrecorded(what) for kind, (what, _) in _FUZZING.items())
+    return found, [block for part in parts for block in part]
 
 
 def _write(path: Path, content: str) -> None:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from warppiece.harness.report import units
 from warppiece.harness.report.document import printable
+from warppiece.harness.targets import Mode
 from warppiece.harness.timing.record import OK, SKIPPED, Key, Record, Row
 
 _LEAST_NOISE = 0.05  # two runs differ by more than the rounds within one
@@ -39,6 +40,8 @@ def comparable(old: Record, new: Record) -> list[tuple[Row, Row]]:
 def changes(pairs: list[tuple[Row, Row]]) -> Iterator[Change]:
     for before, after in pairs:
         if before.status == after.status == OK:
+            if after.mode == Mode.EMULATED:  # an emulator's time says nothing of a GPU's
+                continue
             ratio = after.median / before.median
             if max(ratio, 1 / ratio) > 1 + _noise(before, after):
                 times = f"{units.duration(before.median)} to {units.duration(after.median)}"

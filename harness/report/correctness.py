@@ -104,8 +104,8 @@ def mutants(record: Mapping[str, Any], sources: Mapping[str, str]) -> list[Block
     )
 
 
-def no_fuzzing() -> list[Block]:
-    return [Paragraph("No fuzz campaign has been recorded.", Look.QUIET)]
+def unrecorded(what: str) -> list[Block]:
+    return [Paragraph(f"No {what} has been recorded.", Look.QUIET)]
 
 
 def _occasion(record: Mapping[str, Any]) -> str:

@@ -101,7 +101,8 @@ def start_and_memory(results: Results) -> list[Block]:
             "Starting",
             results.table(("To the first ids", "cold", "warm"), starts, duration),
             results.table(("Building a cuDF hash file", "time"), builder, duration),
-            intro="From starting Python, measured once. A cold start has empty compiler caches.",
+            intro="From starting Python, measured once. A cold start has empty compiler caches; "
+            "where there are cores to spare, the cold starts run side by side.",
         ),
         *section(
             "Peak device memory",

@@ -37,15 +37,8 @@ def tables(results: Results) -> list[Block]:
                 for name in names
             ]
             body += stated_rows(results) if task == "device_text" else []
-    batches = {
-        name: [results.find("padded", name, "english", count) for count in latency.BATCHES]
-        for name in _worth_showing(results, "padded")
-        if name in results.contenders("padded", [BACKEND])
-    }
     title = f"Speed-up over BertTokenizerFast, to padded {latency.tensor_kind(results)}"
-    speedups = results.table(
-        (title, *latency.BATCH_TITLES), batches, lambda x: latency.speedup(results, x), spread=False
-    )
+    speedups = latency.speedups(results, title, _worth_showing(results, "padded"))
     return [*[Table(("GB/s of input", *CORPORA), body)] * bool(body), *speedups]
 
 

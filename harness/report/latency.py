@@ -1,5 +1,6 @@
 """The sections on small batches."""
 
+from collections.abc import Iterable
 from functools import partial
 
 from warppiece.harness.report import baseline, plots, units
@@ -27,19 +28,19 @@ def speedup(results: Results, row: Row) -> str:
     return results.speedup(row, results.figure(row.task, "transformers", row.corpus, rows))
 
 
+def speedups(results: Results, title: str, names: Iterable[str]) -> list[Block]:
+    rows = {_label(name): _batches(results, name) for name in names if name != "transformers"}
+    return results.table((title, *BATCH_TITLES), rows, partial(speedup, results), spread=False)
+
+
 def padded(results: Results) -> list[Block]:
-    rows = {
-        name: [results.find("padded", name, "english", count) for count in BATCHES]
-        for name in results.contenders("padded")
-    }
-    ours = {name: rows[name] for name in results.contenders("padded", [BACKEND])}
+    names = results.contenders("padded")
+    rows = {_label(name): _batches(results, name) for name in names}
     return section(
         f"A list of str, to padded {tensor_kind(results)}",
         _plots(results),
         results.table(("english", *BATCH_TITLES), rows, duration),
-        results.table(
-            (SPEEDUP_TITLE, *BATCH_TITLES), ours, partial(speedup, results), spread=False
-        ),
+        speedups(results, SPEEDUP_TITLE, names),
         intro=f"The first rows of a text, truncated and padded to {WIDTH} tokens; the same rows in "
         "every round. transformers is BertTokenizerFast, which spends much of its time building "
         "tensors from lists. So tokenizers, the library under it, is shown alone, making none.",
@@ -78,8 +79,17 @@ def cudf_table(results: Results) -> list[Block]:
             spread=False,
         ),
         intro="cuDF's two calls, with truncation. As in cuDF's own table, a GPU backend starts "
-        f"with the text on the device and BertTokenizerFast with a list. {baseline.HOW_PUBLISHED}",
+        "with the text on the device and BertTokenizerFast with a list. cpu starts with bytes and "
+        f"offsets, and its arrays stay on the host. {baseline.HOW_PUBLISHED}",
     )
+
+
+def _batches(results: Results, name: str) -> list[Row | None]:
+    return [results.find("padded", name, "english", count) for count in BATCHES]
+
+
+def _label(name: str) -> str:
+    return f"{name}, making no tensors" if name == "tokenizers" else name
 
 
 def _plots(results: Results) -> list[Block]:

@@ -4,10 +4,14 @@ from warppiece.harness.report import units
 from warppiece.harness.report.document import Block, Bullets, Verbatim, section
 from warppiece.harness.report.results import Results
 from warppiece.harness.timing.contenders import PEER
+from warppiece.harness.timing.record import REAL_TEXT
+from warppiece.harness.timing.texts import MODELS
 
 _METHOD = (
     "A figure is the median of its rounds, and ± is half the distance between the quartiles. "
     "Speeds count bytes of input, and a GB is 10⁹ of them. No special tokens are added.",
+    "A slow call gets as few as three rounds, which follow each other at once. So ± understates "
+    "how much two runs differ, above all where the host does the work.",
     "Time is the wall clock round the public call, until the device has finished, after a checked "
     "call that also warms up; what runs only once is checked afterwards. Python's garbage "
     "collector is off. Device memory comes from CuPy's pool, which is warm.",
@@ -23,6 +27,9 @@ _BIAS = (
     "with all cores.",
     "Repeated text flatters the word caches of cpu and nanotoken, and keeps the same table entries "
     "in a GPU's cache. The GPU backends remember no text.",
+    "A large result that is copied from the GPU reuses the host memory of the round before. A "
+    "first call, or one whose earlier results are all kept, pays for fresh pages.",
+    "A naive kernel gets less text than a tuned one, and so fewer rows to fill the GPU with.",
     "The kernel languages have not had equal tuning: the design was settled in CUDA C++ and then "
     "carried to the others.",
     "tokenizers is spared turning its results into lists or tensors, and transformers is not.",
@@ -37,6 +44,8 @@ def machine(results: Results) -> list[Block]:
         if isinstance(cache := gpu.get("cache_bytes"), int):
             facts["L2 cache"] = f"{units.size(cache)}; it is not cleared between rounds"
     facts["text"] = results.record.text
+    if results.record.text == REAL_TEXT:
+        facts["vocabularies"] = ", ".join(f"{model} for {text}" for text, model in MODELS.items())
     facts["commit"] = ", ".join(sorted({row.commit or "unknown" for row in results.rows()}))
     peers = {row.contender: row.source for row in results.rows() if row.kind == PEER}
     versions = about["versions"] | peers

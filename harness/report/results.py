@@ -81,7 +81,7 @@ class Results:
             return NO_FIGURE
         if row.status != OK:
             return Cell("failed", "wrong ids" * (row.status == WRONG), Look.BAD)
-        notes = [f"±{(row.q3 - row.q1) / 2 / row.median:.0%}"] * (spread and row.rounds > 1)
+        notes = [_spread(row)] * (spread and row.rounds > 1)
         return Cell(show(row), " ".join(notes + ["stale"] * self.is_stale(row)))
 
     def table(
@@ -115,3 +115,9 @@ class Results:
 
     def speedup(self, row: Row, over: Row | None) -> str:
         return units.times(over.median / row.median) if over else NO_FIGURE.text
+
+
+def _spread(row: Row) -> str:
+    """Never ±0%, which no measurement is."""
+    share = max((row.q3 - row.q1) / 2 / row.median, 0.001)
+    return f"±{share:.1%}" if share < 0.0095 else f"±{share:.0%}"

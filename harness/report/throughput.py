@@ -99,7 +99,8 @@ def text_file(results: Results) -> list[Block]:
         "A text file, to a .npy file",
         [Table(("english", *(row.contender for row in rows)), body)] if rows else [],
         intro="Through encode_files, from the page cache, measured once. The time of each stage "
-        f"is summed over threads. {inputs(results, 'text_file')}",
+        "is summed over threads. The plain write is no stage: it is one thread writing the input "
+        f"file, for scale. {inputs(results, 'text_file')}",
     )
 
 

@@ -121,3 +121,18 @@ def test_only_a_change_beyond_the_noise_is_flagged(checkout, capsys, change, sta
     record.save(checkout / "new.json")
     assert main(["report", "--compare", RECORD, "new.json"]) == status
     assert said in capsys.readouterr().out
+
+
+def test_an_emulator_s_times_are_not_compared(checkout, capsys):
+    record = invented.benchmarks()
+    for name, factor in (("old.json", 1), ("new.json", 3)):
+        record.add(slowed(record.rows[KEY], factor, mode="emulated"))
+        record.save(checkout / name)
+    assert main(["report", "--compare", "old.json", "new.json"]) == 0
+    assert "0 worse, 0 better" in capsys.readouterr().out
+
+
+def test_an_endless_campaign_is_named_as_damaged(checkout, capsys):
+    invented.write(checkout / "reports", invented.campaign() | {"seconds": float("inf")})
+    assert main(["report"]) == 2
+    assert "warppiece-fuzz-campaign.json is damaged" in capsys.readouterr().err

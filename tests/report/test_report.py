@@ -112,6 +112,25 @@ def test_fuzzing_is_shown_with_where_it_ran(markdown, record):
     assert "The fuzzer found a fault" in text.partition("\n## ")[0]
 
 
+def test_fuzzing_that_is_not_recorded_is_named(markdown, record):
+    assert "No fuzz campaign has been" in markdown(record)
+    text = markdown(record, invented.campaign())
+    assert "No fuzz campaign" not in text
+    assert "No hunt for planted bugs has been recorded" in text
+
+
+def test_the_first_screen_gives_the_peers_speed_ups_too(markdown, record):
+    speedups = markdown(record).partition("\n## ")[0].partition("Speed-up over")[2]
+    assert "| nanotoken | 119× |" in speedups
+    assert "| tokenizers, making no tensors | 10.0× |" in speedups
+
+
+def test_a_small_spread_is_not_shown_as_none(markdown, record):
+    row = record.rows[FASTEST]
+    record.add(replace(row, q1=row.median * 0.997, q3=row.median * 1.003))
+    assert "| cupy | 300 (±0.3%) | 200 (±1%) |" in markdown(record)
+
+
 def test_text_from_records_stays_text(build, record):
     record.add(replace(record.rows[FASTEST], status=FAILED, reason=invented.HOSTILE))
     record.add(invented.row("first_pass", invented.HOSTILE, "logs", size=1000))

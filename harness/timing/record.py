@@ -1,7 +1,6 @@
 """The measurements of one kind of machine, as JSON with a line for each."""
 
 import json
-import math
 import re
 from dataclasses import MISSING, asdict, dataclass, field, fields
 from pathlib import Path
@@ -14,6 +13,8 @@ VERSION = 1
 
 OK, WRONG, FAILED, SKIPPED = "ok", "wrong", "failed", "skipped"
 REAL_TEXT, GENERATED_TEXT = "real", "generated"
+
+_LARGEST, _SHORTEST_SECONDS = 2**63, 1e-12
 
 
 class Key(NamedTuple):
@@ -79,7 +80,7 @@ class Row:
         row = cls(**given)
         if row.status not in (OK, WRONG, FAILED, SKIPPED):
             raise ValueError(f"{row.key} has the unknown status {row.status!r:.40}")
-        if row.status == OK and not 0 < row.q1 <= row.median <= row.q3:
+        if row.status == OK and not _SHORTEST_SECONDS <= row.q1 <= row.median <= row.q3:
             raise ValueError(f"{row.key} has no sound time")
         return row
 
@@ -99,7 +100,12 @@ class Record:
     def title(self) -> str:
         gpu, machine = self.machine["gpu"], self.machine
         name = gpu["card"] if gpu else f"{machine['cores']} cores of {machine['processor']}"
-        return f"{name}, generated text" if self.text == GENERATED_TEXT else str(name)
+        notes = ["generated text"] * (self.text == GENERATED_TEXT) + ["tiny inputs"] * self.is_quick
+        return ", ".join([str(name), *notes])
+
+    @property
+    def is_quick(self) -> bool:
+        return bool(self.machine.get("quick"))
 
     @property
     def file_name(self) -> str:
@@ -166,5 +172,5 @@ def _fits(value: Any, kind: type | None) -> bool:
     if kind is dict:
         return isinstance(value, dict) and all(_fits(each, int) for each in value.values())
     if kind in (int, float):
-        return type(value) in (int, kind) and 0 <= value < math.inf
+        return type(value) in (int, kind) and 0 <= value < _LARGEST
     return type(value) is kind

@@ -18,8 +18,10 @@ _REASON_CHARS = 200
 class Recorder:
     """It updates the record that `folder` has for this kind of machine. None keeps no file."""
 
-    def __init__(self, folder: Path | None, text: str) -> None:
+    def __init__(self, folder: Path | None, text: str, is_quick: bool = False) -> None:
         machine = describe_machine(each.target for each in backends())
+        if is_quick:
+            machine["quick"] = True
         if NANOTOKEN.source:
             machine["versions"][NANOTOKEN.name] = NANOTOKEN.source
         if machine["gpu"]:

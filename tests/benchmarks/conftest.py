@@ -80,7 +80,9 @@ def pytest_collection_finish(session):
     most_bytes = QUICK_CORPUS_BYTES if config.getoption("--quick") else None
     library = config.stash[LIBRARY] = Library(_data_folder(config), scratch, most_bytes)
     try:
-        recorder = config.stash[RECORDER] = Recorder(_records_folder(config), library.kind)
+        recorder = config.stash[RECORDER] = Recorder(
+            _records_folder(config), library.kind, config.getoption("--quick")
+        )
     except (OSError, ValueError) as error:
         raise pytest.UsageError(str(error)) from None
     for item in filter(_key, session.items):

@@ -14,7 +14,7 @@ from warppiece._files import PathLike
 from warppiece._loading import tokenizer_json, tokens
 from warppiece._loading.description import Description, Template
 from warppiece._loading.families import BERT, BERT_DECODER, GENERIC, UNNAMED, Family, choose_family
-from warppiece._loading.fields import Fields, first_with, read_json
+from warppiece._loading.fields import Fields, first_with, read_json, shown
 from warppiece._loading.locate import HUB_KEYWORDS, Files, locate
 from warppiece._loading.vocab_txt import read_vocab_txt
 from warppiece.reference.vocabulary import AddedToken, TextRules, Vocabulary
@@ -73,8 +73,8 @@ class _Sources:
         self.config = read_json(files.tokenizer_config)
         if (version := self.config.get(FORMAT_KEY, int, FORMAT_VERSION)) > FORMAT_VERSION:
             raise ValueError(
-                f"{self.config.source} was saved in format {version}, but this warppiece reads "
-                f"up to format {FORMAT_VERSION}: upgrade it"
+                f"{self.config.source} was saved in format {shown(version)}, but this warppiece "
+                f"reads up to format {FORMAT_VERSION}: upgrade it"
             )
         self.family: Family = choose_family(
             keywords, self.config, read_json(files.model_config), bool(files.tokenizer_json)
@@ -172,7 +172,8 @@ class _Sources:
         if unknown not in self.pieces:
             raise ValueError(
                 f"{self._vocabulary_file()} is damaged or is not a WordPiece vocabulary: it lacks "
-                f"the unknown token {unknown!r}, and begins with {next(iter(self.pieces))[:60]!r}"
+                f"the unknown token '{shown(unknown)}', and begins with "
+                f"'{shown(next(iter(self.pieces)))}'"
             )
         return self.pieces[unknown]
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
 from warppiece._loading.description import Template
-from warppiece._loading.fields import Fields
+from warppiece._loading.fields import Fields, shown
 from warppiece.reference.vocabulary import AddedToken
 
 
@@ -79,18 +79,18 @@ def choose_family(keywords: Fields, config: Fields, model: Fields, has_json: boo
             family = _BY_CLASS.get(name.removesuffix("Fast"))
             if family is None:
                 raise ValueError(
-                    f"{file.source} names the tokenizer class {name}, which is not BERT's "
+                    f"{file.source} names the tokenizer class {shown(name)}, which is not BERT's "
                     "WordPiece and is not supported"
                 )
             if family is GENERIC and not has_json:
-                raise ValueError(f"{file.source} names {name}, which needs a tokenizer.json")
+                raise ValueError(f"{file.source} names {shown(name)}, which needs a tokenizer.json")
             return family
     if model_type is None:
         return UNNAMED if has_json else BERT
     file_can_rule = has_json and model_type not in _OTHER_WORDPIECE_TYPES.split()
     if model_type not in _BY_MODEL_TYPE and not file_can_rule:
         raise ValueError(
-            f"{model.source}: the model type {model_type!r} is not known to use BERT's "
+            f"{model.source}: the model type '{shown(model_type)}' is not known to use BERT's "
             "tokenizer; if it does, pass tokenizer_type='bert'"
         )
     return _BY_MODEL_TYPE.get(model_type, GENERIC)

@@ -12,6 +12,7 @@ from warppiece._files import read_text
 Value = TypeVar("Value")
 Default = TypeVar("Default")
 
+_SHOWN_CHARS = 60
 _KIND_NAMES: dict[type, str] = {
     bool: "true or false",
     int: "an integer",
@@ -37,7 +38,9 @@ class Fields:
 
     def wrong(self, key: str, expected: str) -> ValueError:
         found = f"not {reprlib.repr(self.values[key])}" if key in self else "but is missing"
-        return ValueError(f"{self.source}: {self.prefix + key!r} must be {expected}, {found}")
+        return ValueError(
+            f"{self.source}: '{shown(self.prefix + key)}' must be {expected}, {found}"
+        )
 
     def require(self, key: str, kind: type[Value]) -> Value:
         value = self.values.get(key)
@@ -67,6 +70,12 @@ class Fields:
 def first_with(key: str, *layers: Fields) -> Fields:
     """The first of `layers` that has `key`, which so overrules the later ones even with a null."""
     return next((layer for layer in layers if key in layer), layers[-1])
+
+
+def shown(value: object) -> str:
+    """For a message: short, and on one line, whatever a file holds."""
+    text = str(value)
+    return repr(text[:_SHOWN_CHARS])[1:-1] + "..." * (len(text) > _SHOWN_CHARS)
 
 
 def is_unicode(text: str) -> bool:

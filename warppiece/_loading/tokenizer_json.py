@@ -3,7 +3,7 @@
 from typing import Any
 
 from warppiece._loading.description import Template
-from warppiece._loading.fields import Fields, is_unicode
+from warppiece._loading.fields import Fields, is_unicode, shown
 from warppiece.implementations.ragged import Frame
 from warppiece.implementations.tables import MAX_ID
 
@@ -21,7 +21,9 @@ def read_pieces(file: Fields) -> dict[str, int]:
     model = file.section("model")
     kind = model.get("type", str, None) or _untyped_kind(model)
     if kind != "WordPiece":
-        raise ValueError(f"{file.source} holds a {kind} model, but only WordPiece is supported")
+        raise ValueError(
+            f"{file.source} holds a {shown(kind)} model, but only WordPiece is supported"
+        )
     pieces: dict[str, int] = model.require("vocab", dict)
     if not pieces:
         raise ValueError(f"{file.source}: the vocabulary is empty")
@@ -29,7 +31,7 @@ def read_pieces(file: Fields) -> dict[str, int]:
     for piece in pieces:
         require_id(entries, piece)
         if not is_unicode(piece):
-            raise ValueError(f"{file.source}: the piece {piece!r} holds a lone surrogate")
+            raise ValueError(f"{file.source}: the piece '{shown(piece)}' holds a lone surrogate")
     return pieces
 
 
@@ -54,7 +56,7 @@ def check_text_steps(file: Fields) -> None:
         kind = section.require("type", str) if section.values else None
         if kind not in allowed:
             raise ValueError(
-                f"{file.source}: its {step} is {kind or 'absent'}, but only {allowed[0]} is "
+                f"{file.source}: its {step} is {shown(kind or 'absent')}, but only {allowed[0]} is "
                 "supported"
             )
 
@@ -115,8 +117,8 @@ def read_template(file: Fields) -> Template:
             case [[("A", 0)], [("A", 0), ("B", 0 | 1 as second_type)]]:
                 return Template(frame=None, between=(), second_type_id=second_type)
     raise ValueError(
-        f"{file.source}: its post_processor ({kind}) places special tokens otherwise than BERT "
-        "or MPNet, which is not supported"
+        f"{file.source}: its post_processor ({shown(kind)}) places special tokens otherwise than "
+        "BERT or MPNet, which is not supported"
     )
 
 

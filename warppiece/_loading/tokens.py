@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from warppiece._loading.fields import Fields, first_with
+from warppiece._loading.fields import Fields, first_with, shown
 from warppiece._loading.tokenizer_json import require_id
 from warppiece.implementations.tables import MAX_ID
 from warppiece.reference.vocabulary import AddedToken
@@ -117,7 +117,7 @@ def assign_ids(tokens: Iterable[AddedToken], pieces: dict[str, int]) -> dict[Add
             ids[token] = pieces[content]
             continue
         if next_id > MAX_ID:
-            raise ValueError(f"no id is left for {content!r}: ids must not pass {MAX_ID:,}")
+            raise ValueError(f"no id is left for '{shown(content)}': ids must not pass {MAX_ID:,}")
         ids[token] = next_id
         next_id += 1
     return ids

@@ -147,11 +147,15 @@ def _read(folder: Path, sources: Mapping[str, str]) -> tuple[list[Results], list
         missing = folder / "benchmarks-*.json"
         raise FileNotFoundError(f"there is no record {missing}: `pytest --benchmark` makes one")
     found = [Results(record, sources) for _, record in records.values()]
-    found.sort(
-        key=lambda x: (x.record.text != REAL_TEXT, not x.record.machine["gpu"], -len(x.rows()))
-    )
+    found.sort(key=_rank)
     parts = (fuzzing[kind] or correctness.unrecorded(what) for kind, (what, _) in _FUZZING.items())
     return found, [block for part in parts for block in part]
+
+
+def _rank(results: Results) -> tuple[bool, bool, bool, int]:
+    record = results.record
+    is_generated, lacks_gpu = record.text != REAL_TEXT, not record.machine["gpu"]
+    return record.is_quick, is_generated, lacks_gpu, -len(results.rows())
 
 
 def _write(path: Path, content: str) -> None:

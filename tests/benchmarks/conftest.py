@@ -122,8 +122,10 @@ def pytest_runtest_makereport(item, call):
     if row is None or call.when == "teardown" or (call.when == "setup" and report.passed):
         return report
     recorder = item.config.stash[RECORDER]
-    if report.passed:
+    if report.passed and row.rounds:
         recorder.end(row, OK)
+    elif report.passed:
+        recorder.end(row, SKIPPED, "pytest-benchmark timed nothing")
     elif report.skipped:
         recorder.end(row, SKIPPED, str(error))
     elif isinstance(error, WrongOutputError):

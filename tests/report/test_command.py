@@ -67,6 +67,8 @@ ROW_DAMAGE = {
     "no time": edited(lambda record: record["rows"][0].pop("median")),
     "text for a time": edited(lambda record: record["rows"][0].update(median="1")),
     "endless time": edited(lambda record: record["rows"][0].update(q3=float("inf"))),
+    "absurd size": edited(lambda record: record["rows"][0].update(bytes=10**400)),
+    "absurd time": edited(lambda record: record["rows"][0].update(q1=1e-320, median=1e-320)),
     "a strange field": edited(lambda record: record["rows"][0].update(colour=1)),
 }
 

@@ -13,8 +13,10 @@ from warppiece.harness.timing.record import FAILED, GENERATED_TEXT, OK, SKIPPED,
 PLUGINS = ("Wrong", "Raising", "Dying", "Good", "Interrupted")
 
 
-def run(folder, *arguments):
-    environment = os.environ | {"PYTHONPATH": str(folder), "WARPPIECE_DATA": ""}
+def run(folder, *arguments, **variables):
+    # pytest-benchmark times nothing if it takes itself for a worker of xdist.
+    environment = {name: value for name, value in os.environ.items() if "XDIST" not in name}
+    environment |= {"PYTHONPATH": str(folder), "WARPPIECE_DATA": "", **variables}
     command = [sys.executable, "-m", "pytest", "--benchmark", "--quick", f"--records={folder}"]
     command += ["-p", "no:cacheprovider", *arguments]
     done = subprocess.run(command, cwd=ROOT, env=environment, capture_output=True, text=True)
@@ -51,6 +53,14 @@ def test_a_backend_that_is_not_registered_is_timed_by_its_class(tmp_path):
     done, record = run(tmp_path, f"--backend={name}", "-k", "row_counts and Good and 63")
     assert done.returncode == 0, done.stdout + done.stderr
     assert [(row.contender, row.status) for row in record.rows.values()] == [(name, OK)]
+    assert record.file_name.endswith("-generated-text-tiny-inputs.json")
+
+
+def test_a_benchmark_that_was_not_timed_has_no_figure(tmp_path):
+    chosen = ("-k", "test_row_counts and cpu and 63")
+    done, record = run(tmp_path, *chosen, PYTEST_XDIST_WORKER="0", PYTEST_XDIST_WORKER_COUNT="1")
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert [row.status for row in record.rows.values()] == [SKIPPED]
 
 
 @pytest.mark.slow

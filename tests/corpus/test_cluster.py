@@ -32,7 +32,13 @@ def gpus():
 
 
 @pytest.fixture(scope="module")
-def running(diary, gpus):
+def older_sockets():
+    """Such as a connection to the model hub that an earlier test left open."""
+    return {(each.fd, each.laddr) for each in psutil.Process().net_connections()}
+
+
+@pytest.fixture(scope="module")
+def running(diary, gpus, older_sockets):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("MORTAL_FOLDER", str(diary))
         patch.setenv("MORTAL_SIGNAL", "SIGKILL")
@@ -45,11 +51,12 @@ def running(diary, gpus):
             assert os.environ.get(name) == before.get(name)
 
 
-def test_the_cluster_is_private_and_each_worker_has_a_gpu_of_its_own(running, gpus):
+def test_the_cluster_is_private_and_each_worker_has_a_gpu_of_its_own(running, gpus, older_sockets):
     with distributed.Client(running, set_as_default=False) as client:
         assert sorted(client.run(os.getenv, "CUDA_VISIBLE_DEVICES").values()) == sorted(gpus)
         processes = [os.getpid(), *client.run(os.getpid).values()]
     sockets = [each for pid in processes for each in psutil.Process(pid).net_connections()]
+    sockets = [each for each in sockets if (each.fd, each.laddr) not in older_sockets]
     assert {each.laddr.ip for each in sockets} == {"127.0.0.1"}
 
 

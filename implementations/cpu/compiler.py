@@ -4,12 +4,9 @@ Numba's own cache will not do. It misses changes to any file but the entry point
 code, and raises if it finds nowhere to write.
 """
 
-import hashlib
-import os
 import pickle
 import sys
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, get_type_hints
@@ -21,6 +18,7 @@ from numba.core.compiler import CompileResult
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 
+from warppiece.implementations import disk_cache
 from warppiece.implementations.cpu.kernel import chunk, strings
 from warppiece.implementations.cpu.kernel.machine import OPTIONS
 from warppiece.implementations.tables import characters, trie
@@ -29,7 +27,6 @@ from warppiece.reference import hash_file
 Kernel = Callable[..., tuple[int, int, int, bool]]
 Result = TypeVar("Result")
 
-_CHECKSUM_BYTES = hashlib.sha256().digest_size
 _CONSTANTS_FROM = (characters, trie, hash_file)
 """The modules outside the kernel's folder whose constants are compiled into it."""
 
@@ -48,35 +45,23 @@ def _machine_code(
 ) -> Callable[..., Result]:
     """Calls skip Numba's dispatch, so they never compile again."""
     with global_compiler_lock:
-        name = f"{function.__name__}-{_fingerprint()}.bin"
-        result = _load(name)
-        if result is None:
-            result = _compile(function, title, nogil)
-            _save(name, result)
+        result = disk_cache.load_or_compile(
+            _file_name(function), title, lambda: _compile(function, nogil), _to_bytes, _from_bytes
+        )
     entry_point: Callable[..., Result] = result.entry_point
     return entry_point
 
 
-def _cache_folder() -> Path:
-    base = os.environ.get("NUMBA_CACHE_DIR") or os.environ.get("XDG_CACHE_HOME")
-    return Path(base or Path.home() / ".cache") / "warppiece"
-
-
-def _fingerprint() -> str:
-    """A hash of everything that the machine code depends on."""
+def _file_name(function: Callable[..., Any]) -> str:
     sources = [Path(__file__), *sorted(Path(chunk.__file__).parent.glob("*.py"))]
     sources += [Path(str(module.__file__)) for module in _CONSTANTS_FROM]
     versions = sys.version, numba.__version__, llvmlite.__version__
     processor = cpu_target.target_context.codegen().magic_tuple()
     settings = bool(numba.config.BOUNDSCHECK), int(numba.config.OPT)
-    facts = versions, processor, settings, [source.read_bytes() for source in sources]
-    return hashlib.sha256(repr(facts).encode()).hexdigest()[:32]
+    return disk_cache.file_name(function.__name__, (versions, processor, settings), sources)
 
 
-def _compile(function: Callable[..., Any], title: str, nogil: bool) -> Any:
-    if sys.stderr is not None:
-        with suppress(OSError, ValueError):
-            print(f"warppiece: compiling {title} for first use", file=sys.stderr, flush=True)
+def _compile(function: Callable[..., Any], nogil: bool) -> Any:
     hints = get_type_hints(function, include_extras=True)
     signature = tuple(_numba_type(hint) for name, hint in hints.items() if name != "return")
     return numba.njit(signature, nogil=nogil, **OPTIONS)(function).overloads[signature]
@@ -91,23 +76,9 @@ def _numba_type(hint: Any) -> Any:
     return numba.types.NamedTuple([_numba_type(field) for field in fields], hint)
 
 
-def _load(name: str) -> Any:
-    with suppress(Exception):  # whatever is wrong with the cache, compiling mends it
-        stored = (_cache_folder() / name).read_bytes()
-        checksum, payload = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
-        if checksum == _checksum(name, payload):
-            return CompileResult._rebuild(cpu_target.target_context, *pickle.loads(payload))
-    return None
+def _to_bytes(result: Any) -> bytes:
+    return bytes(serialize.dumps(result._reduce()))
 
 
-def _save(name: str, result: Any) -> None:
-    # The checksum makes a half-written file as harmless as a damaged one.
-    with suppress(Exception):
-        payload = serialize.dumps(result._reduce())
-        path = _cache_folder() / name
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        path.write_bytes(_checksum(name, payload) + payload)
-
-
-def _checksum(name: str, payload: bytes) -> bytes:
-    return hashlib.sha256(name.encode() + payload).digest()
+def _from_bytes(payload: bytes) -> Any:
+    return CompileResult._rebuild(cpu_target.target_context, *pickle.loads(payload))

@@ -4,11 +4,9 @@ Numba's own launch takes several times as long, and has its own idea of the curr
 stream. Its cache misses a change to any file but the kernel's.
 """
 
-import hashlib
 import os
 import sys
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cache
 from importlib import import_module, metadata
 from importlib.util import find_spec
@@ -17,6 +15,7 @@ from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
+from warppiece.implementations import disk_cache
 from warppiece.implementations.gpu.cupy_runtime import why_cupy_cannot_run
 from warppiece.implementations.gpu.runtime import Kernel
 from warppiece.implementations.gpu.sources import IMPLEMENTATIONS
@@ -27,7 +26,6 @@ ENTRY_NAME = "encode"
 
 _INSTALL = "install warppiece's `numba` extra, which serves CUDA 13"
 _SERIES = "0.30."  # extension.py and toolchain.py use interfaces that change between series
-_CHECKSUM_BYTES = hashlib.sha256().digest_size
 
 
 class Bounds(NamedTuple):
@@ -89,31 +87,18 @@ def _load_on(device: int, build: Build) -> Kernel:
 
 @cache
 def machine_code(build: Build, capability: str) -> bytes:
-    name = f"numba-{_fingerprint(build, capability)}.bin"
-    with suppress(OSError, RuntimeError):  # whatever is wrong with the cache, compiling mends it
-        stored = (_cache_folder() / name).read_bytes()
-        if stored[:_CHECKSUM_BYTES] == _checksum(name, stored[_CHECKSUM_BYTES:]):
-            return stored[_CHECKSUM_BYTES:]
-    cubin = _compile(build, capability)
-    with suppress(OSError, RuntimeError):
-        _cache_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
-        (_cache_folder() / name).write_bytes(_checksum(name, cubin) + cubin)
-    return cubin
+    versions = sys.version, *map(metadata.version, ("numba", "numba-cuda", "cuda-bindings"))
+    name = disk_cache.file_name("numba", (build, capability, versions), _sources(build))
+    return disk_cache.load_or_compile(
+        name, "a numba kernel", lambda: _compile(build, capability), bytes, bytes
+    )
 
 
 def _compile(build: Build, capability: str) -> bytes:
     load_numba_cuda()
     from warppiece.implementations.numba.toolchain import assemble
 
-    if sys.stderr is not None:
-        with suppress(OSError, ValueError):
-            print("warppiece: compiling a numba kernel for first use", file=sys.stderr, flush=True)
     return assemble(build.kernel(), build.bounds, capability).cubin
-
-
-def _cache_folder() -> Path:
-    base = os.environ.get("NUMBA_CACHE_DIR") or os.environ.get("XDG_CACHE_HOME")
-    return Path(base or Path.home() / ".cache") / "warppiece"
 
 
 def _sources(build: Build) -> list[Path]:
@@ -123,14 +108,3 @@ def _sources(build: Build) -> list[Path]:
     patterns = ("numba/**/*.py", "tables/*.py", "gpu/chunk.py")
     found = [path for pattern in patterns for path in sorted(IMPLEMENTATIONS.glob(pattern))]
     return [*found, Path(entry.origin), Path(hash_file.__file__)]
-
-
-def _fingerprint(build: Build, capability: str) -> str:
-    versions = sys.version, *map(metadata.version, ("numba", "numba-cuda", "cuda-bindings"))
-    facts = build, capability, versions, [path.read_bytes() for path in _sources(build)]
-    return hashlib.sha256(repr(facts).encode()).hexdigest()[:32]
-
-
-def _checksum(name: str, cubin: bytes) -> bytes:
-    """It makes a half-written file as harmless as a damaged one."""
-    return hashlib.sha256(name.encode() + cubin).digest()

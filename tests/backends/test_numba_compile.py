@@ -79,6 +79,12 @@ def test_the_cache_keeps_each_variant_and_gpu_apart(compilations):
     assert compilations == keys
 
 
+def test_only_the_first_run_says_that_it_is_compiling(compilations, capsys):
+    for notice in ("warppiece: compiling a numba kernel for first use\n", ""):
+        in_a_new_process(PLAIN)
+        assert capsys.readouterr().err == notice
+
+
 @pytest.mark.parametrize("file", ["numba/kernel/masks.py", "numba/extension.py", "tables/trie.py"])
 def test_a_change_to_any_source_compiles_again(compilations, monkeypatch, tmp_path, file):
     copy = shutil.copytree(launch.IMPLEMENTATIONS, tmp_path / "implementations")

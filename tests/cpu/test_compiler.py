@@ -48,6 +48,13 @@ def test_a_damaged_cache_is_mended(compiles, tmp_path, damage):
     assert [compiles(), compiles()] == [1, 0]
 
 
+def test_intact_code_that_will_not_load_is_compiled_again(compiles, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(compiler, "_to_bytes", lambda _result: b"no pickle")
+        compiles()
+    assert [compiles(), compiles()] == [1, 0]
+
+
 def test_an_unwritable_cache(compiles, tmp_path):
     (tmp_path / "cache").write_text("a file where the folder should be")
     assert [compiles(), compiles()] == [1, 1]

@@ -17,6 +17,7 @@ from warppiece.implementations.gpu.backend import GpuBackend
 from warppiece.implementations.gpu.sources import IMPLEMENTATIONS
 from warppiece.implementations.interface import Backend
 from warppiece.implementations.registry import backend_class
+from warppiece.implementations.threads import core_count
 
 _ROOT = IMPLEMENTATIONS.parent
 _SOURCE_SUFFIXES = (".py", ".cu", ".cuh", ".json")
@@ -39,10 +40,6 @@ def describe_machine(targets: Iterable[Target]) -> dict[str, Any]:
         "commit": _commit(),
         "sources": {target.name: source_hash(backend_class(target.name)) for target in ran},
     }
-
-
-def core_count() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def source_hash(backend: type[Backend]) -> str:

@@ -1,7 +1,6 @@
 """A pool of threads that all callers share. A caller works too, so a busy pool cannot block it."""
 
 import os
-import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -24,11 +23,16 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_pool.cache_clear)
 
 
+def core_count() -> int:
+    """The number of cores that this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def thread_count() -> int:
-    """WARPPIECE_THREADS, or else the number of cores that this process may use."""
+    """WARPPIECE_THREADS, or else a thread for each core."""
     setting = os.environ.get("WARPPIECE_THREADS", "").strip()
     if not setting:
-        return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+        return core_count()
     if not setting.isdecimal() or int(setting) < 1:
         raise ValueError(f"WARPPIECE_THREADS must be a whole number above 0, not {setting!r}")
     return int(setting)

@@ -8,7 +8,7 @@ from importlib import metadata
 from pathlib import Path
 
 from warppiece.harness import ladder
-from warppiece.harness.machine import core_count, source_hash
+from warppiece.harness.machine import source_hash
 from warppiece.harness.targets import Mode, Target, find_target
 from warppiece.implementations.gpu.sources import IMPLEMENTATIONS
 from warppiece.implementations.interface import Backend
@@ -17,6 +17,7 @@ from warppiece.implementations.registry import (
     backend_class,
     backend_names,
 )
+from warppiece.implementations.threads import core_count
 
 KIB, MIB, GIB = 1 << 10, 1 << 20, 1 << 30
 BACKEND, NAIVE, PEER, LIMIT = "backend", "naive", "peer", "limit"

@@ -53,9 +53,9 @@ def run(
     from warppiece.harness.fuzz.campaign import MOST_ROWS, Plan, choose_targets
     from warppiece.harness.fuzz.hunt import plan_for
     from warppiece.harness.fuzz.worker import TIMEOUT
-    from warppiece.harness.machine import core_count
     from warppiece.harness.mutants import MUTANTS
     from warppiece.harness.targets import Mode
+    from warppiece.implementations.threads import core_count
 
     if mutant is not None and mutant not in MUTANTS:
         raise ValueError(f"there is no mutant {mutant!r}: use one of {', '.join(MUTANTS)}")

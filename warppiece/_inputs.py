@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from warppiece.implementations.arrays import is_on_device
-from warppiece.implementations.cpu.strings import text_from_many_strings
+from warppiece.implementations.cpu.strings import text_from_strings
 from warppiece.implementations.text import Text, check_offsets, checked_on_host, ready_text
 
 _KINDS = "a list or tuple of str, a NumPy, pandas, Polars or Arrow column, or Text(data, offsets)"
@@ -21,7 +21,7 @@ _KINDS = "a list or tuple of str, a NumPy, pandas, Polars or Arrow column, or Te
 
 def as_text(texts: Any, *, device_allowed: bool = False) -> Text:
     """`texts` as a backend takes it: if it ends up on the host, its offsets are sound."""
-    if isinstance(texts, list | tuple):
+    if isinstance(texts, (list, tuple)):
         return _from_strings(texts)
     if not isinstance(texts, Text):
         return _from_column(texts)
@@ -55,12 +55,12 @@ def _from_column(column: Any) -> Text:
 
 
 def _from_strings(rows: Sequence[Any]) -> Text:
+    if (text := text_from_strings(rows)) is not None:
+        return text
     try:
         if len(rows) == 1:
             data = str.encode(rows[0])
             return ready_text(np.frombuffer(data, np.uint8), np.array((0, len(data)), np.int64))
-        if (text := text_from_many_strings(rows)) is not None:
-            return text
         if all(map(str.isascii, rows)):  # then a row has as many bytes as characters
             data = "".join(rows).encode()
             offsets = np.zeros(len(rows) + 1, np.int64)

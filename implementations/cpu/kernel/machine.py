@@ -7,6 +7,7 @@ and a length, from which every load gives an int64. With NUMBA_BOUNDSCHECK=1 eac
 
 import operator
 from collections.abc import Callable
+from functools import partial
 from typing import Annotated, Any, Protocol, TypeAlias, TypeVar, cast
 
 from llvmlite import ir
@@ -19,9 +20,13 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 """The kernel allocates nothing and raises nothing."""
 
-ASCII_BLOCK = 16
+ASCII_BLOCK = 32
+UTF8_BLOCK = 16
+UTF8_SPILL = 6
 
 _INT64 = ir.IntType(64)
+_UTF8_FORMS = (0x80, 0x80C0), (0x800, 0x8080E0), (0x10000, 0x808080F0)
+"""For two, three and four bytes: the least code point, and the marker bits from last to first."""
 
 
 def compiled(function: Function) -> Function:
@@ -68,7 +73,20 @@ def copy_cells(target: Cells, to: int, source: Cells, start: int, count: int) ->
 
 
 def copy_ascii(target: Cells, to: int, source: Cells, start: int) -> int:
-    """Copies `ASCII_BLOCK` cells to bytes, and says how many come before one that is not ASCII."""
+    """Copies `ASCII_BLOCK` cells to bytes. Returns a bit for each that is not ASCII."""
+    raise NotImplementedError
+
+
+def store_utf8(target: Cells, to: int, source: Cells, start: int) -> int:
+    """Encodes `UTF8_BLOCK` code points with no branch. Returns their end, or -1 for a surrogate.
+
+    It overwrites up to `UTF8_SPILL` bytes after that end.
+    """
+    raise NotImplementedError
+
+
+def utf8_size(source: Cells, start: int, count: int) -> int:
+    """The bytes that the first `count` of the `ASCII_BLOCK` code points from `start` on take."""
     raise NotImplementedError
 
 
@@ -199,11 +217,72 @@ def _copy(builder: Any, target: _Memory, to: Any, source: _Memory, start: Any, c
 @_primitive(copy_ascii, types.int64, CellsType, types.Integer, CellsType, types.Integer)
 def _copy_ascii(builder: Any, target: _Memory, to: Any, source: _Memory, start: Any) -> Any:
     block = builder.load(source.vector(start, ASCII_BLOCK), align=1)
-    place = target.vector(to, ASCII_BLOCK)
-    builder.store(builder.trunc(block, ir.VectorType(target.cell, ASCII_BLOCK)), place, align=1)
-    beyond = builder.icmp_unsigned(">=", block, block.type([0x80] * ASCII_BLOCK))
-    mask = builder.bitcast(beyond, ir.IntType(ASCII_BLOCK))
-    return builder.zext(builder.cttz(mask, cgutils.false_bit), _INT64)
+    if source.cell_bytes > 1:  # saturated, a byte still tells whether its cell was ASCII
+        most = _each(block, 0xFF)
+        block = builder.select(builder.icmp_unsigned("<", block, most), block, most)
+        block = builder.trunc(block, ir.VectorType(target.cell, ASCII_BLOCK))
+    builder.store(block, target.vector(to, ASCII_BLOCK), align=1)
+    return _bits(builder, _at_least(builder, block, 0x80))
+
+
+@_primitive(store_utf8, types.int64, CellsType, types.Integer, CellsType, types.Integer)
+def _store_utf8(builder: Any, target: _Memory, to: Any, source: _Memory, start: Any) -> Any:
+    codes = _load_codes(builder, source, start, UTF8_BLOCK)
+    each = partial(_each, codes)
+    encoded, sizes, digits = codes, each(1), builder.and_(codes, each(0x3F))
+    for size, (least, markers) in enumerate(_UTF8_FORMS, start=2):
+        digit = builder.and_(builder.lshr(codes, each(6 * (size - 1))), each(0x3F))
+        digits = builder.or_(builder.shl(digits, each(8)), digit)
+        needs_it = _at_least(builder, codes, least)
+        encoded = builder.select(needs_it, builder.or_(digits, each(markers)), encoded)
+        sizes = builder.add(sizes, builder.zext(needs_it, codes.type))
+
+    # Closing the gap between neighbours halves the stores.
+    first, second = _neighbours(builder, encoded)
+    first_size, second_size = _neighbours(builder, sizes)
+    pairs = builder.or_(first, builder.shl(second, builder.mul(first_size, _each(first, 8))))
+    pair_sizes = builder.add(first_size, second_size)
+    for pair in map(_INT64, range(UTF8_BLOCK // 2)):
+        builder.store(builder.extract_element(pairs, pair), target.eight_bytes(to), align=1)
+        to = builder.add(to, builder.extract_element(pair_sizes, pair))
+
+    surrogates = builder.icmp_unsigned("==", builder.and_(codes, each(~0x7FF)), each(0xD800))
+    return builder.select(cgutils.is_null(builder, _bits(builder, surrogates)), to, _INT64(-1))
+
+
+@_primitive(utf8_size, types.int64, CellsType, types.Integer, types.Integer)
+def _utf8_size(builder: Any, source: _Memory, start: Any, count: Any) -> Any:
+    codes = _load_codes(builder, source, start, ASCII_BLOCK)
+    counted = builder.sub(builder.shl(_INT64(1), count), _INT64(1))
+    size = count
+    for least, _ in _UTF8_FORMS:
+        longer = _bits(builder, _at_least(builder, codes, least))
+        size = builder.add(size, builder.ctpop(builder.and_(longer, counted)))
+    return size
+
+
+def _load_codes(builder: Any, source: _Memory, start: Any, count: int) -> Any:
+    block = builder.load(source.vector(start, count), align=1)
+    return builder.zext(block, ir.VectorType(cgutils.int32_t, count))
+
+
+def _neighbours(builder: Any, vector: Any) -> tuple[Any, Any]:
+    """The even and the odd lanes of 32 bits, each widened to 64."""
+    both = builder.bitcast(vector, ir.VectorType(_INT64, vector.type.count // 2))
+    return builder.and_(both, _each(both, 0xFFFFFFFF)), builder.lshr(both, _each(both, 32))
+
+
+def _each(vector: Any, value: int) -> Any:
+    """A vector of the same type, with `value` in each lane."""
+    return vector.type([value] * vector.type.count)
+
+
+def _at_least(builder: Any, vector: Any, value: int) -> Any:
+    return builder.icmp_unsigned(">=", vector, _each(vector, value))
+
+
+def _bits(builder: Any, flags: Any) -> Any:
+    return builder.zext(builder.bitcast(flags, ir.IntType(flags.type.count)), _INT64)
 
 
 @_primitive(prefetch, types.none, CellsType, types.Integer)

@@ -22,7 +22,7 @@ from warppiece.implementations.ragged import Ragged
 Indices = NDArray[np.int64]
 
 _BLOCK_CELLS = 1 << 16  # rows are packed in blocks, whose indices stay in the processor's cache
-_FEW_ROWS = 8  # slicing each of these is quicker than building indices for them all
+_FEW_ROWS = 20  # slicing each of these is quicker than setting up arrays for them all
 _MODEL_INPUTS = {names.IDS, names.MASK, names.TYPES}
 _FILLS = {names.SPECIAL: 1, names.SEQUENCES: -1, names.WORDS: -1}
 
@@ -39,9 +39,15 @@ def pack_on_host(
         if fill := layout.pad_id if name == names.IDS else _FILLS.get(name):
             output.fill(fill)
 
-    if windows is None and plan.rows <= _FEW_ROWS and outputs.keys() <= _MODEL_INPUTS:
-        _write_few_rows(outputs, ragged, layout, plan.width)
-        return packed
+    if windows is None and outputs.keys() <= _MODEL_INPUTS:
+        if plan.rows <= _FEW_ROWS:
+            _write_few_rows(outputs, ragged, layout, plan.width)
+            return packed
+        if _is_dense(len(ragged.ids), plan.cells):
+            grids = packed.arrays()
+            for block in _blocks(plan):
+                _write_grid(grids, ragged, layout, block)
+            return packed
     if windows is None:
         windows = _truncated_rows(ragged.offsets, layout)
     bounds = windows.bounds
@@ -78,6 +84,39 @@ def _write_few_rows(outputs: dict[str, Any], ragged: Ragged, layout: Layout, wid
             ids[start + framed : start + framed + count] = ragged.ids[begin : begin + count]
             if layout.frame:
                 ids[start], ids[start + length - 1] = layout.frame
+
+
+def _is_dense(tokens: int, cells: int) -> bool:
+    """`_write_grid` also pays for the padding and for the tokens that are cut off."""
+    return cells // 4 <= tokens <= 4 * cells
+
+
+def _write_grid(grids: dict[str, Any], ragged: Ragged, layout: Layout, block: slice) -> None:
+    """Copies whole stretches of ids, which is quicker than building an index for each token."""
+    offsets, framed = ragged.offsets[block.start : block.stop + 1], layout.frame is not None
+    begins, counts, *_ = _truncated_rows(offsets, layout)
+    lengths = counts + 2 if framed else counts
+    if (span := int(lengths.max())) == 0:
+        return
+    steps = np.zeros(3 * span, np.bool_)  # each row's mask is a stretch of this
+    steps[span : 2 * span] = True
+    columns, starts = (slice(-span, None), span - lengths) if layout.pad_left else (slice(span), 0)
+    is_used = _stretches(steps, span)[lengths if layout.pad_left else 2 * span - lengths]
+    if names.MASK in grids:
+        grids[names.MASK][block, columns] = is_used
+    if names.IDS in grids:
+        ids, margin = grids[names.IDS][block, columns], np.empty(span, ragged.ids.dtype)
+        source = np.concatenate((margin, ragged.ids[offsets[0] : offsets[-1]], margin))
+        firsts = begins + (span - framed - offsets[0] - starts)
+        np.copyto(ids, _stretches(source, span)[firsts], "unsafe", where=is_used)
+        if layout.frame:
+            rows = np.arange(len(ids))
+            ids[rows, starts], ids[rows, starts + lengths - 1] = layout.frame
+
+
+def _stretches(array: NDArray[Any], length: int) -> NDArray[Any]:
+    """NumPy's `sliding_window_view`, without the checks that take longer than a small batch."""
+    return np.ndarray((len(array) - length + 1, length), array.dtype, array, 0, array.strides * 2)
 
 
 def _truncated_rows(offsets: Indices, layout: Layout) -> Windows:

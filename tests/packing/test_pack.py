@@ -14,7 +14,7 @@ from warppiece.implementations.gpu.sources import read_source
 from warppiece.implementations.packing import device, host
 from warppiece.implementations.packing.layout import IDS, MASK, METADATA, Layout, Origins, Windows
 from warppiece.implementations.packing.windows import count_windows, list_windows
-from warppiece.implementations.ragged import Frame
+from warppiece.implementations.ragged import Frame, Ragged
 from warppiece.implementations.tables import Tables
 from warppiece.implementations.text import text_from_bytes
 from warppiece.reference.vocabulary import Vocabulary
@@ -45,6 +45,7 @@ def test_random_jobs(target):
 
 def test_jobs_of_more_than_one_block_or_grid(target, monkeypatch):
     monkeypatch.setattr(host, "_BLOCK_CELLS", 16)
+    monkeypatch.setattr(host, "_FEW_ROWS", 0)
     monkeypatch.setattr(device, "_MOST_BLOCKS", 2)
     check_random_jobs(target.make(TABLES), 60)
 
@@ -57,6 +58,23 @@ def test_truncated_rows_with_metadata(target):
         MASK: [[1, 1, 1, 1, 0], [1, 1, 0, 0, 0], [1, 1, 1, 1, 1]],
         METADATA: [[0, 1, 2], [1, 1, 1], [2, 1, 3]],
     }
+
+
+@pytest.mark.parametrize("frame", [None, Frame(1, 2)])
+@pytest.mark.parametrize("pad_left", [False, True])
+@pytest.mark.parametrize("keep_end", [False, True])
+@pytest.mark.parametrize(("width", "keep"), [(None, 99), (None, 0), (6, 4), (40, 9)])
+def test_many_rows_on_the_host_are_packed_as_few_are(
+    monkeypatch, frame, pad_left, keep_end, width, keep
+):
+    offsets = np.cumsum([0, 12, 0, 3, *[0] * 20, *range(13), 1])
+    ragged = Ragged(np.arange(10, 10 + offsets[-1], dtype=np.int32), offsets)
+    layout = Layout((IDS, MASK), width, keep, keep_end, frame, pad_id=7, pad_left=pad_left)
+    monkeypatch.setattr(host, "_BLOCK_CELLS", 50)
+    monkeypatch.setattr(host, "_is_dense", lambda *_: True)
+    many = host.pack_on_host(ragged, layout, None, None)
+    monkeypatch.setattr(host, "_FEW_ROWS", len(offsets))
+    assert many.buffer.tolist() == host.pack_on_host(ragged, layout, None, None).buffer.tolist()
 
 
 def test_the_longest_of_many_rows(target):

@@ -3,7 +3,7 @@
 from importlib.util import find_spec
 from typing import Any, Self
 
-from warppiece._call import BatchEncoding, call
+from warppiece._call import BatchEncoding, Keywords, call
 from warppiece._encoder import Encoder
 from warppiece._files import PathLike
 from warppiece._loading import Description, load
@@ -97,29 +97,32 @@ class Tokenizer(TokenMethods):
     ) -> BatchEncoding:
         """Hugging Face's call. Tensors stay where the backend made them, or go to `device`."""
         state = self._state
+        keywords = Keywords(
+            add_special_tokens,
+            padding,
+            truncation,
+            max_length,
+            stride,
+            pad_to_multiple_of,
+            padding_side,
+            return_token_type_ids,
+            return_attention_mask,
+            return_overflowing_tokens,
+            return_special_tokens_mask,
+            return_offsets_mapping,
+            return_length,
+        )
         return call(
             state.description,
             state.encoder,
             text,
             text_pair,
-            add_special_tokens=add_special_tokens,
-            padding=padding,
-            truncation=truncation,
-            max_length=max_length,
-            stride=stride,
-            is_split_into_words=is_split_into_words,
-            pad_to_multiple_of=pad_to_multiple_of,
-            padding_side=padding_side,
-            return_tensors=return_tensors,
-            return_token_type_ids=return_token_type_ids,
-            return_attention_mask=return_attention_mask,
-            return_overflowing_tokens=return_overflowing_tokens,
-            return_special_tokens_mask=return_special_tokens_mask,
-            return_offsets_mapping=return_offsets_mapping,
-            return_length=return_length,
-            verbose=verbose,
-            split_special_tokens=split_special_tokens,
-            device=device,
+            keywords,
+            is_split_into_words,
+            split_special_tokens,
+            return_tensors,
+            device,
+            verbose,
         )
 
     def encode(

@@ -25,7 +25,7 @@ class Batch(NamedTuple):
 
 
 def read_batch(text: Any, text_pair: Any, in_words: bool, device_allowed: bool) -> Batch:
-    if text is None or isinstance(text, bytes | bytearray):
+    if text is None or isinstance(text, (bytes, bytearray)):
         raise ValueError(f"text must be a str or a batch of them, not {type(text).__name__}")
     sides, is_single = _word_sides(text, text_pair) if in_words else _sides(text, text_pair)
     read, word_bounds = as_text, None

@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 from warppiece._call.batch import read_batch
 from warppiece._call.encodings import LazyEncodings
 from warppiece._call.job import Job
-from warppiece._call.options import parse_options
+from warppiece._call.options import Keywords, parse_options
 from warppiece._call.result import BatchEncoding
 from warppiece._call.tensors import run_to_lists, run_to_tensors, tensor_kind
 from warppiece._encoder import Encoder
@@ -26,53 +26,21 @@ def call(
     description: Description,
     encoder: Encoder,
     text: Any,
-    text_pair: Any = None,
-    *,
-    add_special_tokens: bool = True,
-    padding: bool | str = False,
-    truncation: bool | str | None = None,
-    max_length: int | None = None,
-    stride: int = 0,
-    is_split_into_words: bool = False,
-    pad_to_multiple_of: int | None = None,
-    padding_side: str | None = None,
-    return_tensors: str | None = None,
-    return_token_type_ids: bool | None = None,
-    return_attention_mask: bool | None = None,
-    return_overflowing_tokens: bool = False,
-    return_special_tokens_mask: bool = False,
-    return_offsets_mapping: bool = False,
-    return_length: bool = False,
-    verbose: bool = True,
-    split_special_tokens: bool | None = None,
-    device: Any = None,
-    **unsupported: Any,
+    text_pair: Any,
+    keywords: Keywords,
+    is_split_into_words: bool,
+    split_special_tokens: bool | None,
+    return_tensors: str | None,
+    device: Any,
+    verbose: bool,
 ) -> BatchEncoding:
     """Hugging Face's call. `encoder` is for `description.vocabulary`, and neither may change."""
-    if unsupported:
-        names = ", ".join(map(repr, unsupported))
-        raise TypeError(f"calling a tokenizer does not support the keyword {names}")
     if split_special_tokens is not None and (
         bool(split_special_tokens) != description.split_special_tokens
     ):
         encoder = _twin(description, encoder)
     backend = encoder.backend
     batch = read_batch(text, text_pair, is_split_into_words, backend.on_device)
-    keywords = (
-        add_special_tokens,
-        padding,
-        truncation,
-        max_length,
-        stride,
-        pad_to_multiple_of,
-        padding_side,
-        return_token_type_ids,
-        return_attention_mask,
-        return_overflowing_tokens,
-        return_special_tokens_mask,
-        return_offsets_mapping,
-        return_length,
-    )
     options = parse_options(description, batch.pairs, keywords)
     if options.warning and verbose:
         warnings.warn(options.warning, stacklevel=_CALLER)

@@ -4,7 +4,7 @@ import operator
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from warppiece._loading.description import Description, Template
+from warppiece._loading.description import CallDefaults, Description, Template
 from warppiece.implementations.packing import layout as names
 from warppiece.implementations.packing.layout import NO_LIMIT, Layout
 
@@ -46,22 +46,12 @@ class Options(NamedTuple):
     warning: str | None
 
 
-def parse_options(description: Description, pairs: bool, keywords: tuple[Any, ...]) -> Options:
-    """`keywords` are the fields of `Keywords`. The answer is cached: most jobs ask only once."""
-    arguments = (
-        description.template,
-        _pad_id(description),
-        description.model_max_length,
-        description.model_input_names,
-        description.padding_side,
-        description.truncation_side,
-        pairs,
-        *keywords,
-    )
+def parse_options(description: Description, pairs: bool, keywords: Keywords) -> Options:
+    """The answer is cached: most jobs ask only once."""
     try:
-        return _parse(*arguments)
+        return _parse(description.call_defaults, pairs, *keywords)
     except TypeError:  # an unhashable value, which the checks will name
-        return _parse.__wrapped__(*arguments)
+        return _parse.__wrapped__(description.call_defaults, pairs, *keywords)
 
 
 def one_of(name: str, value: Any, *choices: str) -> str:
@@ -72,28 +62,11 @@ def one_of(name: str, value: Any, *choices: str) -> str:
     return value
 
 
-def _pad_id(description: Description) -> int | None:
-    content = description.special_tokens.get("pad_token")
-    if content is None:
-        return None
-    for token, token_id in description.added_tokens.items():
-        if token.content == content:
-            return token_id
-    return description.vocabulary.pieces.get(content)
-
-
 @lru_cache(maxsize=256, typed=True)
-def _parse(
-    template: Template,
-    pad_id: int | None,
-    model_max_length: int | None,
-    input_names: tuple[str, ...],
-    padding_side: str,
-    truncation_side: str,
-    pairs: bool,
-    *keywords: Any,
-) -> Options:
+def _parse(defaults: CallDefaults, pairs: bool, *keywords: Any) -> Options:
     given = Keywords(*keywords)
+    template, pad_id, padding_side = defaults.template, defaults.pad_id, defaults.padding_side
+    model_max_length = defaults.model_max_length
     padding, truncation, max_length = _strategies(given, model_max_length)
     stride = _count("stride", given.stride)
     multiple = 1
@@ -116,10 +89,10 @@ def _parse(
             )
         keep = _room_for_text(max_length, stride, template, framed, pairs)
     layout = Layout(
-        outputs=_outputs(given, input_names),
+        outputs=_outputs(given, defaults.model_input_names),
         width=max_length + -max_length % multiple if padding == MAX_LENGTH else None,
         keep=keep,
-        keep_end=truncation_side == "left",
+        keep_end=defaults.truncation_side == "left",
         frame=template.frame if framed else None,
         between=template.between if framed else (),
         second_type_id=template.second_type_id,

@@ -145,17 +145,23 @@ def _gpu_index(device: Any) -> int | None:
 
 def _run_to_torch(job: Runnable, backend: Backend, device: Any) -> dict[str, Any]:
     torch = _library("torch")
-    if device is not None:
-        device = torch.device(device)
-    if backend.on_device and (device is None or device.type == "cuda"):
-        packed = _run_on_torch_stream(job, backend, None if device is None else device.index)
+    kind, index = (None, None) if device is None else _torch_place(device)
+    if backend.on_device and kind in (None, "cuda"):
+        packed = _run_on_torch_stream(job, backend, index)
     else:
         packed = on_host(job.run(backend, rectangular=True))
     if not isinstance(packed.buffer, np.ndarray):
         return packed.arrays()
-    if device is None or device.type == "cpu":
+    if kind in (None, "cpu"):
         return {name: torch.from_numpy(array) for name, array in packed.arrays().items()}
-    return packed.moved_to(torch.from_numpy(packed.buffer).to(device)).arrays()
+    return packed.moved_to(torch.from_numpy(packed.buffer).to(torch.device(device))).arrays()
+
+
+@lru_cache(maxsize=256, typed=True)
+def _torch_place(device: Any) -> tuple[str, int | None]:
+    """Its type and index, which torch takes microseconds to give."""
+    device = _library("torch").device(device)
+    return device.type, device.index
 
 
 def _run_on_torch_stream(job: Runnable, backend: Backend, index: int | None) -> Packed:

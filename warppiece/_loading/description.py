@@ -1,6 +1,7 @@
 """All that is known of a tokenizer once its files are read."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self, cast
 
 from warppiece.implementations.ragged import Frame
@@ -26,6 +27,18 @@ class Template:
     @classmethod
     def mpnet(cls, cls_id: int, sep_id: int, trim_offsets: bool = True) -> "Template":
         return cls(Frame(cls_id, sep_id), (sep_id, sep_id), 0, trim_offsets)
+
+
+@dataclass(frozen=True, eq=False)
+class CallDefaults:
+    """What a call's keywords are read against. It is a quick key, and holds no vocabulary."""
+
+    template: Template
+    pad_id: int | None
+    model_max_length: int | None
+    model_input_names: tuple[str, ...]
+    padding_side: str
+    truncation_side: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,6 +67,19 @@ class Description:
     @property
     def pieces(self) -> dict[str, int]:
         return cast(dict[str, int], self.vocabulary.pieces)
+
+    @cached_property
+    def call_defaults(self) -> CallDefaults:
+        pad = self.special_tokens.get("pad_token")
+        added = (id_ for token, id_ in self.added_tokens.items() if token.content == pad)
+        return CallDefaults(
+            self.template,
+            None if pad is None else next(added, self.vocabulary.pieces.get(pad)),
+            self.model_max_length,
+            self.model_input_names,
+            self.padding_side,
+            self.truncation_side,
+        )
 
     def with_tokens_sought(self) -> Self:
         """With the vocabulary's added tokens brought in line with the other fields."""

@@ -10,6 +10,8 @@ NO_ID = 0x1FFFFF
 SPILL_FLAGS = 16
 SPILL_STRIDE = 0x9E3779B1
 KEY_BYTES = 12
+END_OF_WORD = b":"
+LENGTH_UNIT = 2**24
 
 Table = Sequence[Sequence[int]]
 
@@ -40,3 +42,16 @@ def find_whole_word(slots: Table, multipliers: Sequence[int], word: bytes) -> in
     mixed = sum(part * factor for part, factor in zip(key, multipliers, strict=True)) % WORD_RANGE
     *stored, found = slots[mixed * len(slots) // WORD_RANGE]
     return found if stored == key and found != NO_ID else None
+
+
+def find_alphanumeric_piece(nodes: Table, text: bytes, starts_word: bool) -> tuple[int, int]:
+    """The id and the length of the longest piece that `text` starts with."""
+    first, second, *rest = text + END_OF_WORD * 2
+    children, before_children, piece = nodes[(starts_word * 128 + first) * 128 + second]
+    for letter in rest:
+        bit = letter - 6 * (letter // 32) - 42
+        if not children & 2**bit:
+            break
+        place = before_children + (children % 2 ** (bit + 1)).bit_count()
+        children, before_children, piece = nodes[place]
+    return piece % LENGTH_UNIT, piece // LENGTH_UNIT

@@ -9,6 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from warppiece.implementations.tables.added import AddedPatterns, find_patterns
+from warppiece.implementations.tables.alone import build_alone_ids
+from warppiece.implementations.tables.alphanumeric import build_alphanumeric_trie, served_letters
 from warppiece.implementations.tables.characters import (
     Characters,
     build_byte_classes,
@@ -18,7 +20,7 @@ from warppiece.implementations.tables.characters import (
 from warppiece.implementations.tables.hashed import HashedPieces, build_hashed_pieces
 from warppiece.implementations.tables.trie import Root, Trie, build_trie
 from warppiece.implementations.tables.words import WordTable, build_word_table
-from warppiece.reference.hash_file import HashFile
+from warppiece.reference.hash_file import ID_BITS, HashFile
 from warppiece.reference.tokenizer import ReferenceTokenizer
 from warppiece.reference.vocabulary import Vocabulary
 
@@ -49,25 +51,31 @@ class Tables:
 
     @cached_property
     def byte_classes(self) -> NDArray[np.uint32]:
-        return build_byte_classes(self.characters, self.added.raw)
+        letters = None if self.hashed else served_letters(self._branches)
+        return build_byte_classes(self.characters, self.added.raw, letters)
 
     @cached_property
     def trie(self) -> Trie:
         """The added tokens, and the pieces too unless they are in a hash file."""
-        prefix, longest = self.vocabulary.continuation_prefix, self.vocabulary.max_word_chars
-        continuations = {
-            piece[len(prefix) :]: token
-            for piece, token in self._strings.items()
-            if piece.startswith(prefix) and len(piece) - len(prefix) <= longest
-        }
         raw = {text.encode().decode("latin-1"): token for text, token in self.added.raw.items()}
-        branches = {
-            Root.WORD: self._word_starts,
-            Root.CONTINUATION: continuations,
-            Root.RAW_ADDED: raw,
-            Root.NORMALIZED_ADDED: self.added.normalized,
-        }
-        return build_trie(branches, random.Random(f"trie {self.seed}"))
+        added = {Root.RAW_ADDED: raw, Root.NORMALIZED_ADDED: self.added.normalized}
+        return build_trie(self._branches | added, random.Random(f"trie {self.seed}"))
+
+    @cached_property
+    def alphanumeric(self) -> NDArray[np.void]:
+        return build_alphanumeric_trie(self._branches)
+
+    @cached_property
+    def alone_ids(self) -> NDArray[np.uint32]:
+        return build_alone_ids(self.vocabulary, self.hashed)
+
+    @cached_property
+    def highest_id(self) -> int:
+        """Of any that a kernel may emit, but for `RARE_ID`."""
+        vocabulary = self.vocabulary
+        hashed = [int((self.hashed.slots % (1 << ID_BITS)).max(initial=0))] if self.hashed else []
+        ids = (self._strings.values(), hashed, vocabulary.added_tokens.values())
+        return max(vocabulary.unknown_id, *(max(each, default=0) for each in ids))
 
     @cached_property
     def words(self) -> WordTable:
@@ -89,6 +97,16 @@ class Tables:
         if not isinstance(pieces, Mapping):
             raise TypeError(f"pieces must be a mapping or a HashFile, not {type(pieces).__name__}")
         return pieces
+
+    @cached_property
+    def _branches(self) -> dict[Root, Mapping[str, int]]:
+        prefix, longest = self.vocabulary.continuation_prefix, self.vocabulary.max_word_chars
+        continuations = {
+            piece[len(prefix) :]: token
+            for piece, token in self._strings.items()
+            if piece.startswith(prefix) and len(piece) - len(prefix) <= longest
+        }
+        return {Root.WORD: self._word_starts, Root.CONTINUATION: continuations}
 
     @cached_property
     def _word_starts(self) -> dict[str, int]:

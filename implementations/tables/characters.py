@@ -102,11 +102,20 @@ def mark_cuts(plain: Characters, raw: Iterable[str], normalized: Iterable[str]) 
     return Characters(entries, plain.expansions)
 
 
-def build_byte_classes(characters: Characters, raw: Iterable[str]) -> NDArray[np.uint32]:
-    """What can be said of a byte by itself."""
+def build_byte_classes(
+    characters: Characters, raw: Iterable[str], plain_letters: str | None
+) -> NDArray[np.uint32]:
+    """What can be said of a byte by itself.
+
+    An ASCII letter outside `plain_letters` is decoded like any other character, which keeps its
+    word from the alphanumeric trie.
+    """
     by_kind = {LETTER: BYTE_LETTER, ALONE: BYTE_ALONE, SPACE: 0, DROPPED: BYTE_LETTER | BYTE_DECODE}
     classes = np.empty(256, np.uint32)
     classes[:0x80] = [by_kind[kind] for kind in (characters.entries[:0x80] & KIND_MASK).tolist()]
+    if plain_letters is not None:
+        is_plain = np.isin(characters.entries[:0x80] & CODE_MASK, _code_points(plain_letters))
+        classes[:0x80][(classes[:0x80] == BYTE_LETTER) & ~is_plain] |= BYTE_DECODE
     classes[0x80:0xC0] = BYTE_DECODE
     classes[0xC0:] = BYTE_DECODE | BYTE_LETTER
     classes[[text.encode()[0] for text in raw]] |= BYTE_ADDED

@@ -53,7 +53,7 @@ class Trie:
     shift: int
 
 
-class _Level(NamedTuple):
+class Level(NamedTuple):
     """The edges of one depth, commonest first, before they have slots."""
 
     parents: NDArray[np.int64]
@@ -64,7 +64,7 @@ class _Level(NamedTuple):
 
 def build_trie(branches: Mapping[Root, Mapping[str, int]], rng: random.Random) -> Trie:
     multiplier = draw_multiplier(rng)
-    levels = list(_list_levels(branches))
+    levels = list(list_levels(branches))
     bits = max(_SLOTS_PER_EDGE * sum(len(level.codes) for level in levels), 2).bit_length()
     edges = np.empty((1 << bits, 4), np.uint32)
     edges[:] = (NO_PARENT, 0, NO_ID, 0)
@@ -90,7 +90,7 @@ def draw_multiplier(rng: random.Random) -> int:
             return multiplier
 
 
-def _list_levels(branches: Mapping[Root, Mapping[str, int]]) -> Iterator[_Level]:
+def list_levels(branches: Mapping[Root, Mapping[str, int]]) -> Iterator[Level]:
     """Walk all the strings at once, a character at a time. A low id stands for a common piece."""
     strings = [string for branch in branches.values() for string in branch]
     ids = np.array([token for branch in branches.values() for token in branch.values()], np.int64)
@@ -114,7 +114,7 @@ def _list_levels(branches: Mapping[Root, Mapping[str, int]]) -> Iterator[_Level]
         ending = lengths[walking] == depth
         edge_ids = np.full(len(first), NO_ID, np.int64)
         edge_ids[edge_of[ending]] = ids[walking[ending]]
-        yield _Level(parents[first], codes[first], edge_ids)
+        yield Level(parents[first], codes[first], edge_ids)
         nodes[walking] = edge_of
         walking = walking[~ending]
 

@@ -9,12 +9,20 @@ from hypothesis import strategies as st
 from tests.reference.huggingface import ALL_RULES, rules_id
 from warppiece.implementations.tables import MAX_ID, Tables
 from warppiece.implementations.tables import characters as table
-from warppiece.implementations.tables.trie import Root, build_trie
+from warppiece.implementations.tables.alphanumeric import (
+    ALPHANUMERIC,
+    build_alphanumeric_trie,
+    served_letters,
+)
+from warppiece.implementations.tables.trie import RARE_ID, Root, build_trie
 from warppiece.implementations.tables.words import build_word_table
+from warppiece.reference.hash_builder import build_hash_file
 from warppiece.reference.normalizer import normalize
-from warppiece.reference.table_lookup import find_in_trie, find_whole_word
+from warppiece.reference.table_lookup import find_alphanumeric_piece, find_in_trie, find_whole_word
 from warppiece.reference.unicode import load_tables
-from warppiece.reference.vocabulary import TextRules, Vocabulary
+from warppiece.reference.vocabulary import AddedToken, TextRules, Vocabulary
+
+SPECIALS = {"[UNK]": 0, "[CLS]": 1, "[SEP]": 2}
 
 strings = st.text("ab\0é中\U0010ffff", min_size=1, max_size=14)
 pieces = st.dictionaries(strings, st.integers(0, MAX_ID), max_size=40)
@@ -41,6 +49,50 @@ def test_the_word_table_is_never_wrong(words, others, seed):
         for text in (whole, whole[:-1], whole + "\0"):
             found = find_whole_word(built.slots.tolist(), built.multipliers, text.encode())
             assert found in (None, words.get(text))
+
+
+alphanumerics = st.text("09AZaz", min_size=1, max_size=6) | st.text(
+    ALPHANUMERIC, min_size=1, max_size=3
+)
+mixed_pieces = st.dictionaries(alphanumerics | strings, st.integers(0, MAX_ID), max_size=40)
+
+
+@settings(deadline=None)
+@given(mixed_pieces, mixed_pieces, st.lists(alphanumerics))
+def test_the_alphanumeric_trie_gives_the_longest_piece(starts, continuations, others):
+    letters = {letter: index for index, letter in enumerate(ALPHANUMERIC)}
+    branches = {Root.WORD: letters | starts, Root.CONTINUATION: letters | continuations}
+    nodes = build_alphanumeric_trie(branches).tolist()
+    for whole in [*starts, *continuations, *others]:
+        for text in {whole, whole[:-1], whole + "z"}:
+            for root, branch in branches.items() if text.isascii() and text.isalnum() else ():
+                longest = max(filter(text.startswith, branch), key=len)
+                found = find_alphanumeric_piece(nodes, text.encode(), root is Root.WORD)
+                assert found == (branch[longest], len(longest))
+
+
+def test_only_letters_that_cannot_fail_are_served():
+    starts, continuations = {"a": 0, "b": 1, "7": 2, "é": 3}, {"a": 4, "c": 5, "7": 6, "é": 7}
+    for length, letters in ((255, "7a"), (256, "")):
+        branches = {Root.WORD: starts | {"a" * length: 8}, Root.CONTINUATION: continuations}
+        assert served_letters(branches) == letters
+
+
+@pytest.mark.parametrize("storage", [dict, build_hash_file])
+def test_a_character_alone_has_its_own_id(storage):
+    ids = storage(SPECIALS | {"!": 5, "中": 6, "##?": 3, "??": 4})
+    codes = [*map(ord, "!中?文"), table.RARE_CODE]
+    assert Tables(Vocabulary(ids, 0)).alone_ids[codes].tolist() == [5, 6, 0, 0, RARE_ID]
+    assert Tables(Vocabulary(ids, 0, max_word_chars=0)).alone_ids[codes[:2]].tolist() == [0, 0]
+
+
+@pytest.mark.parametrize("storage", [dict, build_hash_file])
+def test_the_highest_id_may_be_any_kind_of_token(storage):
+    for piece, unknown, added in ((9, 3, 4), (3, 9, 4), (3, 4, 9)):
+        vocabulary = Vocabulary(
+            storage(SPECIALS | {"a": piece}), unknown, added_tokens={AddedToken("b"): added}
+        )
+        assert Tables(vocabulary).highest_id == 9
 
 
 def test_multilingual_bert_is_all_there(shared):

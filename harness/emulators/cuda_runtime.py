@@ -20,7 +20,6 @@ import os
 import threading
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
-from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -123,9 +122,7 @@ class EmulatedRuntime:
     def compile(self, source: str, name: str) -> Kernel:
         return functools.partial(self._launch, _load_kernel(source, name, *self._mode))
 
-    def _launch(
-        self, kernel: "_LoadedKernel", blocks: int, threads: int, *structs: NDArray[Any]
-    ) -> None:
+    def _launch(self, kernel: "_LoadedKernel", blocks: int, threads: int, *structs: bytes) -> None:
         if not (1 <= blocks <= _MAX_BLOCKS and 1 <= threads <= _MAX_THREADS):
             raise KernelError(f"{kernel.name}: cannot launch {blocks} blocks of {threads} threads")
         arguments = kernel.pack(structs)
@@ -145,18 +142,18 @@ class _LoadedKernel:
         sizes = map(library.emulated_parameter_size, itertools.count())
         self.sizes: list[int] = list(itertools.takewhile(bool, sizes))
 
-    def pack(self, structs: tuple[NDArray[Any], ...]) -> bytes:
+    def pack(self, structs: tuple[bytes, ...]) -> bytes:
         if len(structs) != len(self.sizes):
             raise TypeError(f"{self.name} takes {len(self.sizes)} arguments, not {len(structs)}")
         for index, (struct, size) in enumerate(zip(structs, self.sizes, strict=True)):
-            if not isinstance(struct, np.ndarray) or struct.size != 1:
-                raise TypeError(f"argument {index} of {self.name} is not a one-element array")
-            if struct.nbytes != size:
+            if not isinstance(struct, bytes):
+                raise TypeError(f"argument {index} of {self.name} is not bytes")
+            if len(struct) != size:
                 raise TypeError(
-                    f"argument {index} of {self.name} has {struct.nbytes} bytes, "
+                    f"argument {index} of {self.name} has {len(struct)} bytes, "
                     f"but the kernel's parameter has {size}"
                 )
-        return b"".join(struct.tobytes() for struct in structs)
+        return b"".join(structs)
 
 
 @functools.cache

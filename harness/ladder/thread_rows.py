@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from warppiece.implementations.arrays import array_module
 from warppiece.implementations.cupy import backend as cupy_backend
-from warppiece.implementations.gpu.chunk import as_struct
+from warppiece.implementations.gpu.chunk import pack_fields
 from warppiece.implementations.gpu.cupy_runtime import CupyRuntime, why_cupy_cannot_run
 from warppiece.implementations.gpu.runtime import Kernel, Runtime
 from warppiece.implementations.gpu.sources import read_source
@@ -51,7 +51,7 @@ class _ThreadPerRow(Backend):
         self._runtime.wait()
 
     @abstractmethod
-    def _load_kernel(self) -> tuple[Kernel, NDArray[Any]]:
+    def _load_kernel(self) -> tuple[Kernel, bytes]:
         """The kernel, and its second argument."""
 
     def encode(self, text: Text, *, spans: bool = False) -> Ragged:
@@ -66,7 +66,7 @@ class _ThreadPerRow(Backend):
                 runtime.zeros(count + 1, np.int64),
             )
             arrays = (text.data, text.offsets, staged, ends)
-            rows = as_struct((count, *map(runtime.address, arrays)))
+            rows = pack_fields(count, *map(runtime.address, arrays))
             self._encode_rows(count // THREADS + 1, THREADS, rows, self._tables_struct)
             xp = array_module(ends)
             if len(invalid := xp.flatnonzero(ends < 0)):
@@ -74,7 +74,7 @@ class _ThreadPerRow(Backend):
 
             ends[:] = xp.cumsum(ends)
             ids = runtime.empty(int(ends[-1]), np.int32)
-            result = as_struct((runtime.address(ids),))
+            result = pack_fields(runtime.address(ids))
             self._gather_rows(count * WARP // THREADS + 1, THREADS, rows, result)
             ragged = Ragged(ids, ends, backend=self.name)
             if (ids == RARE_ID).any():
@@ -93,7 +93,7 @@ class NaiveCupyBackend(_ThreadPerRow):
     def unavailable_reason(cls) -> str | None:
         return why_cupy_cannot_run()
 
-    def _load_kernel(self) -> tuple[Kernel, NDArray[Any]]:
+    def _load_kernel(self) -> tuple[Kernel, bytes]:
         kernel = self._runtime.compile(cuda_source(), "encode_rows")
         return kernel, cupy_backend._tables_struct(self.tables, self._upload)
 
@@ -105,7 +105,7 @@ class NaiveNumbaBackend(_ThreadPerRow):
     def unavailable_reason(cls) -> str | None:
         return why_numba_cannot_run()
 
-    def _load_kernel(self) -> tuple[Kernel, NDArray[Any]]:
+    def _load_kernel(self) -> tuple[Kernel, bytes]:
         return self._load(NUMBA_BUILD), numba_backend.tables_struct(self.tables, self._upload)
 
     def _load(self, build: Build) -> Kernel:

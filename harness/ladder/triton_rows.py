@@ -5,12 +5,9 @@ when the kernel ends. The host code, and its limits, are those of the other naiv
 """
 
 from collections.abc import Callable
-from typing import Any
 
-import numpy as np
 import triton
 import triton.language as tl
-from numpy.typing import NDArray
 
 from warppiece.harness.ladder.thread_rows import _ThreadPerRow
 from warppiece.implementations.gpu.runtime import Runtime
@@ -198,12 +195,12 @@ class NaiveTritonBackend(_ThreadPerRow):
     def unavailable_reason(cls) -> str | None:
         return TritonBackend.unavailable_reason()
 
-    def _load_kernel(self) -> tuple[Callable[..., None], NDArray[Any]]:
+    def _load_kernel(self) -> tuple[Callable[..., None], bytes]:
         run = self._launcher.load(KERNEL, upload_tables(self.tables, self._upload))
 
-        def launch(_blocks: int, _threads: int, rows: NDArray[Any], _tables: object) -> None:
-            count, *addresses = rows.view(np.int64).tolist()
+        def launch(_blocks: int, _threads: int, rows: bytes, _tables: bytes) -> None:
+            count, *addresses = memoryview(rows).cast("q")
             if count:
                 run(count, addresses)
 
-        return launch, np.empty(0)  # the tables are already bound
+        return launch, b""  # the tables are already bound

@@ -11,7 +11,7 @@ _ALL = [
     Mutant(
         "rows-multiple-of-64",
         "There are rows + 1 offsets, but they are written in blocks of 64 counted for rows.",
-        f"{_CUPY}/encode.cu",
+        f"{_CUPY}/segment.cuh",
         {
             "chunk.row_offsets[row] = count;": (
                 "if (row < max((chunk.rows + 63) / 64, 1ll) * 64) chunk.row_offsets[row] = count;"
@@ -54,7 +54,7 @@ _ALL = [
     Mutant(
         "word-cut-at-window-edge",
         "A word that a window cuts is encoded as two.",
-        f"{_CUPY}/encode.cu",
+        f"{_CUPY}/segment.cuh",
         {"end = last_of(starts);": "end = view.end;"},
     ),
     Mutant(
@@ -78,7 +78,7 @@ _ALL = [
     Mutant(
         "words-join-across-rows",
         "A word runs on from the end of one row into the next.",
-        f"{_CUPY}/encode.cu",
+        f"{_CUPY}/segment.cuh",
         {"classes.letters & ~window.row_starts.own()": "classes.letters"},
     ),
     Mutant(
@@ -96,7 +96,7 @@ _ALL = [
     Mutant(
         "word-limit-off-by-one",
         "A word of exactly the longest length is unknown if it has more bytes than characters.",
-        f"{_CUPY}/wordpiece.cuh",
+        f"{_CUPY}/splitters.cuh",
         {"word.end) > limit": "word.end) >= limit"},
     ),
     Mutant(
@@ -132,7 +132,7 @@ _ALL = [
     Mutant(
         "pair-ends-in-type-zero",
         "The special token that ends a pair has the first text's token type.",
-        "implementations/packing/pack.cu",
+        "implementations/packing/cells.cuh",
         {"job.windows.second_begins != nullptr": "false"},
     ),
     Mutant(
@@ -140,6 +140,36 @@ _ALL = [
         "A short padded batch is returned without a look at what the kernels said of its text.",
         f"{_GPU}/short_batch.py",
         {"status.check(text)": "pass"},
+    ),
+    Mutant(
+        "one-launch-ignores-errors",
+        "The kernel that encodes and packs at once does not tell the host of bad text.",
+        f"{_CUPY}/padded_rows.cu",
+        {"*batch.is_unusual = 1;": "*batch.is_unusual = count != INVALID_TEXT;"},
+    ),
+    Mutant(
+        "letters-share-a-bit",
+        "In the alphanumeric trie, a capital is taken for its small letter.",
+        f"{_CUPY}/splitters.cuh",
+        {"child_bit(letter(position++))": "child_bit(letter(position++) | 0x20)"},
+    ),
+    Mutant(
+        "letter-without-continuation",
+        "The alphanumeric trie serves a letter that cannot continue a word.",
+        f"{_TABLES}/alphanumeric.py",
+        {"all(c in branches[root] for root in _ROOTS)": "c in branches[Root.WORD]"},
+    ),
+    Mutant(
+        "half-a-list",
+        "A window with more tokens than its list holds loses those of the later lanes.",
+        f"{_CUPY}/output.cuh",
+        {"if (listing.is_last) return;": "return;"},
+    ),
+    Mutant(
+        "narrow-ids-too-narrow",
+        "Ids are staged in 16 bits even if one of them is the mark of a rare row there.",
+        f"{_GPU}/backend.py",
+        {"highest_id < RARE_ID % (1 << 16)": "highest_id < 1 << 16"},
     ),
     Mutant(
         "read-past-the-end",
@@ -151,14 +181,14 @@ _ALL = [
     Mutant(
         "missing-barrier",
         "Warps read the byte classes in shared memory before all have written them.",
-        f"{_CUPY}/encode.cu",
+        f"{_CUPY}/segment.cuh",
         {"__syncthreads();": ""},
         Needs.EMULATOR,
     ),
     Mutant(
         "endless-long-word",
         "A word that fills a window is left for the next window, which starts at the same place.",
-        f"{_CUPY}/encode.cu",
+        f"{_CUPY}/segment.cuh",
         {"if (end == view.first) {": "if (end < view.first) {"},
         Needs.EMULATOR,
     ),

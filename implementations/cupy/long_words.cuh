@@ -9,6 +9,7 @@
 // The `Words` of `split_words`, with one word in it.
 struct StagedWord {
     const Chunk& chunk;
+    const Segment& segment;
     i64 staged;
     int chars;
     int tokens;
@@ -23,7 +24,11 @@ struct StagedWord {
 
     __device__ void emit(int first, int last, u32 id, bool starts_word) {
         i64 token = staged + tokens++;
-        chunk.staged_ids[token] = id;
+        if (chunk.narrow) {
+            *narrow_id(chunk, segment, token) = id;
+        } else {
+            chunk.staged_ids[token] = id;
+        }
         if (SPANS) {
             chunk.staged_spans[2 * token] = chunk.staged_spans[2 * (staged + first)];
             chunk.staged_spans[2 * token + 1] = chunk.staged_spans[2 * (staged + last) + 1];
@@ -49,7 +54,8 @@ __device__ inline int collect_long_word(const Window& window, const Chunk& chunk
         bool is_latest = lanes >> lane() == 1;
         if (is_latest || (present && index < spare)) {
             chunk.staged_ids[staged + index] = window.at(position).code;
-            if (SPANS) write_span(chunk, staged + index, view.base + position, view.base + position);
+            i64 byte = view.base + position;
+            if (SPANS) write_span(chunk, staged + index, byte, byte);
         }
         collected = min(collected + __popc(lanes), spare + 1);
         __syncwarp();
@@ -58,9 +64,9 @@ __device__ inline int collect_long_word(const Window& window, const Chunk& chunk
 }
 
 // Returns the number of its tokens.
-__device__ inline int split_long_word(const Chunk& chunk, const Tables& tables, i64 staged,
-                                      int collected) {
-    StagedWord word = {chunk, staged, collected, 0};
-    split_words(tables, word, collected > 0 ? 1 : 0);
+__device__ inline int split_long_word(const Chunk& chunk, const Segment& segment,
+                                      const Tables& tables, i64 staged, int collected) {
+    StagedWord word = {chunk, segment, staged, collected, 0};
+    split_words<Splitter>(tables, word, collected > 0 ? 1 : 0);
     return __shfl_sync(ALL_LANES, word.tokens, 0);
 }

@@ -1,16 +1,19 @@
 // The two ways to find a piece's id: our own tables, and a cuDF hash file. Each is a cursor that
 // takes a piece a character at a time, with a short cut for a whole ASCII word. The short cut may
-// always answer NO_ID, which only means "split it".
+// always find nothing, which only means "split it".
 #pragma once
 #include "tables.cuh"
 #include "window.cuh"
-
-constexpr u32 FIRST_NON_ASCII = 0x80;
 
 struct Step {
     bool taken;    // whether the cursor took the character; if not, offer it again unless `is_last`
     bool is_last;  // whether no longer piece can exist
     u32 id;        // of the piece so far, if the character was taken and is not a gap
+};
+
+struct WholeWord {
+    bool found;
+    u32 id;
 };
 
 struct Piece {
@@ -51,19 +54,19 @@ struct TrieCursor {
         return {taken, bool((found & is_leaf) | (!taken & !spilled)), found ? edge.id : NO_ID};
     }
 
-    __device__ static u32 whole_word(const Tables& tables, const Window& window, int begin,
-                                     int length) {
+    __device__ static WholeWord whole_word(const Tables& tables, const Window& window, int begin,
+                                           int length) {
         const u32* words = window.aligned_words(begin);
         u32 key[KEY_PARTS], hash = 0;
 #pragma unroll
         for (int i = 0; i < KEY_PARTS; ++i) {
-            u32 padding = ~low_bits(8 * length - 32 * i);
+            u32 padding = i == 0 ? bits_from(8 * length) : ~low_bits(8 * length - 32 * i);
             key[i] = __funnelshift_r(words[i], words[i + 1], 8 * begin) | padding;
             hash += key[i] * tables.words.multipliers[i];
         }
         WordSlot slot = load_16_bytes(tables.words.slots + (hash >> tables.words.shift));
         bool same = slot.key[0] == key[0] && slot.key[1] == key[1] && slot.key[2] == key[2];
-        return same && length <= KEY_BYTES ? slot.id : NO_ID;
+        return {same && length <= KEY_BYTES, slot.id};
     }
 };
 
@@ -88,15 +91,16 @@ struct HashFileCursor {
         return {true, false, may_hold(tables.hashed, key) ? find(tables.hashed, key) : NO_ID};
     }
 
-    __device__ static u32 whole_word(const Tables& tables, const Window& window, int begin,
-                                     int length) {
-        if (length > min(tables.max_word_chars, LANE_BYTES - 1)) return NO_ID;
+    __device__ static WholeWord whole_word(const Tables& tables, const Window& window, int begin,
+                                           int length) {
+        if (length > min(tables.max_word_chars, SharedMask::LONGEST_REACH - 1)) return {};
         u64 key = 0;
         for (int position = begin; position < begin + length; ++position) {
-            if (window.high[position] >= FIRST_NON_ASCII) return NO_ID;
+            if (window.high[position] >= FIRST_NON_ASCII) return {};
             key = extend(key, window.high[position]);
         }
-        return find(tables.hashed, key);
+        u32 id = find(tables.hashed, key);
+        return {id != NO_ID, id};
     }
 
     __device__ static u64 extend(u64 key, u32 code) {

@@ -95,6 +95,11 @@ __device__ inline void keep_only(Classes& classes, Mask kept) {
     classes.added &= kept;
 }
 
+// Where the tokens of the characters that are words by themselves are: see `write_normalized`.
+__device__ inline Mask alone_tokens(const Classes& classes) {
+    return (classes.alone & ~classes.decode) | following(classes.alone & classes.decode);
+}
+
 // The character at `position`. It is invalid too if a stray continuation byte follows it.
 __device__ inline Decoded read_character(const Window& window, int position, int end) {
     const u32* words = window.aligned_words(position);
@@ -124,10 +129,28 @@ __device__ inline void write_normalized(Window& window, const Tables& tables, in
     } else {
         window.put_character(position, code, character.bytes);
         if (kind != LETTER) {
-            (kind == ALONE ? window.decoded.alone : window.decoded.spaces).add(position);
+            (kind == ALONE ? window.alone : window.spaces).add(position);
+            // Its second slot takes its id, since an added token may yet need the character.
+            window.put_token(position + 1, position + 1, __ldg(tables.alone_ids + code), true);
             if (code == RARE_CODE) window.report_rare_row();
         }
     }
+}
+
+// Returns the first invalid slot, or WINDOW_BYTES.
+__device__ inline int decode_listed(Window& window, const Tables& tables, const View& view,
+                                    int count) {
+    for (int round = 0; round < count; round += WARP) {
+        bool active = round + lane() < count;
+        int position = window.list[min(round + lane(), count - 1)];
+        Decoded character = read_character(window, position, view.end);
+        u32 failed = __ballot_sync(ALL_LANES, character.bytes == 0);
+        if (failed) return __shfl_sync(ALL_LANES, position, __ffs(failed) - 1);
+        __syncwarp();
+        if (active) write_normalized(window, tables, position, character);
+        __syncwarp();
+    }
+    return WINDOW_BYTES;
 }
 
 // The slots of whole characters, given their first ones.
@@ -145,23 +168,20 @@ __device__ inline int decode_characters(Window& window, const Tables& tables, co
     window.characters.own() = ~continuations;
     if (!__any_sync(ALL_LANES, classes.decode != 0)) return WINDOW_BYTES;
     Mask strays = continuations & (~following(classes.decode) | window.row_starts.own());
-    window.decoded.spaces.own() = window.decoded.alone.own() = 0;
+    window.spaces.own() = window.alone.own() = 0;
 
     // Strays join the list, where they fail in their turn: the first fault is the one to report.
-    int count = make_list(window, (classes.decode & classes.letters) | strays).count;
-    for (int round = 0; round < count; round += WARP) {
-        bool active = round + lane() < count;
-        int position = window.list[min(round + lane(), count - 1)];
-        Decoded character = read_character(window, position, view.end);
-        u32 failed = __ballot_sync(ALL_LANES, character.bytes == 0);
-        if (failed) return __shfl_sync(ALL_LANES, position, __ffs(failed) - 1);
-        __syncwarp();
-        if (active) write_normalized(window, tables, position, character);
-        __syncwarp();
-    }
-    Mask separators = window.decoded.spaces.own() | window.decoded.alone.own();
+    Mask waiting = (classes.decode & classes.letters) | strays;
+    Listing listing;
+    do {
+        listing = make_list(window, waiting);
+        int invalid = decode_listed(window, tables, view, listing.count);
+        if (invalid != WINDOW_BYTES) return invalid;
+    } while (!listing.is_last);
+
+    Mask separators = window.spaces.own() | window.alone.own();
     classes.letters |= continuations;
     classes.letters &= ~whole_characters(separators, continuations);
-    classes.alone |= window.decoded.alone.own();
+    classes.alone |= window.alone.own();
     return WINDOW_BYTES;
 }

@@ -42,31 +42,57 @@ __device__ inline void mark_row_starts(Window& window, const Chunk& chunk, const
     __syncwarp();
 }
 
-// Writes `tokens`, and the offsets of the rows that start before slot `end`.
-__device__ inline void write_tokens(Window& window, const Chunk& chunk, const Segment& segment,
-                                    const View& view, Mask tokens, int end, Output& output) {
-    Listing listing = make_list(window, tokens);
-    u32* ids = chunk.staged_ids + output.next_token;
+template <class Id>
+__device__ void write_listed_ids(const Window& window, const u32* ascii_ids, int count, Id* ids) {
 #pragma unroll 2
-    for (int i = lane(); i < listing.count; i += WARP) {
+    for (int i = lane(); i < count; i += WARP) {
         int position = window.list[i];
-        ids[i] = window.id_at(position);
-        if (SPANS) {
-            int last = window.span_ends[position] & ~Window::STARTS_WORD;
-            i64 token = output.next_token + i;
-            write_span(chunk, token, view.base + position, view.base + last);
-            chunk.staged_word_starts[token] = window.span_ends[position] & Window::STARTS_WORD;
-        }
+        u32 id = window.id_at(position);
+        ids[i] = window.holds_id(position) ? id : ascii_ids[window.high[position]];
     }
+}
 
+__device__ inline void write_listed_spans(const Window& window, const Chunk& chunk, i64 base,
+                                          int count, i64 first_token) {
+    for (int i = lane(); i < count; i += WARP) {
+        int first = window.list[i];
+        int end = window.holds_id(first) ? window.span_ends[first] : first | Window::STARTS_WORD;
+        write_span(chunk, first_token + i, base + first, base + (end & ~Window::STARTS_WORD));
+        chunk.staged_word_starts[first_token + i] = end & Window::STARTS_WORD;
+    }
+}
+
+// Writes the offsets of the rows that start before slot `end`, given the window's tokens.
+__device__ inline void write_row_offsets(const Chunk& chunk, const Segment& segment,
+                                         const View& view, Mask tokens, int tokens_before_lane,
+                                         int end, Output& output) {
     for (int written = WARP; written == WARP; output.next_row += written) {
-        int start = row_start(chunk, segment, view, output.next_row);
+        u32 start = row_start(chunk, segment, view, output.next_row);
         int owner = start / LANE_BYTES % WARP;
         Mask nearby = __shfl_sync(ALL_LANES, tokens, owner) & low_bits(start % LANE_BYTES);
-        int earlier = __shfl_sync(ALL_LANES, listing.before_lane, owner) + __popc(nearby);
+        int earlier = __shfl_sync(ALL_LANES, tokens_before_lane, owner) + __popc(nearby);
         i64 offset = output.next_token - segment.staged + earlier;
         if (start < end) chunk.row_offsets[output.next_row + lane()] = offset;
         written = __popc(__ballot_sync(ALL_LANES, start < end));
     }
-    output.next_token += listing.count;
+}
+
+// Writes `tokens`, and the offsets of the rows that start before slot `end`.
+__device__ inline void write_tokens(Window& window, const Chunk& chunk, const u32* ascii_ids,
+                                    const Segment& segment, const View& view, Mask tokens, int end,
+                                    Output& output) {
+    Mask waiting = tokens;
+    Listing listing = make_list(window, waiting);
+    write_row_offsets(chunk, segment, view, tokens, listing.before_lane, end, output);
+    for (;; listing = make_list(window, waiting)) {
+        i64 first = output.next_token;
+        if (chunk.narrow) {
+            write_listed_ids(window, ascii_ids, listing.count, narrow_id(chunk, segment, first));
+        } else {
+            write_listed_ids(window, ascii_ids, listing.count, chunk.staged_ids + first);
+        }
+        if (SPANS) write_listed_spans(window, chunk, view.base, listing.count, first);
+        output.next_token += listing.count;
+        if (listing.is_last) return;
+    }
 }

@@ -2,8 +2,8 @@
 // fills in these structs.
 #pragma once
 #include "../gpu/characters.cuh"
+#include "../gpu/chunk.cuh"
 
-constexpr u32 RARE_ID = 0x1FFFFE;
 constexpr u32 NO_ID = 0x1FFFFF;
 
 struct __align__(16) Edge {
@@ -27,6 +27,18 @@ struct Trie {
     u32 shift;
     u32 last_slot;
 };
+
+struct __align__(16) AlphanumericNode {
+    u64 children;
+    u32 before_children;
+    u32 piece;
+};
+constexpr u32 ASCII_CODES = 128;
+constexpr u32 CONTINUATION_PAIRS = 0;
+constexpr u32 WORD_PAIRS = ASCII_CODES * ASCII_CODES;
+constexpr u32 END_OF_WORD = ':';
+constexpr int LENGTH_SHIFT = 24;
+constexpr u32 PIECE_ID_MASK = (1 << LENGTH_SHIFT) - 1;
 
 constexpr int KEY_PARTS = 3;
 constexpr int KEY_BYTES = 4 * KEY_PARTS;
@@ -63,6 +75,8 @@ struct Tables {
     const u32* byte_classes;
     const u32* characters;
     const u32* expansions;
+    const u32* alone_ids;
+    const AlphanumericNode* alphanumeric;
     Trie trie;
     WordTable words;
     HashFile hashed;  // only if HASH_FILE

@@ -9,6 +9,10 @@
 constexpr int LANE_BYTES = 32;
 constexpr int WINDOW_BYTES = WARP * LANE_BYTES;
 constexpr int VECTOR_BYTES = 16;
+// Most windows need no more, and the L1 cache gets what shared memory leaves.
+constexpr int LIST_SIZE = WINDOW_BYTES / 2;
+constexpr u32 FIRST_PRINTABLE = 0x20;
+constexpr u32 FIRST_NON_ASCII = 0x80;
 
 // A set of slots, spread over the warp: each lane holds the bits of its own 32.
 using Mask = u32;
@@ -84,11 +88,13 @@ struct SharedMask {
         return count;
     }
 
-    // One more than how many positions in a row it has after `position`, but at most 32.
+    static constexpr int LONGEST_REACH = 31;
+
+    // One more than how many positions in a row it has after `position`, up to LONGEST_REACH.
     __device__ int reach_from(u32 position) const {
         u32 part = position / 32;
-        u32 after = __funnelshift_rc(bits[part], bits[part + 1], position % 32 + 1);
-        return __popc(after ^ (after + 1));
+        u32 onward = __funnelshift_r(bits[part], bits[part + 1], position);
+        return __popc(onward ^ (onward + 2));  // the carry runs through them
     }
 };
 
@@ -117,14 +123,16 @@ struct Window {
     __align__(16) u8 high[WINDOW_BYTES + VECTOR_BYTES];  // padded for loads that run past a word
     u16 low[WINDOW_BYTES];
 
-    u16 list[WINDOW_BYTES];  // the slots that a step works on, so that 32 lanes take 32 at a time
+    u16 list[LIST_SIZE];  // the slots that a step works on, so that 32 lanes take 32 at a time
     SharedMask row_starts;
     SharedMask characters;  // where a normalised character starts
-    SharedMask joined;      // the slots that go on with the word, or added token, before them
+    // The first of each pair serves while decoding, for characters of its kind that are not ASCII.
     union {
-        struct {
-            SharedMask spaces, alone;  // the characters of these kinds that are not ASCII
-        } decoded;
+        SharedMask spaces;
+        SharedMask joined;  // the slots that go on with the word, or added token, before them
+    };
+    union {
+        SharedMask alone;
         SharedMask tokens;  // where they start
     };
     u16 span_ends[SPANS ? WINDOW_BYTES : 1];  // for each token, its last slot and STARTS_WORD
@@ -136,7 +144,7 @@ struct Window {
     __device__ Character at(int position) const {
         u32 tag = high[position];
         u32 wide = __byte_perm(low[position], tag, 0x5410) & CODE_MASK;
-        return {tag < 0x80 ? tag : wide, max(int(tag >> 5) - 3, 1)};
+        return {tag < FIRST_NON_ASCII ? tag : wide, max(int(tag >> 5) - 3, 1)};
     }
 
     __device__ void put_character(int position, u32 code, int width) {
@@ -152,6 +160,9 @@ struct Window {
 
     __device__ void report_rare_row() { atomicOr(&has_rare_rows, 1u); }
 
+    // ASCII punctuation stays in its slot until its id is written out.
+    __device__ bool holds_id(int position) const { return high[position] < FIRST_PRINTABLE; }
+
     __device__ u32 id_at(int position) const { return high[position] << 16 | low[position]; }
 
     // Four slots' high bytes at a time, from the aligned word that holds `position`.
@@ -162,19 +173,30 @@ struct Window {
 
 struct Listing {
     int count;
-    int before_lane;  // how many of them lie in earlier lanes
+    int before_lane;  // how many of the mask's positions lie in earlier lanes
+    bool is_last;
 };
 
-// Writes the positions of `mask` to `window.list`, in order.
-__device__ inline Listing make_list(Window& window, Mask mask) {
-    int through_lane = running_sum(__popc(mask));
-    Listing listing = {__shfl_sync(ALL_LANES, through_lane, WARP - 1), through_lane - __popc(mask)};
+// Moves positions from `waiting` to `window.list`, in order: all if they fit, or else those of the
+// first half of the lanes.
+__device__ inline Listing make_list(Window& window, Mask& waiting) {
+    constexpr int BITS_PER_CHECK = 3;
+    int through_lane = running_sum(__popc(waiting));
+    bool fits = __all_sync(ALL_LANES, through_lane <= LIST_SIZE);
+    int last_lane = fits ? WARP - 1 : LIST_SIZE / LANE_BYTES - 1;
+    int count = __shfl_sync(ALL_LANES, through_lane, last_lane);
+    Listing listing = {count, through_lane - __popc(waiting), fits};
+    Mask mask = lane() <= last_lane ? waiting : 0;
+    waiting ^= mask;
     __syncwarp();
     // From the top, since the highest bit is found in one instruction and the lowest in two.
-    for (u16* entry = window.list + through_lane - 1; mask != 0; --entry) {
-        u32 bit = highest_bit(mask);
-        *entry = lane_start() + bit;
-        mask ^= 1u << bit;
+    for (u16* end = window.list + through_lane; mask != 0; end -= BITS_PER_CHECK) {
+#pragma unroll
+        for (int i = 1; i <= BITS_PER_CHECK; ++i) {
+            int bit = highest_bit(mask);
+            if (mask != 0) end[-i] = lane_start() + bit;
+            mask ^= __funnelshift_lc(0, 1, bit);  // no bit for -1
+        }
     }
     __syncwarp();
     return listing;

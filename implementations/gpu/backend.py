@@ -5,14 +5,14 @@ import threading
 from abc import abstractmethod
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping
-from functools import cache
+from functools import cache, partial
 from typing import Any, Self
 
 from numpy.typing import NDArray
 
-from warppiece.implementations.gpu.chunk import as_struct
+from warppiece.implementations.gpu.chunk import pack_fields
 from warppiece.implementations.gpu.cupy_runtime import CupyRuntime, why_cupy_cannot_run
-from warppiece.implementations.gpu.kernels import EncodeKernel, Kernels
+from warppiece.implementations.gpu.kernels import EncodeKernel, Kernels, PaddedRowsKernel
 from warppiece.implementations.gpu.pipeline import Pipeline
 from warppiece.implementations.gpu.runtime import Kernel, Runtime
 from warppiece.implementations.gpu.short_batch import MOST_BYTES, MOST_ROWS, ShortBatchEncoder
@@ -23,6 +23,7 @@ from warppiece.implementations.packing.layout import Allocate, Layout, Origins, 
 from warppiece.implementations.ragged import Frame, Ragged
 from warppiece.implementations.rare_rows import redo_rare_rows
 from warppiece.implementations.tables import Tables
+from warppiece.implementations.tables.trie import RARE_ID
 from warppiece.implementations.text import Text, ready_text
 
 Upload = Callable[[NDArray[Any]], int]
@@ -86,8 +87,7 @@ class GpuBackend(Backend):
                 try:
                     encoder = idle.pop()
                 except IndexError:
-                    kernels = self._kernels_for(device, spans=False)
-                    encoder = ShortBatchEncoder(self._runtime, device, kernels, self._packer)
+                    encoder = self._new_short_batch_encoder(device)
                 packed = encoder.encode(text, layout, allocate, self._segment_bytes(size))
                 idle.append(encoder)
             if packed is not None:
@@ -122,6 +122,15 @@ class GpuBackend(Backend):
     def _load_kernel(self, upload: Upload, spans: bool) -> EncodeKernel:
         """The encoding kernel for the current device."""
 
+    def _load_padded_rows_kernel(self, upload: Upload) -> PaddedRowsKernel | None:
+        """A backend may have one, to save a short batch three launches."""
+        return None
+
+    def _new_short_batch_encoder(self, device: Hashable) -> ShortBatchEncoder:
+        kernels = self._kernels_for(device, spans=False)  # which leaves every table on the device
+        padded_rows = self._load_padded_rows_kernel(partial(self._upload, device))
+        return ShortBatchEncoder(self._runtime, device, kernels, padded_rows, self._packer)
+
     def _encode(self, text: Text, frame: Frame | None, spans: bool) -> Ragged:
         with self._runtime.call() as device:
             chunk_bytes = self.span_chunk_bytes if spans else self.chunk_bytes
@@ -136,18 +145,20 @@ class GpuBackend(Backend):
     def _kernels_for(self, device: Hashable, spans: bool) -> Kernels:
         return self._kernels.get((device, spans)) or self._prepare(device, spans)
 
-    def _prepare(self, device: Hashable, spans: bool) -> Kernels:
-        def upload(table: NDArray[Any]) -> int:
-            if (device, id(table)) not in self._uploaded:
-                self._uploaded[device, id(table)] = table, self._runtime.place(table)
-            return self._runtime.address(self._uploaded[device, id(table)][1])
+    def _upload(self, device: Hashable, table: NDArray[Any]) -> int:
+        if (device, id(table)) not in self._uploaded:
+            self._uploaded[device, id(table)] = table, self._runtime.place(table)
+        return self._runtime.address(self._uploaded[device, id(table)][1])
 
+    def _prepare(self, device: Hashable, spans: bool) -> Kernels:
+        upload = partial(self._upload, device)
         with self._lock:
             kernels = Kernels(
                 self._compile("gpu/plan.cu", "plan"),
-                as_struct((upload(self.tables.characters.entries),)),
+                pack_fields(upload(self.tables.characters.entries)),
                 self._load_kernel(upload, spans),
                 self._compile("gpu/gather.cu", "gather"),
+                narrow=self.tables.highest_id < RARE_ID % (1 << 16),
             )
             self._runtime.wait()  # other streams will read the tables too
             return self._kernels.setdefault((device, spans), kernels)

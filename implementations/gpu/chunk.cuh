@@ -2,6 +2,7 @@
 #pragma once
 #include "warp.cuh"
 
+constexpr u32 RARE_ID = 0x1FFFFE;
 constexpr i64 NO_CUT = -1;
 constexpr int GROUP_SEGMENTS = 256;
 
@@ -31,6 +32,7 @@ struct Chunk {
     Cut start;
     i64 segment_bytes;
     i64 segments;
+    i64 narrow;  // whether ids are staged in 16 bits, side by side from their segment's first cell
     Status* status;
     u64* group_tokens;    // zeros, then the sum of each GROUP_SEGMENTS of segment_tokens
     i64* segment_tokens;  // segments + 1
@@ -48,7 +50,7 @@ struct Segment {
     Cut end;
     i64 staged;  // where its tokens are staged
 
-    // A stretch with no cut belongs to the segment before it, and the last cut has nothing after it.
+    // A stretch with no cut belongs to the segment before it, and the last cut has none after it.
     __device__ bool exists() const { return end.byte != NO_CUT; }
     __device__ bool is_last_cut() const { return begin.byte != NO_CUT && !exists(); }
 };
@@ -60,6 +62,11 @@ __device__ inline Segment find_segment(const Chunk& chunk, i64 index) {
         while (end.byte == NO_CUT && index < chunk.segments) end = chunk.cuts[++index];
     }
     return {begin, end, begin.byte - chunk.cuts[0].byte};
+}
+
+// Where the id of `token`, an index into the staged arrays, lies if `chunk.narrow`.
+__device__ inline u16* narrow_id(const Chunk& chunk, const Segment& segment, i64 token) {
+    return reinterpret_cast<u16*>(chunk.staged_ids) + (segment.staged + token);
 }
 
 // What the encoding kernel owes for each index from 0 to `chunk.segments`, with or without text.

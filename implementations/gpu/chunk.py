@@ -1,12 +1,8 @@
 """The structs of chunk.cuh and gather.cu. Every field is 64 bits, and a pointer is its address."""
 
-from collections.abc import Sequence
 from functools import cache
 from struct import Struct
-from typing import Any, NamedTuple
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import NamedTuple
 
 from warppiece.implementations.text import Text, check_offsets, raise_invalid_utf8
 
@@ -42,6 +38,7 @@ class Chunk(NamedTuple):
     start_row: int
     segment_bytes: int
     segments: int
+    narrow: int
     status: int
     group_tokens: int
     segment_tokens: int
@@ -63,12 +60,11 @@ class Result(NamedTuple):
     word_starts: int = 0
 
 
-def as_struct(fields: Sequence[int]) -> NDArray[Any]:
-    """The fields as one array element, which a launch passes by value."""
-    layout, dtype = _struct_of(len(fields))
-    return np.frombuffer(layout.pack(*fields), dtype)
+def pack_fields(*fields: int) -> bytes:
+    """A struct of 64-bit fields, as a launch takes it."""
+    return _layout_of(len(fields)).pack(*fields)
 
 
 @cache
-def _struct_of(fields: int) -> tuple[Struct, np.dtype[np.void]]:
-    return Struct(f"{fields}q"), np.dtype((np.void, 8 * fields))
+def _layout_of(fields: int) -> Struct:
+    return Struct(f"{fields}q")

@@ -1,12 +1,17 @@
 """A real GPU, through CuPy."""
 
+import ctypes
 import os
+import sys
+import tempfile
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from warppiece.implementations import transfer
+from warppiece.implementations import disk_cache, transfer
 from warppiece.implementations.arrays import Array
 from warppiece.implementations.gpu.runtime import Kernel
 
@@ -15,6 +20,8 @@ _INSTALL = "install warppiece's `cupy` extra, which serves CUDA 13, or CuPy for 
 _CUDA_ERROR_OUT_OF_MEMORY = 2
 _CUDA_ERROR_INITIALIZATION = 3
 _FORKED = "a forked process cannot use its parent's CUDA: start workers with `spawn`"
+
+_Pointers = ctypes.c_char_p * 2  # to a kernel's arguments, of which none has more
 
 _answers: dict[int, str | None] = {}  # by process, since a forked child's may differ
 
@@ -26,8 +33,20 @@ def why_cupy_cannot_run() -> str | None:
     return _answers[process]
 
 
+def _avoid_unwritable_cache() -> None:
+    """CuPy raises if it cannot write its cache, and is not even imported without the folder."""
+    try:
+        folder = Path(os.environ.get("CUPY_CACHE_DIR") or Path.home() / ".cupy" / "kernel_cache")
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except (OSError, RuntimeError):  # the second if there is no home
+        os.environ.update(CUPY_CACHE_IN_MEMORY="1", CUPY_CACHE_DIR=sys.prefix)
+
+
 def _probe() -> str | None:
     try:
+        if "cupy" in sys.modules or find_spec("cupy"):
+            _avoid_unwritable_cache()
         import cupy
     except ImportError as error:
         missing = error.name == "cupy"
@@ -54,12 +73,16 @@ class CupyRuntime:
 
         self._cupy = cupy
         self._cuda = cupy.cuda.runtime
+        self._current_context = cupy.cuda.driver.ctxGetCurrent
 
     def call(self) -> Self:
         return self
 
     def __enter__(self) -> int:
-        return int(self._cuda.getDevice())
+        device: int = self._cuda.getDevice()
+        if not self._current_context():  # a new thread has none, and `launcher` needs one
+            self._cuda.setDevice(device)
+        return device
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         if error is not None and self._is_out_of_memory(error):
@@ -116,10 +139,22 @@ class CupyRuntime:
         self._cupy.cuda.get_current_stream().synchronize()
 
     def compile(self, source: str, name: str) -> Kernel:
+        # CuPy compiles in silence, so an empty entry of ours says whether it has had to before.
+        marker = disk_cache.file_name("cuda", (source, self._cupy.__version__), [])
+        disk_cache.load_or_compile(marker, f"the `{name}` kernel", bytes, bytes, bytes)
         # The function for the current device: calling the RawKernel would look it up each time.
-        kernel = self._cupy.RawKernel(source, name, options=("--std=c++17",)).kernel
+        return launcher(self._cupy.RawKernel(source, name, options=("--std=c++17",)).kernel)
 
-        def launch(blocks: int, threads: int, *structs: NDArray[Any]) -> None:
-            kernel((blocks,), (threads,), structs)
 
-        return launch
+def launcher(function: Any) -> Kernel:
+    """Calls the driver itself, since CuPy's look at the arguments takes as long as the launch."""
+    import cupy
+
+    start, current_stream = cupy.cuda.driver.launchKernel, cupy.cuda.get_current_stream
+
+    def launch(blocks: int, threads: int, *structs: bytes) -> None:
+        pointers = _Pointers(*structs)
+        stream = current_stream().ptr
+        start(function.ptr, blocks, 1, 1, threads, 1, 1, 0, stream, ctypes.addressof(pointers), 0)
+
+    return launch

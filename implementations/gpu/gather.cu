@@ -29,9 +29,14 @@ __device__ i64 tokens_before(const Chunk& chunk, i64 segment) {
     return warp_sum(sum);
 }
 
+template <class T>
+__device__ T widened(T value) { return value; }
+
+__device__ u32 widened(u16 id) { return id == u16(RARE_ID) ? RARE_ID : id; }
+
 // Copies from[i] to to[i + shift(i)] for i from `begin` to `end`. All lanes call `shift` together.
-template <class T, class Shift>
-__device__ void copy(const T* from, T* to, i64 begin, i64 end, Shift shift) {
+template <class T, class Wide, class Shift>
+__device__ void copy(const T* from, Wide* to, i64 begin, i64 end, Shift shift) {
     for (i64 batch = begin; batch < end; batch += LOADS_IN_FLIGHT * WARP) {
         int count = min(end - batch, i64(LOADS_IN_FLIGHT * WARP));
         T values[LOADS_IN_FLIGHT];
@@ -44,22 +49,23 @@ __device__ void copy(const T* from, T* to, i64 begin, i64 end, Shift shift) {
             if (i * WARP >= count) break;
             int place = i * WARP + lane();
             int distance = shift(batch, place);
-            if (place < count) to[batch + place + distance] = values[i];
+            if (place < count) to[batch + place + distance] = widened(values[i]);
         }
     }
 }
 
-template <class T>
-__device__ void copy(const T* from, T* to, i64 count) {
+template <class T, class Wide>
+__device__ void copy(const T* from, Wide* to, i64 count) {
     copy(from, to, 0, count, [](i64, int) { return 0; });
 }
 
+template <class Id>
 __device__ void gather_bare(const Chunk& chunk, const Result& result, const Segment& segment,
-                            i64 base, i64 count) {
+                            const Id* ids, i64 base, i64 count) {
     for (i64 row = segment.begin.row + lane(); row < segment.end.row; row += WARP) {
         chunk.row_offsets[row] += base;
     }
-    copy(chunk.staged_ids + segment.staged, result.ids + base, count);
+    copy(ids, result.ids + base, count);
     if (result.spans) {
         copy(chunk.staged_spans + 2 * segment.staged, result.spans + 2 * base, 2 * count);
         copy(chunk.staged_word_starts + segment.staged, result.word_starts + base, count);
@@ -77,8 +83,9 @@ __device__ int count_at_most(int sorted, int limit) {
 }
 
 // Takes 32 rows at a time, a lane holding the start of each, so that short rows cost no more.
+template <class Id>
 __device__ void gather_framed(const Chunk& chunk, const Result& result, const Segment& segment,
-                              i64 base, i64 count) {
+                              const Id* ids, i64 base, i64 count) {
     i64 copied = 0;
     for (i64 first_row = segment.begin.row; first_row <= segment.end.row; first_row += WARP) {
         i64 row = first_row + lane();
@@ -96,8 +103,20 @@ __device__ void gather_framed(const Chunk& chunk, const Result& result, const Se
         };
         i64 end = __shfl_sync(ALL_LANES, start, WARP - 1);
         u32* to = result.ids + base + 2 * first_row;
-        copy(chunk.staged_ids + segment.staged, to, copied, end, frames_between);
+        copy(ids, to, copied, end, frames_between);
         copied = end;
+    }
+}
+
+template <class Id>
+__device__ void gather_segment(const Chunk& chunk, const Result& result, const Segment& segment,
+                               i64 index, const Id* ids) {
+    i64 base = result.earlier_tokens + tokens_before(chunk, index);
+    i64 count = chunk.segment_tokens[index];
+    if (result.framed) {
+        gather_framed(chunk, result, segment, ids, base, count);
+    } else {
+        gather_bare(chunk, result, segment, ids, base, count);
     }
 }
 
@@ -116,11 +135,9 @@ extern "C" __global__ void gather(Chunk chunk, Result result) {
     Segment segment = find_segment(chunk, index);
     if (!segment.exists()) return;
 
-    i64 base = result.earlier_tokens + tokens_before(chunk, index);
-    i64 count = chunk.segment_tokens[index];
-    if (result.framed) {
-        gather_framed(chunk, result, segment, base, count);
+    if (chunk.narrow) {
+        gather_segment(chunk, result, segment, index, narrow_id(chunk, segment, segment.staged));
     } else {
-        gather_bare(chunk, result, segment, base, count);
+        gather_segment(chunk, result, segment, index, chunk.staged_ids + segment.staged);
     }
 }

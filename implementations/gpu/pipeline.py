@@ -3,7 +3,13 @@
 import numpy as np
 
 from warppiece.implementations.arrays import Array, to_host
-from warppiece.implementations.gpu.chunk import GROUP_SEGMENTS, Chunk, Result, Status, as_struct
+from warppiece.implementations.gpu.chunk import (
+    GROUP_SEGMENTS,
+    Chunk,
+    Result,
+    Status,
+    pack_fields,
+)
 from warppiece.implementations.gpu.kernels import Kernels
 from warppiece.implementations.gpu.runtime import Runtime
 from warppiece.implementations.ragged import Frame, Ragged
@@ -71,9 +77,10 @@ class Pipeline:
         if not self._staged or len(self._staged[0]) < reach:
             self._staged = []
             self._staged = self._allocate(reach)
-        self._totals = runtime.zeros(_STATUS_FIELDS + _divide(cuts, GROUP_SEGMENTS), np.int64)
-        self._per_cut = runtime.empty(3 * cuts, np.int64)
-        totals, per_cut = runtime.address(self._totals), runtime.address(self._per_cut)
+        counters = _STATUS_FIELDS + _divide(cuts, GROUP_SEGMENTS)
+        self._totals = runtime.zeros(counters + 3 * cuts, np.int64)
+        totals = runtime.address(self._totals)
+        per_cut = totals + 8 * counters
         chunk = Chunk(
             runtime.address(text.data),
             size,
@@ -83,6 +90,7 @@ class Pipeline:
             row,
             segment_bytes,
             segments,
+            kernels.narrow,
             totals,
             totals + 8 * _STATUS_FIELDS,
             per_cut,
@@ -90,11 +98,11 @@ class Pipeline:
             runtime.address(self._offsets),
             *map(runtime.address, self._staged),
         )
-        self._chunk, self._segments = as_struct(chunk), segments
+        self._chunk, self._segments = pack_fields(*chunk), segments
         kernels.plan_and_encode(self._chunk, segments, unchecked_rows=rows if row == 0 else 0)
 
     def _wait_for_status(self) -> Status:
-        status = Status._make(to_host(self._totals)[:_STATUS_FIELDS].tolist())
+        status = Status._make(to_host(self._totals[:_STATUS_FIELDS]).tolist())
         status.check(self._text)
         self.has_rare_rows |= bool(status.has_rare_rows)
         return status
@@ -103,7 +111,7 @@ class Pipeline:
         first_id, last_id = self._frame or (0, 0)
         addresses = map(self._runtime.address, self._result)
         result = Result(0, self._tokens, self._frame is not None, first_id, last_id, *addresses)
-        self._kernels.gather_into(as_struct(result), self._chunk, self._segments)
+        self._kernels.gather_into(pack_fields(*result), self._chunk, self._segments)
 
     def _make_room(self, status: Status) -> None:
         """Make the result hold this chunk, and by estimate the rest of the text."""

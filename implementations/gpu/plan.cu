@@ -3,17 +3,19 @@
 #include "characters.cuh"
 #include "chunk.cuh"
 
+constexpr int BATCH = 8;
+
 struct Characters {
     const u32* entries;
 };
 
 __device__ void check_offsets(const Chunk& chunk) {
+    bool bad = false;
     for (i64 row = thread_index(); row <= chunk.rows; row += i64(gridDim.x) * blockDim.x) {
         i64 lowest = row > 0 ? chunk.offsets[row - 1] : 0;
-        if (chunk.offsets[row] < lowest || chunk.offsets[row] > chunk.size) {
-            atomicMax(&chunk.status->bad_offsets, 1ull);
-        }
+        bad |= (chunk.offsets[row] < lowest) | (chunk.offsets[row] > chunk.size);
     }
+    if (bad) atomicMax(&chunk.status->bad_offsets, 1ull);
 }
 
 __device__ i64 offset_within_data(const Chunk& chunk, i64 row) {
@@ -45,24 +47,49 @@ __device__ i64 cut_beside(const u8* data, const u32* characters, i64 byte, i64 e
     return entry & CUT_BEFORE ? byte : entry & CUT_AFTER ? byte + character.bytes : NO_CUT;
 }
 
-// The first such cut between `begin` and `end`, which lie in one row.
-__device__ i64 find_separator(const u8* data, const u32* characters, i64 begin, i64 end) {
-    constexpr int BATCH = 8;  // bytes tried without waiting for each other's loads
+// The first such cut in one batch of bytes, which are tried without waiting for each other.
+__device__ i64 cut_in_batch(const u8* data, const u32* characters, i64 begin, i64 end) {
     i64 first = NO_CUT;
-    for (i64 batch = begin; batch < end && first == NO_CUT; batch += BATCH) {
 #pragma unroll
-        for (int i = BATCH - 1; i >= 0; --i) {
-            i64 cut = cut_beside(data, characters, batch + i, end);
-            if (cut != NO_CUT) first = cut;
-        }
+    for (int i = BATCH - 1; i >= 0; --i) {
+        i64 cut = cut_beside(data, characters, begin + i, end);
+        if (cut != NO_CUT) first = cut;
     }
     return first;
 }
 
-// The first cut within a segment's length of `from`.
+// The first such cut in a stretch of one row, which the whole warp searches.
+__device__ i64 find_separator_together(const u8* data, const u32* characters, i64 begin, i64 end) {
+    for (; begin < end; begin += WARP * BATCH) {
+        i64 cut = cut_in_batch(data, characters, begin + lane() * BATCH, end);
+        u32 finders = __ballot_sync(ALL_LANES, cut != NO_CUT);
+        if (finders) return __shfl_sync(ALL_LANES, cut, __ffs(finders) - 1);
+    }
+    return NO_CUT;
+}
+
+// The same for each lane's own stretch. The launch lasts as long as its longest search.
+__device__ i64 find_separator(const u8* data, const u32* characters, i64 begin, i64 end) {
+    constexpr int BATCHES_ALONE = 3;
+    i64 cut = NO_CUT;
+#pragma unroll 1
+    for (int i = 0; i < BATCHES_ALONE && cut == NO_CUT && begin < end; ++i, begin += BATCH) {
+        cut = cut_in_batch(data, characters, begin, end);
+    }
+    u32 searching = __ballot_sync(ALL_LANES, cut == NO_CUT && begin < end);
+    for (; searching != 0; searching &= searching - 1) {
+        int owner = __ffs(searching) - 1;
+        i64 its_begin = __shfl_sync(ALL_LANES, begin, owner);
+        i64 its_end = __shfl_sync(ALL_LANES, end, owner);
+        i64 its_cut = find_separator_together(data, characters, its_begin, its_end);
+        if (lane() == owner) cut = its_cut;
+    }
+    return cut;
+}
+
+// The first cut within a segment's length of `from`. All lanes call it together.
 __device__ Cut find_cut(const Chunk& chunk, const u32* characters, i64 from, i64 text_end) {
-    if (from >= text_end) return {text_end, chunk.rows + 1};
-    i64 row = first_row_from(chunk, from);
+    i64 row = from < text_end ? first_row_from(chunk, from) : chunk.rows;
     i64 row_start = offset_within_data(chunk, row);
     i64 reach = from + chunk.segment_bytes;
     i64 byte = find_separator(chunk.data, characters, from, min(row_start, reach));
@@ -84,11 +111,12 @@ extern "C" __global__ void plan(Chunk chunk, Characters characters) {
     i64 first_byte = max(chunk.start.byte, offset_within_data(chunk, 0));
     i64 text_end = offset_within_data(chunk, chunk.rows);
     if (index <= chunk.segments / GROUP_SEGMENTS) chunk.group_tokens[index] = 0;
+    bool is_sought = index > 0 && index <= chunk.segments;
+    i64 from = is_sought ? first_byte + index * chunk.segment_bytes : text_end;
+    Cut cut = find_cut(chunk, characters.entries, from, text_end);
+    if (is_sought) chunk.cuts[index] = cut;
     if (index == 0) {
         chunk.cuts[0] = {first_byte, chunk.start.row};
         start_status(*chunk.status, first_byte, text_end);
-    } else if (index <= chunk.segments) {
-        i64 from = first_byte + index * chunk.segment_bytes;
-        chunk.cuts[index] = find_cut(chunk, characters.entries, from, text_end);
     }
 }

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 from contextlib import AbstractContextManager
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -11,8 +11,8 @@ from warppiece.implementations.arrays import Array
 
 
 class Kernel(Protocol):
-    def __call__(self, blocks: int, threads: int, *structs: NDArray[Any]) -> None:
-        """Launch on the current stream. Each struct is a one-element array, passed by value."""
+    def __call__(self, blocks: int, threads: int, *structs: bytes) -> None:
+        """Launch on the current stream. Each struct is passed by value."""
 
 
 class Runtime(Protocol):

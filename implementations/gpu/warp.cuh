@@ -14,9 +14,13 @@ __device__ inline int lane() { return threadIdx.x % WARP; }
 
 __device__ inline i64 thread_index() { return i64(blockIdx.x) * blockDim.x + threadIdx.x; }
 
-// The lowest `count` bits: none if it is negative, all if it is 32 or more.
-__device__ inline u32 low_bits(int count) { return __funnelshift_lc(~0u, 0, max(count, 0)); }
+// Bit `first` and those above it: none if it is 32 or more.
+__device__ inline u32 bits_from(u32 first) { return __funnelshift_lc(0, ~0u, first); }
 
+// The lowest `count` bits: none if it is negative, all if it is 32 or more.
+__device__ inline u32 low_bits(int count) { return ~bits_from(max(count, 0)); }
+
+// -1 if there is none.
 __device__ inline int highest_bit(u32 value) {
 #ifdef __CUDA_ARCH__
     int bit;  // the compiler would subtract from 31 twice

@@ -9,6 +9,7 @@ from warppiece.implementations.numba.language import (
     U32,
     U64,
     UINT8,
+    UINT16,
     UINT32,
     UINT64,
     Cells,
@@ -20,6 +21,8 @@ WARP = 32
 LANE_BYTES = 32
 WINDOW_BYTES = WARP * LANE_BYTES
 VECTOR_BYTES = 16
+LIST_SIZE = WINDOW_BYTES // 2
+"""Most windows need no more, and the L1 cache gets what shared memory leaves."""
 
 
 @record
@@ -53,6 +56,14 @@ class Edge(NamedTuple):
 
 
 @record
+class AlphanumericNode(NamedTuple):
+    low_children: U32
+    high_children: U32
+    before_children: U32
+    piece: U32
+
+
+@record
 class WordSlot(NamedTuple):
     front: U32
     middle: U32
@@ -70,6 +81,7 @@ TextBytes: TypeAlias = Annotated[Cells[int], Pointer(UINT8, constant=True)]
 Table32: TypeAlias = Annotated[Cells[int], Pointer(UINT32, constant=True)]
 Table64: TypeAlias = Annotated[Cells[int], Pointer(UINT64, constant=True)]
 Ids: TypeAlias = Annotated[Cells[int], Pointer(UINT32)]
+NarrowIds: TypeAlias = Annotated[Cells[int], Pointer(UINT16)]
 Positions: TypeAlias = Annotated[Cells[int], Pointer(INT64)]
 Counters: TypeAlias = Annotated[Cells[int], Pointer(UINT64)]
 
@@ -86,6 +98,7 @@ class Chunk(NamedTuple):
     start_row: I64
     segment_bytes: I64
     segments: I64
+    narrow: I64
     status: Counters
     group_tokens: Counters
     segment_tokens: Positions
@@ -101,6 +114,8 @@ class DeviceTables(NamedTuple):
     byte_classes: Table32
     characters: Table32
     expansions: Table32
+    alone_ids: Table32
+    alphanumeric: Annotated[Cells[AlphanumericNode], Pointer(AlphanumericNode, constant=True)]
     unknown_id: U32
     max_word_chars: I32
     lowercase: I32

@@ -1,8 +1,6 @@
 """Builds kernel/encode.py for a vocabulary and launches it."""
 
-from typing import Any, NamedTuple
-
-from numpy.typing import NDArray
+from typing import NamedTuple
 
 from warppiece.implementations.gpu.backend import LONGEST_WORD, GpuBackend, Upload
 from warppiece.implementations.gpu.kernels import EncodeKernel
@@ -24,8 +22,8 @@ class Tuning(NamedTuple):
 
     block_warps: int = 4
     resident_blocks: int = 9
-    """As many as an H100's shared memory holds. It bounds the registers of a thread."""
-    resident_blocks_with_spans: int = 6
+    """On an H100 they leave 60 KiB to the L1 cache. It bounds the registers of a thread."""
+    resident_blocks_with_spans: int = 7
     refill_lanes: int = 8
     steps_per_check: int = 2
 
@@ -51,7 +49,7 @@ class NumbaBackend(GpuBackend):
         kernel = self._load(self.tuning.build(hash_file, spans, normalized))
         tables, warps = tables_struct(self.tables, upload), self.tuning.block_warps
 
-        def launch(chunk: NDArray[Any], segments: int) -> None:
+        def launch(chunk: bytes, segments: int) -> None:
             kernel(min(-(-segments // warps), _MOST_BLOCKS), WARP * warps, chunk, tables)
 
         return launch
@@ -60,7 +58,7 @@ class NumbaBackend(GpuBackend):
         return load_kernel(build)
 
 
-def tables_struct(tables: Tables, upload: Upload) -> NDArray[Any]:
+def tables_struct(tables: Tables, upload: Upload) -> bytes:
     trie, words, hashed, vocabulary = tables.trie, tables.words, tables.hashed, tables.vocabulary
     front, middle, back = words.multipliers
     hash_file = {}
@@ -81,6 +79,8 @@ def tables_struct(tables: Tables, upload: Upload) -> NDArray[Any]:
         byte_classes=upload(tables.byte_classes),
         characters=upload(tables.characters.entries),
         expansions=upload(tables.characters.expansions),
+        alone_ids=upload(tables.alone_ids),
+        alphanumeric=upload(tables.alphanumeric),
         unknown_id=vocabulary.unknown_id,
         max_word_chars=min(vocabulary.max_word_chars, LONGEST_WORD),
         lowercase=vocabulary.rules.lowercase,

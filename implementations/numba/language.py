@@ -16,7 +16,6 @@ from functools import cache
 from typing import Annotated, Any, Protocol, TypeAlias, TypeVar, cast, get_type_hints
 
 import numpy as np
-from numpy.typing import NDArray
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Cell = TypeVar("Cell")
@@ -105,12 +104,12 @@ def struct_dtype(record: Any) -> np.dtype[Any]:
     return np.dtype(layout, align=True)
 
 
-def pack_struct(record: Any, **fields: int) -> NDArray[Any]:
-    """A record as one array element, which a launch passes by value. Fields left out are 0."""
+def pack_struct(record: Any, **fields: int) -> bytes:
+    """A record as a launch takes it. Fields left out are 0."""
     struct = np.zeros(1, struct_dtype(record))
     for name, value in fields.items():
         struct[name] = value
-    return struct.view(f"V{struct.itemsize}")
+    return struct.tobytes()
 
 
 # The rest exist only in a kernel.

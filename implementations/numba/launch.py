@@ -13,10 +13,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from numpy.typing import NDArray
-
 from warppiece.implementations import disk_cache
-from warppiece.implementations.gpu.cupy_runtime import why_cupy_cannot_run
+from warppiece.implementations.gpu.cupy_runtime import launcher, why_cupy_cannot_run
 from warppiece.implementations.gpu.runtime import Kernel
 from warppiece.implementations.gpu.sources import IMPLEMENTATIONS
 from warppiece.implementations.numba.compatibility import load_numba_cuda
@@ -77,12 +75,7 @@ def _load_on(device: int, build: Build) -> Kernel:
 
     module = cupy.cuda.Module()
     module.load(machine_code(build, cupy.cuda.Device(device).compute_capability))
-    function = module.get_function(ENTRY_NAME)  # it keeps the module loaded
-
-    def launch(blocks: int, threads: int, *structs: NDArray[Any]) -> None:
-        function((blocks,), (threads,), structs)
-
-    return launch
+    return launcher(module.get_function(ENTRY_NAME))  # which keeps the module loaded
 
 
 @cache

@@ -1,12 +1,12 @@
 """Packing with one launch of pack.cu."""
 
 from collections.abc import Hashable
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 
 from warppiece.implementations.arrays import Array, array_module
-from warppiece.implementations.gpu.chunk import as_struct
+from warppiece.implementations.gpu.chunk import pack_fields
 from warppiece.implementations.gpu.cupy_runtime import CupyRuntime
 from warppiece.implementations.gpu.runtime import Kernel, Runtime
 from warppiece.implementations.gpu.sources import read_source
@@ -25,8 +25,8 @@ from warppiece.implementations.ragged import Ragged
 
 _THREADS = 256
 _MOST_BLOCKS = 1 << 16
-_NULLS = [0] * (2 + len(Origins._fields) + len(Windows._fields) + len(OUTPUTS))
-_OUTPUT_INDEX = {name: index - len(OUTPUTS) for index, name in enumerate(OUTPUTS)}  # from the end
+_NOT_WANTED = -1
+_ADDRESS_BYTES = 8 * (3 + len(Origins._fields) + len(Windows._fields))
 
 
 class DevicePacker:
@@ -64,24 +64,30 @@ class DevicePacker:
         layout: Layout,
         allocate: Allocate | None,
     ) -> Packed:
-        """`inputs` are the addresses in `Tokens` and `Windows` of pack.cu. Null ones may be cut."""
-        runtime = self._runtime
-        element_bytes = 8 if layout.dtype is np.int64 else 4
-        require_room(plan.elements * element_bytes, "the padded rows", on_device=self._is_real)
-        if allocate is None:
-            buffer = runtime.empty(plan.elements, layout.dtype)
-            address = runtime.address(buffer)
-        else:
-            buffer, address = allocate(plan.elements)
+        """`inputs` are as for `prepare`."""
+        buffer, job = self.prepare(inputs, plan, layout, allocate)
         if plan.rows:
-            job = [plan.rows, plan.width, plan.cells, *_layout_fields(layout), *inputs]
-            job += _NULLS[len(inputs) :]
-            for section in plan.sections:
-                job[_OUTPUT_INDEX[section.name]] = address + section.start * element_bytes
             kernel = self._kernels.get(device) or self._compile(device)
             blocks = min(-(-max(plan.cells, plan.rows) // _THREADS), _MOST_BLOCKS)
-            kernel(blocks, _THREADS, as_struct(job))
+            kernel(blocks, _THREADS, job)
         return Packed(buffer, plan)
+
+    def prepare(
+        self, inputs: tuple[int, ...], plan: Plan, layout: Layout, allocate: Allocate | None
+    ) -> tuple[Array, bytes]:
+        """A new buffer, and the `Job` of cells.cuh that fills it.
+
+        `inputs` are the addresses in its `Tokens` and `Windows`. Null ones may be cut.
+        """
+        size = plan.elements * (8 if layout.dtype is np.int64 else 4)
+        require_room(size, "the padded rows", on_device=self._is_real)
+        if allocate is None:
+            buffer = self._runtime.empty(plan.elements, layout.dtype)
+            address = self._runtime.address(buffer)
+        else:
+            buffer, address = allocate(plan.elements)
+        addresses = pack_fields(address, *inputs).ljust(_ADDRESS_BYTES, b"\0")
+        return buffer, _fixed_fields(plan, layout) + addresses  # type: ignore[arg-type]
 
     def _compile(self, device: Hashable) -> Kernel:
         kernel = self._runtime.compile(read_source("packing/pack.cu"), "pack")
@@ -98,10 +104,15 @@ def _dense(array: Array | None) -> Array | None:
     return None if array is None else array_module(array).ascontiguousarray(array, np.int64)
 
 
-def _layout_fields(layout: Layout) -> tuple[int, ...]:
-    """`Layout` of pack.cu."""
+@lru_cache(maxsize=1024)
+def _fixed_fields(plan: Plan, layout: Layout) -> bytes:
+    """`Job` of cells.cuh, up to its addresses."""
+    starts = {section.name: section.start for section in plan.sections}
     first_between, second_between, *_ = *layout.between, 0, 0
-    return (
+    return pack_fields(
+        plan.rows,
+        plan.width,
+        plan.cells,
         layout.keep,
         layout.keep_end,
         layout.frame is not None,
@@ -113,4 +124,5 @@ def _layout_fields(layout: Layout) -> tuple[int, ...]:
         layout.pad_id,
         layout.pad_left,
         layout.dtype is np.int64,
+        *(starts.get(name, _NOT_WANTED) for name in OUTPUTS),
     )

@@ -121,6 +121,9 @@ class Packed(NamedTuple):
             return {s.name: view(s.shape, s.strides, s.start) for s in sections}
         return {s.name: buffer[s.start : s.stop].reshape(s.shape) for s in sections}
 
+    def with_views(self) -> "Packed":
+        return Packed(self.buffer, self.plan, self.bounds, self.arrays())
+
     def moved_to(self, buffer: Array) -> "Packed":
         return self if buffer is self.buffer else Packed(buffer, self.plan, self.bounds)
 

@@ -1,10 +1,8 @@
 """Compiles the Triton kernel for a vocabulary and launches it."""
 
 from functools import cache
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from warppiece.implementations.gpu.backend import GpuBackend, Upload
 from warppiece.implementations.gpu.kernels import EncodeKernel
@@ -40,12 +38,12 @@ class TritonBackend(GpuBackend):
         most_programs = self._launcher.multiprocessors() * tuning.PROGRAMS_PER_SM
         runtime = self._runtime
 
-        def launch(chunk: NDArray[Any], segments: int) -> None:
+        def launch(chunk: bytes, segments: int) -> None:
             programs = min(segments, most_programs)
             # Calls on other streams may overlap this one, so each has its own. Freeing it at once
             # is safe: CuPy lends it again only to later work on the same stream.
             scratch = runtime.empty(programs * SCRATCH_BYTES.value, np.uint8)
-            run(programs, (*chunk.view(np.int64).tolist(), runtime.address(scratch)))
+            run(programs, (*memoryview(chunk).cast("q"), runtime.address(scratch)))
 
         return launch
 

@@ -1,14 +1,19 @@
 """Compiles a Triton kernel ahead of time, and launches it through CuPy.
 
 Triton's own launcher needs PyTorch and a C compiler, uses PyTorch's stream, and compiles again
-when an integer's divisibility changes. This way there is one binary, in Triton's cache on disk.
+when an integer's divisibility changes. This way there is one binary, in our cache on disk.
 """
 
+import pickle
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
+
+from warppiece.implementations import disk_cache
 
 THREADS = 32
 
@@ -17,6 +22,12 @@ _UNUSED_SCRATCH = (0, 0)  # Triton adds two pointers to every kernel, for its ow
 
 Launch = Callable[[int, Sequence[int]], None]
 """Runs that many programs on the current stream, given the leading 64-bit arguments."""
+
+
+class Binary(NamedTuple):
+    name: str
+    shared_bytes: int
+    cubin: bytes
 
 
 @dataclass(frozen=True)
@@ -41,13 +52,41 @@ class Kernel:
     def argument_types(self) -> list[str]:
         return [kind for _, kind in self.leaves() if isinstance(kind, str)]
 
+    def binary(self, capability: int) -> Binary:
+        import triton
+
+        facts = self._source().hash(), self.registers, capability, triton.__version__
+        name = disk_cache.file_name("triton", facts, [Path(__file__)])
+        binary: Binary = disk_cache.load_or_compile(
+            name, "a triton kernel", lambda: self._build(capability), pickle.dumps, pickle.loads
+        )
+        return binary
+
+    def _build(self, capability: int) -> Binary:
+        import triton
+
+        # Triton's cache returns damaged code, and raises if it cannot write.
+        with TemporaryDirectory() as folder, triton.knobs.cache.scope():
+            triton.knobs.cache.dir = folder
+            compiled = self.compile(capability)
+        metadata = compiled.metadata
+        if metadata.global_scratch_size or metadata.profile_scratch_size:
+            raise RuntimeError("the `triton` backend cannot run under Triton's instrumentation")
+        return Binary(metadata.name, metadata.shared, compiled.kernel)
+
     def compile(self, capability: int) -> Any:
         """Triton's `CompiledKernel`. It needs no GPU."""
         import triton
         from triton.backends.compiler import GPUTarget
 
+        options = {"num_warps": 1, "maxnreg": self.registers}
+        return triton.compile(self._source(), GPUTarget("cuda", capability, THREADS), options)
+
+    def _source(self) -> Any:
+        import triton
+
         names = list(self.signature)
-        source = triton.compiler.ASTSource(
+        return triton.compiler.ASTSource(
             self.function,
             {name: _declared(kind) for name, kind in self.signature.items()},
             constexprs={path: kind for path, kind in self.leaves() if isinstance(kind, bool)},
@@ -57,8 +96,6 @@ class Kernel:
                 if names[path[0]] in self.aligned and kind.startswith("*")
             },
         )
-        options = {"num_warps": 1, "maxnreg": self.registers}
-        return triton.compile(source, GPUTarget("cuda", capability, THREADS), options)
 
 
 class Launcher(Protocol):
@@ -81,16 +118,13 @@ class CupyLauncher:
     def load(self, kernel: Kernel, fixed: Sequence[int]) -> Launch:
         import cupy
 
-        compiled = kernel.compile(int(cupy.cuda.Device().compute_capability))
-        metadata = compiled.metadata
-        if metadata.global_scratch_size or metadata.profile_scratch_size:
-            raise RuntimeError("the `triton` backend cannot run under Triton's instrumentation")
-        module = cupy.RawModule(path=compiled.metadata_group[f"{metadata.name}.cubin"])
-        function = module.get_function(metadata.name)
+        name, shared_bytes, cubin = kernel.binary(int(cupy.cuda.Device().compute_capability))
+        module = cupy.cuda.Module()
+        module.load(cubin)
+        function = module.get_function(name)  # it keeps the module loaded
         types = kernel.argument_types()
         pairs = zip(types[len(types) - len(fixed) :], fixed, strict=True)
         last = (*(_SCALARS.get(kind, np.uint64)(value) for kind, value in pairs), *_UNUSED_SCRATCH)
-        shared_bytes = metadata.shared
 
         def launch(programs: int, leading: Sequence[int]) -> None:
             # CuPy passes a Python integer in 64 bits.

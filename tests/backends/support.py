@@ -8,6 +8,8 @@ import numpy as np
 import tokenizers
 
 from warppiece.harness.workloads import as_text
+from warppiece.implementations.arrays import to_host
+from warppiece.implementations.packing.layout import IDS, MASK, METADATA, Layout
 from warppiece.implementations.ragged import Frame, Ragged
 from warppiece.implementations.reference.backend import ReferenceBackend
 from warppiece.implementations.tables import Tables
@@ -15,11 +17,16 @@ from warppiece.implementations.text import Text
 from warppiece.reference.hash_builder import build_hash_file
 from warppiece.reference.vocabulary import AddedToken, TextRules, Vocabulary
 
+H100_SHARED_BYTES = {False: 196 << 10, True: 228 << 10}  # without and with spans; L1 has the rest
+H100_REGISTERS = 64 << 10
+RESERVED_SHARED_BYTES = 1 << 10  # for each block
+
 CORPORA = ["english", "logs", "multilingual"]
 MODELS = ["bert-base-uncased", "bert-base-cased", "bert-base-multilingual-cased"]
 
 _LETTERS = [*string.ascii_lowercase, *"0123456789éдกα한\U00011347\U0001133e"]
 _WORDS = ["the", "play", "##ing", "twelveletter", "thirteenletter", "да", "##да", "中", "文"]
+_WORDS += ["a0", "##4f", "##4fa9"]
 _TOKENS = ["[UNK]", "[CLS]", "[SEP]", "[MASK]", *string.punctuation, "“", *_WORDS]
 _TOKENS += [prefix + letter for letter in _LETTERS for prefix in ("", "##")]
 PIECES = {token: index for index, token in enumerate(_TOKENS)}
@@ -45,6 +52,8 @@ SHAPES = {
     "rows cut words": ["play", "ing", "[MA", "SK]", "e", "\u0301x", "zo", "rb"] * 40,
     "every alignment": [_SENTENCE * 45],
     "key lengths": ["twelveletter twelveletters thirteenletter twelvelette " * 30],
+    "alphanumeric": [" ".join(f"{7**power:x} a04fa4fa9 Playing{power}," for power in range(150))],
+    "one-letter rows": list("ab" * 700),
     "punctuation": [string.punctuation * 70],
     "overlapping tokens": ["." * 2501, "zorb" * 600, "[MASK]" * 400, "한" * 700],
     "word limit": [letter * count for letter in "aд\U0001134b" for count in (50, 99, 100, 101)],
@@ -92,10 +101,19 @@ def assert_exact(backend, text, slow_rows=0):
         assert (found.backend, found.slow_rows) == (backend.name, slow_rows)
 
 
+def assert_padded_exactly(backend, text, width=70, **options):
+    layout = Layout((IDS, MASK, METADATA), width, width - 2, frame=Frame(1, 2), **options)
+    found = backend._encode_padded(text, layout).arrays()
+    expected = ReferenceBackend(backend.tables)._encode_padded(text, layout).arrays()
+    for name, array in expected.items():
+        np.testing.assert_array_equal(to_host(found[name]), array, name, strict=True)
+
+
 def check_shape(backend, shape):
     text = as_text(SHAPES[shape])
     assert_exact(backend, text)
     assert_exact(backend._shrunk(1500), misaligned(text, skew=len(shape)))
+    assert_padded_exactly(backend, misaligned(text, skew=len(shape)))
 
 
 def corpus_rows(shared, corpus):

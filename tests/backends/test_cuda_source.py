@@ -4,7 +4,15 @@ from itertools import product
 
 import pytest
 
-from tests.backends.support import SHAPES, VOCABULARIES, check_shape, tables_of
+from tests.backends.support import (
+    H100_REGISTERS,
+    H100_SHARED_BYTES,
+    RESERVED_SHARED_BYTES,
+    SHAPES,
+    VOCABULARIES,
+    check_shape,
+    tables_of,
+)
 from tests.backends.test_bad_text import (
     check_bad_offsets,
     check_bad_text_when_padding,
@@ -14,10 +22,8 @@ from warppiece.harness.emulators import nvrtc, sanitizer
 from warppiece.harness.emulators.backends import EmulatedCupyBackend
 from warppiece.harness.emulators.cuda_runtime import EmulatedRuntime
 from warppiece.harness.workloads import as_text
+from warppiece.implementations.cupy.backend import defines_for
 from warppiece.implementations.gpu.sources import read_source
-
-H100_SHARED_BYTES = 228 << 10
-RESERVED_SHARED_BYTES = 1 << 10  # for each block
 
 
 def run_sanitized(vocabulary):
@@ -53,17 +59,19 @@ def test_shared_kernels_compile(kernel, arch):
     assert compile_for(arch, f"gpu/{kernel}.cu", kernel).spill_store_bytes == 0
 
 
-@pytest.mark.parametrize(("hashed", "spans", "added"), list(product([0, 1], repeat=3)))
+@pytest.mark.parametrize(("hashed", "spans", "added"), list(product([False, True], repeat=3)))
 def test_every_variant_compiles_for_hopper(hashed, spans, added):
-    switches = {"HASH_FILE": hashed, "SPANS": spans, "NORMALIZED_ADDED_TOKENS": added}
-    usage = compile_for("sm_90", "cupy/encode.cu", "encode", **switches)
-    blocks = H100_SHARED_BYTES // (usage.shared_bytes + RESERVED_SHARED_BYTES)
-    assert blocks == (6 if spans else 9), "BLOCKS_PER_SM in encode.cu is out of date"
+    defines = defines_for(hashed, spans, added)
+    usage = compile_for("sm_90", "cupy/encode.cu", "encode", **defines)
+    blocks = H100_SHARED_BYTES[spans] // (usage.shared_bytes + RESERVED_SHARED_BYTES)
+    assert blocks == (7 if spans else 5), "BLOCKS_PER_SM in encode.cu is out of date"
+    assert usage.registers * 32 * defines["BLOCK_WARPS"] * blocks <= H100_REGISTERS
 
 
-def test_the_kernel_compiles_for_the_oldest_gpus_of_cuda_13():
-    switches = {"HASH_FILE": 0, "SPANS": 0, "NORMALIZED_ADDED_TOKENS": 1}
-    assert compile_for("sm_75", "cupy/encode.cu", "encode", **switches).registers > 0
+@pytest.mark.parametrize("kernel", ["encode", "padded_rows"])
+def test_the_kernels_compile_for_the_oldest_gpus_of_cuda_13(kernel):
+    defines = defines_for(False, False, True)
+    assert compile_for("sm_75", f"cupy/{kernel}.cu", kernel, **defines).registers > 0
 
 
 def test_a_failed_allocation_leaves_nothing_behind(use_target):

@@ -7,6 +7,7 @@ from itertools import product
 import numpy as np
 import pytest
 
+from tests.backends.support import H100_REGISTERS, H100_SHARED_BYTES, RESERVED_SHARED_BYTES
 from warppiece.harness.ladder.thread_rows import NUMBA_BUILD
 from warppiece.implementations.gpu import chunk
 from warppiece.implementations.numba import arguments, launch
@@ -17,8 +18,6 @@ from warppiece.implementations.numba.language import struct_dtype
 REASON = launch.why_numba_cannot_compile()
 pytestmark = pytest.mark.skipif(REASON is not None, reason=str(REASON))
 
-H100_SHARED_BYTES = 228 << 10
-H100_REGISTERS = 64 << 10
 PLAIN = Tuning().build(False, False, False)
 
 
@@ -39,8 +38,8 @@ def test_every_variant_compiles_for_hopper(hashed, spans, added):
     code = assemble(build)
     threads, blocks = build.bounds
     assert figure(code, "registers") * threads * blocks <= H100_REGISTERS
-    shared = int(re.search(r"\.shared .*\[(\d+)\]", code.ptx)[1]) + 1024  # a block's reserve
-    assert H100_SHARED_BYTES // shared == blocks, "`Tuning` is out of date"
+    shared = int(re.search(r"\.shared .*\[(\d+)\]", code.ptx)[1]) + RESERVED_SHARED_BYTES
+    assert H100_SHARED_BYTES[spans] // shared == blocks, "`Tuning` is out of date"
     # Every function is inlined, every access knows its address space, and nothing is a float.
     assert not re.search(r"\.func|\.local|\.f64|\b(ld|st|atom)\.(v\d\.)?[usb]\d", code.ptx)
     if build == PLAIN:

@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from tests.backends.support import (
+    PIECES,
     PLAIN,
     SHAPES,
     VOCABULARIES,
@@ -82,3 +83,17 @@ def test_rare_rows_are_redone_when_padding(target):
     backend = target.make(Tables(replace(PLAIN, added_tokens={AddedToken("sea level"): 500})))
     packed = backend._encode_padded(as_text(["the", "sea level"]), Layout((IDS,), width=2, keep=2))
     assert packed.arrays()[IDS].tolist() == [[PLAIN.pieces["the"], 0], [500, 0]]
+
+
+@pytest.mark.parametrize("highest", [2**16 - 3, 2**16 - 2, 2**16 - 1, 2**16])
+def test_ids_round_the_limit_of_sixteen_bits(target, highest):
+    backend = target.make(Tables(replace(PLAIN, pieces=PIECES | {"##ing": highest})))
+    assert_exact(backend, as_text(["playing", "\0" * 1100 + "playing"]))
+    assert_exact(backend, as_text(["playing", "a\U0001d165"]), slow_rows=1)
+
+
+@pytest.mark.parametrize("length", [255, 256])
+def test_the_longest_pieces(target, length):
+    pieces = PIECES | {"a" * length: 500, "##" + "b" * length: 501}
+    backend = target.make(Tables(replace(PLAIN, pieces=pieces, max_word_chars=600)))
+    assert_exact(backend, as_text(["a" * 260 + "b" * 260, "a" * 250, "b" * 601]))

@@ -4,14 +4,13 @@ import re
 import subprocess
 import sys
 from itertools import product
-from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from tests.backends.support import tables_of
-from warppiece.implementations.gpu.chunk import Chunk, as_struct
+from warppiece.implementations.gpu.chunk import Chunk, pack_fields
 from warppiece.implementations.triton import tuning
 from warppiece.implementations.triton.backend import TritonBackend, encoding_kernel
 from warppiece.implementations.triton.kernel.arguments import Switches
@@ -52,19 +51,19 @@ def test_the_naive_kernel_compiles():
 def test_a_launch_passes_what_the_binary_takes(monkeypatch):
     launches = []
 
-    def load(path):
-        assert Path(path).read_bytes().startswith(b"\x7fELF")
-        return SimpleNamespace(get_function={"encode": record}.get)
+    def load(cubin):
+        assert cubin.startswith(b"\x7fELF")
 
     def record(grid, block, arguments, *, shared_mem):
         launches.append((grid, block, arguments, shared_mem))
 
     device = SimpleNamespace(compute_capability="90", attributes={"MultiProcessorCount": 2})
-    cupy = SimpleNamespace(cuda=SimpleNamespace(Device=lambda: device), RawModule=load)
+    module = SimpleNamespace(load=load, get_function={"encode": record}.get)
+    cupy = SimpleNamespace(cuda=SimpleNamespace(Device=lambda: device, Module=lambda: module))
     monkeypatch.setitem(sys.modules, "cupy", cupy)
     runtime = SimpleNamespace(empty=np.empty, address=lambda array: array.ctypes.data)
     launch = TritonBackend(tables_of("uncased"), runtime)._load_kernel(runtime.address, False)
-    launch(as_struct(Chunk(*range(len(Chunk._fields)))), 1000)
+    launch(pack_fields(*range(len(Chunk._fields))), 1000)
 
     ((grid, block, arguments, shared_bytes),) = launches
     compiled = encoding_kernel(PLAIN).compile(HOPPER)

@@ -59,7 +59,7 @@ def test_an_overrun_is_reported_after_its_buffer_is_freed():
     runtime = EmulatedRuntime()
     out = runtime.empty(3, np.uint64)
     structs = np.array([(0, 3)], INPUT), np.array([(runtime.address(out),)], OUTPUT)
-    runtime.compile(BUGGY, "write_past_end")(1, 1, *structs)
+    runtime.compile(BUGGY, "write_past_end")(1, 1, *map(bytes, structs))
     del out
     with pytest.raises(KernelError, match="byte 24 of a buffer of 24 bytes"):
         runtime.wait()
@@ -69,15 +69,15 @@ def test_an_overrun_is_reported_after_its_buffer_is_freed():
 def test_impossible_launch_shapes_are_refused(blocks, threads):
     kernel = EmulatedRuntime().compile(CORRECT, "block_scan")
     with pytest.raises(KernelError, match="cannot launch"):
-        kernel(blocks, threads, np.zeros(1, INPUT), np.zeros(1, OUTPUT))
+        kernel(blocks, threads, bytes(16), bytes(8))
 
 
 @pytest.mark.parametrize(
     ("structs", "message"),
     [
-        ([np.zeros(1, INPUT)], "takes 2 arguments, not 1"),
-        ([np.zeros(1, INPUT)] * 2, "argument 1 .* has 16 bytes, but .* has 8"),
-        ([np.zeros(2, OUTPUT), np.zeros(1, OUTPUT)], "argument 0 .* not a one-element array"),
+        ([bytes(16)], "takes 2 arguments, not 1"),
+        ([bytes(16)] * 2, "argument 1 .* has 16 bytes, but .* has 8"),
+        ([np.zeros(2, OUTPUT), bytes(8)], "argument 0 .* not bytes"),
     ],
 )
 def test_arguments_must_match_the_parameters(structs, message):

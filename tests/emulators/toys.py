@@ -27,8 +27,8 @@ def launch(runtime, source, name, values, results, *, blocks=1, threads=32):
         runtime.compile(source, name)(
             blocks,
             threads,
-            np.array([(runtime.address(values), len(values))], INPUT),
-            np.array([(runtime.address(out),)], OUTPUT),
+            np.array([(runtime.address(values), len(values))], INPUT).tobytes(),
+            np.array([(runtime.address(out),)], OUTPUT).tobytes(),
         )
     return out
 

@@ -13,7 +13,7 @@ from llvmlite import binding
 from numba.cuda.core.compiler_lock import global_compiler_lock
 
 from warppiece.harness.emulators.errors import CompileError
-from warppiece.implementations.gpu.chunk import as_struct
+from warppiece.implementations.gpu.chunk import pack_fields
 from warppiece.implementations.gpu.runtime import Kernel, Runtime
 from warppiece.implementations.numba.extension import numba_type
 from warppiece.implementations.numba.language import declared_types, struct_dtype
@@ -89,7 +89,7 @@ def load_kernel(build: Build, runtime: Runtime) -> Kernel:
     sizes = f"#define FIRST_BYTES {first}\n#define SECOND_BYTES {second}\n"
     source = sizes + Path(__file__).with_name("bridge.cu").read_text("utf-8")
     with global_compiler_lock:
-        code = as_struct((_engine(build).get_function_address("run"),))
+        code = pack_fields(_engine(build).get_function_address("run"))
     return partial(_launch, runtime.compile(source, "bridge"), code)
 
 

@@ -100,13 +100,13 @@ class SimulatedKernel:
         self._cuda = _Cuda((1, 1, 1), (1, 1, 1), 0)
         self._entry = _with_stand_ins(kernel, self._cuda)
 
-    def __call__(self, blocks: int, threads: int, *structs: NDArray[Any]) -> None:
+    def __call__(self, blocks: int, threads: int, *structs: bytes) -> None:
         arguments = [self._unpack(*pair) for pair in zip(self._parameters, structs, strict=True)]
         for block in self._random.sample(range(blocks), blocks):
             self._run_block(block, threads, arguments)
 
-    def _unpack(self, record: Any, struct: NDArray[Any]) -> Any:
-        fields = struct.view(language.struct_dtype(record)).item()
+    def _unpack(self, record: Any, struct: bytes) -> Any:
+        fields = np.frombuffer(struct, language.struct_dtype(record)).item()
         kinds = declared_types(record).values()
         return values.constructor(record)(*map(self._field, kinds, fields))
 

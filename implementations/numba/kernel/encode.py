@@ -6,7 +6,8 @@
 - Word boundaries are found with bit masks, 32 bytes a lane. Characters to decode, words and tokens
   are then listed, so that each lane has one to work on.
 - Most words cost one 16-byte load. The others are split together afterwards, so that they hold up
-  a warp once a window and not once a round (wordpiece.py).
+  a warp once a window and not once a round (wordpiece.py). Punctuation and CJK need no search, and
+  most pieces of an ASCII word cost one load (alphanumeric.py).
 - The compiler can prove that a warp stays together, and so puts no check before each shuffle.
   That takes a `sync_warp` wherever one lane has gone alone, and a warp number from a shuffle.
 - Integers stay 32 bits wide, and memory is bare pointers (../language.py). State is passed and
@@ -36,13 +37,19 @@ from warppiece.implementations.numba.kernel.masks import (
     last_of,
 )
 from warppiece.implementations.numba.kernel.normalize import (
+    alone_tokens,
     classify_bytes,
     decode_characters,
     keep_only,
     load_text,
     store_text,
 )
-from warppiece.implementations.numba.kernel.output import Output, mark_row_starts, write_tokens
+from warppiece.implementations.numba.kernel.output import (
+    Output,
+    mark_row_starts,
+    write_row_offsets,
+    write_tokens,
+)
 from warppiece.implementations.numba.kernel.segments import (
     BAD_OFFSETS,
     HAS_RARE_ROWS,
@@ -61,7 +68,13 @@ from warppiece.implementations.numba.kernel.warp import (
     sync_warp,
     thread,
 )
-from warppiece.implementations.numba.kernel.window import Job, View, window_at, window_size
+from warppiece.implementations.numba.kernel.window import (
+    FIRST_NON_ASCII,
+    Job,
+    View,
+    window_at,
+    window_size,
+)
 from warppiece.implementations.numba.kernel.wordpiece import encode_words, split_long_word
 from warppiece.implementations.numba.kernel.words import collect_long_word
 from warppiece.implementations.numba.language import (
@@ -77,7 +90,8 @@ from warppiece.implementations.numba.language import (
 )
 
 _BYTE_VALUES = 256
-_BYTE_CLASSES_SIZE = 4 * _BYTE_VALUES
+_ASCII_IDS = 4 * _BYTE_VALUES  # a block's memory starts with the byte classes
+_WINDOWS = _ASCII_IDS + 4 * FIRST_NON_ASCII
 _NO_LONG_WORD = -1
 
 
@@ -99,7 +113,7 @@ class Progress(NamedTuple):
 def make_kernel(variant: Variant) -> Callable[[Chunk, DeviceTables], None]:
     hash_file, spans, normalized, block_warps, refill_lanes, steps_per_check = variant
     window_bytes = window_size(spans)
-    shared_bytes = _BYTE_CLASSES_SIZE + block_warps * window_bytes
+    shared_bytes = _WINDOWS + block_warps * window_bytes
 
     def encode(chunk: Chunk, tables: DeviceTables) -> None:
         constants = Variant(
@@ -107,9 +121,9 @@ def make_kernel(variant: Variant) -> Callable[[Chunk, DeviceTables], None]:
         )
         memory = shared_cells(cuda.shared.array(shared_bytes, uint8, alignment=VECTOR_BYTES))
         warp = from_lane(thread() // WARP, 0)
-        window = window_at(memory + (_BYTE_CLASSES_SIZE + warp * window_bytes))
+        window = window_at(memory + (_WINDOWS + warp * window_bytes))
         if chunk.status[BAD_OFFSETS] == 0:
-            _run_warp(Job(constants, chunk, tables, memory, window))
+            _run_warp(Job(constants, chunk, tables, memory, memory + _ASCII_IDS, window))
 
     return encode
 
@@ -119,6 +133,8 @@ def _run_warp(job: Job) -> None:
     byte = thread()
     while byte < _BYTE_VALUES:
         job.byte_classes[byte] = job.tables.byte_classes[byte]
+        if byte < FIRST_NON_ASCII:
+            job.ascii_ids[byte] = job.tables.alone_ids[byte]
         byte += job.variant.block_warps * WARP
     if lane() == 0:
         job.window.has_rare_rows[0] = job.window.joined[WARP] = 0
@@ -204,7 +220,7 @@ def _encode_window(job: Job, segment: Segment, contents: Contents, progress: Pro
     letters = contents.classes.letters
     joinable = letters & ~job.window.row_starts[lane()]
     joined = joinable & following(letters)
-    starts = contents.classes.alone | letters & ~joined
+    starts = letters & ~joined
 
     end = view.end
     if not view.is_last and contains(letters, view.end - 1):
@@ -213,20 +229,23 @@ def _encode_window(job: Job, segment: Segment, contents: Contents, progress: Pro
     if progress.long_word_chars != _NO_LONG_WORD:
         end = first_of(~joinable & ~before(view.first))
     elif end == view.first:
-        output = write_tokens(job, segment, view, 0, view.first + 1, output)  # its row
+        output = write_row_offsets(job, segment, view, 0, 0, view.first + 1, output)  # its row's
         end = view.end
     else:
-        tokens = contents.tokens | encode_words(job, starts & before(end), joined)
+        pieces = encode_words(job, starts & before(end), joined, letters & contents.classes.decode)
+        tokens = pieces | alone_tokens(contents.classes) | contents.tokens
         output = write_tokens(job, segment, view, tokens, end, output)
         return Progress(view.base + end, output, _NO_LONG_WORD)
-    return _continue_long_word(job, view, end, output, max(progress.long_word_chars, 0))
+    return _continue_long_word(job, segment, view, end, output, max(progress.long_word_chars, 0))
 
 
 @device
-def _continue_long_word(job: Job, view: View, end: I32, output: Output, chars: I32) -> Progress:
+def _continue_long_word(
+    job: Job, segment: Segment, view: View, end: I32, output: Output, chars: I32
+) -> Progress:
     sync_warp()
     chars = collect_long_word(job, view, end, output.next_token, chars)
     if end >= view.end and not view.is_last:
         return Progress(view.base + end, output, chars)
-    next_token = output.next_token + split_long_word(job, output.next_token, chars)
+    next_token = output.next_token + split_long_word(job, segment, output.next_token, chars)
     return Progress(view.base + end, Output(next_token, output.next_row), _NO_LONG_WORD)

@@ -6,7 +6,8 @@ may always answer NO_ID, which only means "split it".
 
 from typing import NamedTuple
 
-from warppiece.implementations.numba.arguments import LANE_BYTES, DeviceTables
+from warppiece.implementations.numba.arguments import DeviceTables
+from warppiece.implementations.numba.kernel.masks import LONGEST_REACH
 from warppiece.implementations.numba.kernel.warp import join, low_bits, multiply_high
 from warppiece.implementations.numba.kernel.window import FIRST_NON_ASCII, GAP, Job
 from warppiece.implementations.numba.language import I32, U32, U64, device, i64, record, u32, u64
@@ -142,7 +143,7 @@ def _hash_file_step(tables: DeviceTables, cursor: Cursor, code: U32) -> Step:
 
 @device
 def _word_in_hash_file(job: Job, begin: I32, length: I32) -> U32:
-    if length > min(job.tables.max_word_chars, LANE_BYTES - 1):
+    if length > min(job.tables.max_word_chars, LONGEST_REACH - 1):
         return NO_ID
     key = u64(0)
     position = begin

@@ -28,6 +28,8 @@ from warppiece.implementations.numba.language import (
     u32,
 )
 
+LONGEST_REACH = LANE_BYTES - 1
+
 Mask: TypeAlias = U32
 """A set spread over the warp: each lane holds the bits of its own 32 slots."""
 
@@ -130,10 +132,10 @@ def count_slots(mask: SharedMask, begin: I32, end: I32) -> I32:
 
 @device
 def reach_from(mask: SharedMask, position: I32) -> I32:
-    """One more than how many slots in a row it has after `position`, but at most 32.
+    """One more than how many slots in a row it has after `position`, up to LONGEST_REACH.
 
     It needs a last cell of zero.
     """
     parts = mask + position // LANE_BYTES
-    after = u32(join(parts[1], parts[0]) >> position % LANE_BYTES + 1)
-    return count_ones(after ^ after + 1)
+    onward = u32(join(parts[1], parts[0]) >> position % LANE_BYTES)
+    return count_ones(onward ^ onward + 2)  # the carry runs through them

@@ -35,11 +35,13 @@ from warppiece.implementations.numba.kernel.warp import (
 from warppiece.implementations.numba.kernel.window import (
     GAP,
     Job,
+    Listing,
     SharedWords,
     View,
     Window,
     make_list,
     put_character,
+    put_token,
     report_rare_row,
 )
 from warppiece.implementations.numba.language import (
@@ -188,6 +190,12 @@ def keep_only(classes: Classes, kept: Mask) -> Classes:
 
 
 @device
+def alone_tokens(classes: Classes) -> Mask:
+    """Where the tokens of the characters that are words by themselves are."""
+    return classes.alone & ~classes.decode | following(classes.alone & classes.decode)
+
+
+@device
 def _read_character(window: Window, position: I32, end: I32) -> Decoded:
     """It is invalid too if a stray continuation byte follows it."""
     words = window.high_words + position // 4
@@ -230,8 +238,29 @@ def _write_normalized(job: Job, position: I32, character: Decoded) -> None:
         put_character(window, position, code, character.length)
         if kind != LETTER:
             add_slot(window.alone if kind == ALONE else window.spaces, position)
+            # Its second slot takes its id, since an added token may yet need the character.
+            put_token(job, position + 1, position + 1, job.tables.alone_ids[code], True)
             if code == RARE_CODE:
                 report_rare_row(window)
+
+
+@device
+def _decode_listed(job: Job, view: View, count: I32) -> I32:
+    """Returns the first invalid slot, or WINDOW_BYTES."""
+    done = i32(0)
+    while done < count:
+        active = done + lane() < count
+        position = job.window.listed[min(done + lane(), count - 1)]
+        character = _read_character(job.window, position, view.end)
+        failed = ballot(character.length == 0)
+        if failed:
+            return from_lane(position, trailing_zeros(failed))
+        sync_warp()
+        if active:
+            _write_normalized(job, position, character)
+        sync_warp()
+        done += WARP
+    return WINDOW_BYTES
 
 
 @device
@@ -255,20 +284,12 @@ def decode_characters(job: Job, view: View, classes: Classes) -> Normalized:
     window.spaces[lane()] = window.alone[lane()] = 0
 
     # Strays join the list, where they fail in their turn: the first fault is the one to report.
-    count = make_list(window, classes.decode & classes.letters | strays).length
-    done = i32(0)
-    while done < count:
-        active = done + lane() < count
-        position = window.listed[min(done + lane(), count - 1)]
-        character = _read_character(window, position, view.end)
-        failed = ballot(character.length == 0)
-        if failed:
-            return Normalized(classes, from_lane(position, trailing_zeros(failed)))
-        sync_warp()
-        if active:
-            _write_normalized(job, position, character)
-        sync_warp()
-        done += WARP
+    listing = Listing(0, 0, classes.decode & classes.letters | strays, False)
+    while not listing.is_last:
+        listing = make_list(window, listing.left_over)
+        invalid = _decode_listed(job, view, listing.length)
+        if invalid != WINDOW_BYTES:
+            return Normalized(classes, invalid)
 
     alone = window.alone[lane()]
     separators = _whole_characters(window.spaces[lane()] | alone, continuations)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from warppiece.implementations.numba.arguments import LANE_BYTES, WARP, WINDOW_BYTES, Chunk
 from warppiece.implementations.numba.kernel.masks import Mask, add_slot
-from warppiece.implementations.numba.kernel.segments import Segment
+from warppiece.implementations.numba.kernel.segments import Segment, narrow_ids
 from warppiece.implementations.numba.kernel.utf8 import is_continuation, leading_ones
 from warppiece.implementations.numba.kernel.warp import (
     all_lanes,
@@ -15,7 +15,14 @@ from warppiece.implementations.numba.kernel.warp import (
     low_bits,
     sync_warp,
 )
-from warppiece.implementations.numba.kernel.window import STARTS_WORD, Job, View, id_at, make_list
+from warppiece.implementations.numba.kernel.window import (
+    STARTS_WORD,
+    Job,
+    View,
+    holds_id,
+    id_at,
+    make_list,
+)
 from warppiece.implementations.numba.language import I32, I64, device, record
 
 
@@ -65,18 +72,43 @@ def mark_row_starts(job: Job, segment: Segment, view: View, row: I64) -> None:
 
 
 @device
-def _write_listed(job: Job, view: View, count: I32, first_token: I64) -> None:
-    ids = job.chunk.staged_ids + first_token
+def _write_listed(job: Job, segment: Segment, view: View, count: I32, first_token: I64) -> None:
+    window, chunk = job.window, job.chunk
+    wide, narrow = chunk.staged_ids + first_token, narrow_ids(chunk, segment) + first_token
     index = lane()
     while index < count:
-        position = job.window.listed[index]
-        ids[index] = id_at(job.window, position)
+        first = window.listed[index]
+        has_id = holds_id(window, first)
+        token = id_at(window, first) if has_id else job.ascii_ids[window.high[first]]
+        if chunk.narrow != 0:
+            narrow[index] = token
+        else:
+            wide[index] = token
         if job.variant.spans:
-            span_end = job.window.span_ends[position]
+            span_end = window.span_ends[first] if has_id else first | STARTS_WORD
             last = span_end & ~STARTS_WORD
-            write_span(job.chunk, first_token + index, view.base + position, view.base + last)
-            job.chunk.staged_word_starts[first_token + index] = span_end & STARTS_WORD != 0
+            write_span(chunk, first_token + index, view.base + first, view.base + last)
+            chunk.staged_word_starts[first_token + index] = span_end & STARTS_WORD != 0
         index += WARP
+
+
+@device
+def write_row_offsets(
+    job: Job, segment: Segment, view: View, tokens: Mask, before_lane: I32, end: I32, output: Output
+) -> Output:
+    """For the rows that start before slot `end`, given the window's tokens."""
+    row = output.next_row
+    while True:
+        start = _row_start(job.chunk, segment, view, row)
+        owner = start // LANE_BYTES % WARP
+        nearby = from_lane(tokens, owner) & low_bits(start % LANE_BYTES)
+        earlier = from_lane(before_lane, owner) + count_ones(nearby)
+        if start < end:
+            job.chunk.row_offsets[row + lane()] = output.next_token - segment.staged + earlier
+        written = count_ones(ballot(start < end))
+        row += written
+        if written < WARP:
+            return Output(output.next_token, row)
 
 
 @device
@@ -85,16 +117,10 @@ def write_tokens(
 ) -> Output:
     """Writes `tokens`, and the offsets of the rows that start before slot `end`."""
     listing = make_list(job.window, tokens)
-    _write_listed(job, view, listing.length, output.next_token)
-    row = output.next_row
+    output = write_row_offsets(job, segment, view, tokens, listing.before_lane, end, output)
     while True:
-        start = _row_start(job.chunk, segment, view, row)
-        owner = start // LANE_BYTES % WARP
-        nearby = from_lane(tokens, owner) & low_bits(start % LANE_BYTES)
-        earlier = from_lane(listing.before_lane, owner) + count_ones(nearby)
-        if start < end:
-            job.chunk.row_offsets[row + lane()] = output.next_token - segment.staged + earlier
-        written = count_ones(ballot(start < end))
-        row += written
-        if written < WARP:
-            return Output(output.next_token + listing.length, row)
+        _write_listed(job, segment, view, listing.length, output.next_token)
+        output = Output(output.next_token + listing.length, output.next_row)
+        if listing.is_last:
+            return output
+        listing = make_list(job.window, listing.left_over)

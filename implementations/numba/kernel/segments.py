@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from warppiece.implementations.gpu.chunk import GROUP_SEGMENTS, Status
-from warppiece.implementations.numba.arguments import Chunk
+from warppiece.implementations.numba.arguments import Chunk, NarrowIds
 from warppiece.implementations.numba.kernel.warp import from_lane, join, lane
 from warppiece.implementations.numba.language import I64, atomic_add, device, record, u64
 
@@ -58,6 +58,17 @@ def find_segment(chunk: Chunk, index: I64) -> Segment:
             index += 1
             end = _cut_at(chunk, index)
     return Segment(begin, end, begin.byte - _cut_at(chunk, 0).byte)
+
+
+@device
+def _as_narrow(ids: NarrowIds) -> NarrowIds:
+    return ids
+
+
+@device
+def narrow_ids(chunk: Chunk, segment: Segment) -> NarrowIds:
+    """What takes the place of `chunk.staged_ids` for the segment's ids, if `chunk.narrow`."""
+    return _as_narrow(chunk.staged_ids) + segment.staged
 
 
 @device

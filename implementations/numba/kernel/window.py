@@ -12,6 +12,8 @@ written. A slot is 24 bits, in two arrays so that ASCII text is already in its f
 from typing import Annotated, NamedTuple, TypeAlias
 
 from warppiece.implementations.numba.arguments import (
+    LANE_BYTES,
+    LIST_SIZE,
     VECTOR_BYTES,
     WARP,
     WINDOW_BYTES,
@@ -22,9 +24,11 @@ from warppiece.implementations.numba.arguments import (
 )
 from warppiece.implementations.numba.kernel.masks import Mask, SharedMask, lane_start
 from warppiece.implementations.numba.kernel.warp import (
+    all_lanes,
     count_ones,
     from_lane,
     highest_bit,
+    lane,
     permute_bytes,
     running_sum,
     sync_warp,
@@ -41,6 +45,7 @@ from warppiece.implementations.numba.language import (
     Pointer,
     atomic_or,
     device,
+    i32,
     record,
     u32,
 )
@@ -50,6 +55,7 @@ SharedBytes: TypeAlias = Annotated[Cells[int], Pointer(UINT8, SHARED)]
 SharedHalves: TypeAlias = Annotated[Cells[int], Pointer(UINT16, SHARED)]
 SharedWords: TypeAlias = Annotated[Cells[int], Pointer(UINT32, SHARED)]
 
+FIRST_PRINTABLE = 0x20
 FIRST_NON_ASCII = 0x80
 GAP = 0x1F0000
 """What a dropped character leaves."""
@@ -59,11 +65,10 @@ STARTS_WORD = 0x8000
 _MASK_BYTES = 4 * (WARP + 1)
 _LOW = WINDOW_BYTES + VECTOR_BYTES  # `high` is padded for loads that run past a word
 _LIST = _LOW + 2 * WINDOW_BYTES
-_ROW_STARTS = _LIST + 2 * WINDOW_BYTES
+_ROW_STARTS = _LIST + 2 * LIST_SIZE
 _CHARACTERS = _ROW_STARTS + _MASK_BYTES
-_JOINED = _CHARACTERS + _MASK_BYTES
-_SPACES = _JOINED + _MASK_BYTES
-_ALONE_THEN_TOKENS = _SPACES + _MASK_BYTES
+_SPACES_THEN_JOINED = _CHARACTERS + _MASK_BYTES
+_ALONE_THEN_TOKENS = _SPACES_THEN_JOINED + _MASK_BYTES
 _HAS_RARE_ROWS = _ALONE_THEN_TOKENS + _MASK_BYTES
 _LONG_WORD_TOKENS = _HAS_RARE_ROWS + 4
 _SPAN_ENDS = _LONG_WORD_TOKENS + 4
@@ -83,7 +88,7 @@ class Window(NamedTuple):
     joined: SharedMask
     """The slots that go on with the word, or added token, before them."""
     spaces: SharedMask
-    """While decoding: this and `alone` hold the characters of their kinds that are not ASCII."""
+    """While decoding, in the same memory. With `alone`: the characters that are not ASCII."""
     alone: SharedMask
     tokens: SharedMask
     """After decoding, in the same memory: where tokens start."""
@@ -108,8 +113,8 @@ def window_at(memory: SharedBytes) -> Window:
         memory + _LIST,
         memory + _ROW_STARTS,
         memory + _CHARACTERS,
-        memory + _JOINED,
-        memory + _SPACES,
+        memory + _SPACES_THEN_JOINED,
+        memory + _SPACES_THEN_JOINED,
         memory + _ALONE_THEN_TOKENS,
         memory + _ALONE_THEN_TOKENS,
         memory + _HAS_RARE_ROWS,
@@ -126,6 +131,8 @@ class Job(NamedTuple):
     chunk: Chunk
     tables: DeviceTables
     byte_classes: SharedWords
+    ascii_ids: SharedWords
+    """The start of `tables.alone_ids`."""
     window: Window
 
 
@@ -152,7 +159,9 @@ class Character(NamedTuple):
 class Listing(NamedTuple):
     length: I32
     before_lane: I32
-    """How many of them lie in earlier lanes."""
+    """How many of the mask's positions lie in earlier lanes."""
+    left_over: Mask
+    is_last: bool
 
 
 @device
@@ -177,6 +186,12 @@ def put_token(job: Job, first: I32, last: I32, token: U32, starts_word: bool) ->
 
 
 @device
+def holds_id(window: Window, position: I32) -> bool:
+    """ASCII punctuation stays in its slot until its id is written out."""
+    return window.high[position] < FIRST_PRINTABLE
+
+
+@device
 def id_at(window: Window, position: I32) -> U32:
     return window.high[position] << 16 | window.low[position]
 
@@ -188,9 +203,14 @@ def report_rare_row(window: Window) -> None:
 
 @device
 def make_list(window: Window, mask: Mask) -> Listing:
-    """Writes the positions of `mask` to `window.listed`, in order."""
+    """Lists the positions of `mask` in order: if they do not fit, those of half the lanes."""
     through_lane = running_sum(count_ones(mask))
-    listing = Listing(from_lane(through_lane, WARP - 1), through_lane - count_ones(mask))
+    fits = all_lanes(through_lane <= LIST_SIZE)
+    last_lane = i32(WARP - 1 if fits else LIST_SIZE // LANE_BYTES - 1)
+    left_over = mask if lane() > last_lane else u32(0)
+    length = from_lane(through_lane, last_lane)
+    listing = Listing(length, through_lane - count_ones(mask), left_over, fits)
+    mask ^= left_over
     sync_warp()
     # From the top, since the highest bit is found in fewer instructions than the lowest.
     entry = window.listed + through_lane

@@ -1,144 +1,28 @@
 """Turns words into tokens."""
 
-from typing import NamedTuple
-
 from warppiece.implementations.numba.arguments import WARP
+from warppiece.implementations.numba.kernel.alphanumeric import split_alphanumeric_words
 from warppiece.implementations.numba.kernel.lookups import (
-    Cursor,
-    Piece,
-    piece_cursor,
-    piece_step,
     whole_word,
 )
 from warppiece.implementations.numba.kernel.masks import Mask, reach_from
+from warppiece.implementations.numba.kernel.segments import Segment, narrow_ids
+from warppiece.implementations.numba.kernel.splitter import split_words
 from warppiece.implementations.numba.kernel.warp import (
+    all_lanes,
     ballot,
     count_ones,
     lane,
     low_bits,
     sync_warp,
 )
-from warppiece.implementations.numba.kernel.window import Job, make_list, put_token
+from warppiece.implementations.numba.kernel.window import Job, Listing, make_list, put_token
 from warppiece.implementations.numba.kernel.words import (
-    Word,
     Words,
-    count_characters,
-    emit,
-    read,
-    retract,
-    starts_character,
-    word_at,
+    listed_words,
 )
-from warppiece.implementations.numba.language import I32, I64, device, i32, record
-from warppiece.implementations.tables.characters import RARE_CODE
-from warppiece.implementations.tables.trie import NO_ID, RARE_ID
-
-
-@record
-class Splitter(NamedTuple):
-    """WordPiece on one word, as a state machine that does one lookup a step.
-
-    Nested loops would make every lane wait at each piece for the longest one in the warp.
-    """
-
-    word: Word
-    piece_begin: I32
-    position: I32
-    cursor: Cursor
-    longest: Piece
-
-
-@device
-def _is_idle(splitter: Splitter) -> bool:
-    return splitter.position >= splitter.word.end
-
-
-@device
-def _start_piece(job: Job, splitter: Splitter, word: Word, begin: I32, continues: bool) -> Splitter:
-    nothing = Piece(NO_ID, splitter.longest.last, splitter.longest.after)
-    return Splitter(word, begin, begin, piece_cursor(job.tables, continues), nothing)
-
-
-@device
-def _nearest_character(job: Job, words: Words, position: I32, direction: I32) -> I32:
-    """Only a span cares that dropped characters at its ends are not part of a token."""
-    while job.variant.spans and not starts_character(job, words, position):
-        position += direction
-    return position
-
-
-@device
-def _give_up(job: Job, words: Words, splitter: Splitter) -> Splitter:
-    """Makes a word that stopped short of its end one unknown token.
-
-    Dropped characters at a word's end need no piece, and a word of nothing else has no token.
-    """
-    word, piece_begin = splitter.word, splitter.piece_begin
-    has_characters = count_characters(job, words, piece_begin, word.end) > 0
-    if has_characters or piece_begin == word.begin:
-        retract(job, words, word)
-    if has_characters:
-        is_rare = read(job, words, piece_begin).code == RARE_CODE
-        first = _nearest_character(job, words, word.begin, 1)
-        last = _nearest_character(job, words, word.end - 1, -1)
-        emit(job, words, first, last, RARE_ID if is_rare else job.tables.unknown_id, True)
-    return _start_piece(job, splitter, word, word.end, True)
-
-
-@device
-def _start_word(job: Job, words: Words, splitter: Splitter, word: Word) -> Splitter:
-    started = _start_piece(job, splitter, word, word.begin, False)
-    limit = job.tables.max_word_chars
-    if word.end - word.begin > limit and count_characters(job, words, word.begin, word.end) > limit:
-        return Splitter(word, word.begin, word.end, started.cursor, started.longest)
-    return started
-
-
-@device
-def _step(job: Job, words: Words, splitter: Splitter) -> Splitter:
-    word = splitter.word
-    character = read(job, words, splitter.position)
-    after = splitter.position + character.width
-    step = piece_step(job, splitter.cursor, character.code)
-    longest = Piece(step.id, splitter.position, after) if step.id != NO_ID else splitter.longest
-    position = word.end if step.is_last else after if step.taken else splitter.position
-    stepped = Splitter(word, splitter.piece_begin, position, step.cursor, longest)
-    if (position < word.end) | (longest.id == NO_ID):
-        return stepped
-
-    first = _nearest_character(job, words, splitter.piece_begin, 1)
-    emit(job, words, first, longest.last, longest.id, splitter.piece_begin == word.begin)
-    return _start_piece(job, stepped, word, longest.after, True)
-
-
-@device
-def _run_until_idle(job: Job, words: Words, splitter: Splitter, idle_lanes: I32) -> Splitter:
-    while True:
-        steps = i32(0)
-        while steps < job.variant.steps_per_check:
-            if not _is_idle(splitter):
-                splitter = _step(job, words, splitter)
-            steps += 1
-        if count_ones(ballot(_is_idle(splitter))) >= idle_lanes:
-            return splitter
-
-
-@device
-def _split_words(job: Job, words: Words, count: I32) -> None:
-    """Splits words across the warp. Lanes that have finished a word take the next ones."""
-    splitter = Splitter(Word(0, 0), 0, 0, Cursor(0, 0, 0), Piece(NO_ID, 0, 0))
-    taken = i32(0)
-    while taken < count:
-        idle = ballot(_is_idle(splitter))
-        index = taken + count_ones(idle & low_bits(lane()))
-        if _is_idle(splitter) and index < count:
-            splitter = _start_word(job, words, splitter, word_at(job, words, index))
-        taken += count_ones(idle)
-        enough_idle = job.variant.refill_lanes if taken < count else i32(WARP)
-        splitter = _run_until_idle(job, words, splitter, enough_idle)
-        if _is_idle(splitter) and splitter.piece_begin < splitter.word.end:
-            splitter = _give_up(job, words, splitter)
-        sync_warp()
+from warppiece.implementations.numba.language import I32, I64, device, i32
+from warppiece.implementations.tables.trie import NO_ID
 
 
 @device
@@ -164,24 +48,32 @@ def _look_up_whole_words(job: Job, count: I32) -> I32:
 
 
 @device
-def encode_words(job: Job, starts: Mask, joined: Mask) -> Mask:
+def encode_words(job: Job, starts: Mask, joined: Mask, decoded: Mask) -> Mask:
     """Leaves the tokens of the words that begin at `starts` in their slots, and returns those.
 
-    `joined` holds the words' other slots.
+    `joined` holds the words' other slots, and `decoded` those that are not plain ASCII.
     """
     window = job.window
     window.joined[lane()] = joined
     window.tokens[lane()] = starts  # until a word's token is retracted
-    misses = _look_up_whole_words(job, make_list(window, starts).length)
-    _split_words(job, Words(False, 0, 0), misses)
+    # One loop takes all the misses: two would each wait for their longest word.
+    is_alphanumeric = not job.variant.hash_file and all_lanes(decoded == 0)
+    listing = Listing(0, 0, starts, False)
+    while not listing.is_last:
+        listing = make_list(window, listing.left_over)
+        misses = _look_up_whole_words(job, listing.length)
+        if is_alphanumeric:
+            split_alphanumeric_words(job, misses)
+        else:
+            split_words(job, listed_words(job), misses)
     return window.tokens[lane()]
 
 
 @device
-def split_long_word(job: Job, staged: I64, chars: I32) -> I32:
+def split_long_word(job: Job, segment: Segment, staged: I64, chars: I32) -> I32:
     """Returns the number of its tokens."""
     if lane() == 0:
         job.window.long_word_tokens[0] = 0
     sync_warp()
-    _split_words(job, Words(True, staged, chars), min(chars, 1))
+    split_words(job, Words(True, staged, chars, narrow_ids(job.chunk, segment)), min(chars, 1))
     return job.window.long_word_tokens[0]

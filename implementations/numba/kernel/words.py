@@ -7,8 +7,9 @@ window by window, and split there.
 
 from typing import NamedTuple
 
-from warppiece.implementations.numba.arguments import LANE_BYTES, WARP
+from warppiece.implementations.numba.arguments import WARP, NarrowIds
 from warppiece.implementations.numba.kernel.masks import (
+    LONGEST_REACH,
     add_slot,
     count_slots,
     has_slot,
@@ -41,12 +42,19 @@ class Words(NamedTuple):
     staged: I64
     """Where the long word's characters are."""
     chars: I32
+    narrow_ids: NarrowIds
+    """Its segment's."""
 
 
 @record
 class Word(NamedTuple):
     begin: I32
     end: I32
+
+
+@device
+def listed_words(job: Job) -> Words:
+    return Words(False, 0, 0, job.chunk.staged_ids)
 
 
 @device
@@ -59,7 +67,7 @@ def word_at(job: Job, words: Words, index: I32) -> Word:
     while True:
         reach = reach_from(job.window.joined, last)
         last += reach - 1
-        if reach < LANE_BYTES:
+        if reach < LONGEST_REACH:
             return Word(begin, last + 1)
 
 
@@ -90,7 +98,10 @@ def emit(job: Job, words: Words, first: I32, last: I32, token: U32, starts_word:
     chunk = job.chunk
     index = words.staged + job.window.long_word_tokens[0]
     job.window.long_word_tokens[0] += 1
-    chunk.staged_ids[index] = token
+    if chunk.narrow != 0:
+        words.narrow_ids[index] = token
+    else:
+        chunk.staged_ids[index] = token
     if job.variant.spans:
         chunk.staged_spans[2 * index] = chunk.staged_spans[2 * (words.staged + first)]
         chunk.staged_spans[2 * index + 1] = chunk.staged_spans[2 * (words.staged + last) + 1]

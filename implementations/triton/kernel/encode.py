@@ -195,9 +195,8 @@ def encode_window(
     _, row, token, long_word = place
     if long_word == NO_LONG_WORD:
         starts &= before(end)
-        count = encode_words(
-            chunk, tables, switches, window, view.base, starts, joined & before(end), token
-        )
+        words = encode_words(tables, switches, window, starts, joined & before(end))
+        count = write_tokens(chunk, switches, window, segment, view.base, words, token)
         rows_end = tl.maximum(end, view.first + 1)  # a long word's row starts with it
         earlier = token - segment.staged
         row = write_row_offsets(
@@ -213,30 +212,20 @@ def encode_window(
     if long_word != NO_LONG_WORD:
         long_word = collect_long_word(chunk, tables, switches, window, view, end, token, long_word)
         if (end < view.end) | view.is_last:
-            token += split_long_word(chunk, tables, switches, token, long_word)
+            token += split_long_word(chunk, tables, switches, segment, token, long_word)
             long_word = NO_LONG_WORD
     return Place(view.base + end, row, token, long_word)
 
 
 @triton.jit
 def encode_words(
-    chunk: Chunk,
-    tables: DeviceTables,
-    switches: Switches,
-    window: Window,
-    base: tl.tensor,
-    starts: tl.tensor,
-    joined: tl.tensor,
-    next_token: tl.tensor,
+    tables: DeviceTables, switches: Switches, window: Window, starts: tl.tensor, joined: tl.tensor
 ) -> tl.tensor:
-    """`joined` holds the words' other slots. Returns the number of tokens."""
+    """`joined` holds the words' other slots. Returns the number of words."""
     words = write_list(window.begins, starts)
-    write_list(window.ends, following(starts | joined) & ~joined)
     tl.debug_barrier()
-    misses = look_up_whole_words(tables, switches, window, words)
+    misses = look_up_whole_words(tables, switches, window, words, joined)
     tl.debug_barrier()
     split_words(tables, switches, window, misses)
     tl.debug_barrier()
-    tokens = write_tokens(chunk, switches, window, base, words, next_token)
-    tl.debug_barrier()
-    return tokens
+    return words

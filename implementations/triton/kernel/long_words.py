@@ -18,6 +18,7 @@ from warppiece.implementations.triton.kernel.lookups import (
 )
 from warppiece.implementations.triton.kernel.masks import count_true, true_before
 from warppiece.implementations.triton.kernel.output import write_spans
+from warppiece.implementations.triton.kernel.segments import Segment, narrow_ids
 from warppiece.implementations.triton.kernel.window import GAP, View, Window, is_character
 
 
@@ -78,7 +79,12 @@ def longest_piece(
 
 @triton.jit
 def split_long_word(
-    chunk: Chunk, tables: DeviceTables, switches: Switches, staged: tl.tensor, length: tl.tensor
+    chunk: Chunk,
+    tables: DeviceTables,
+    switches: Switches,
+    segment: Segment,
+    staged: tl.tensor,
+    length: tl.tensor,
 ) -> tl.tensor:
     """Returns the number of its tokens."""
     tokens = tl.full((), 0, tl.int32)
@@ -102,7 +108,10 @@ def split_long_word(
             tl.store(spans + 2 * tokens.to(tl.int64) + 1, end_byte)
             tl.store(chunk.staged_word_starts + staged + tokens, tokens == 0)
         tl.debug_barrier()
-        tl.store(chunk.staged_ids + staged + tokens, token)
+        if chunk.narrow != 0:
+            tl.store(narrow_ids(chunk, segment) + staged + tokens, token)
+        else:
+            tl.store(chunk.staged_ids + staged + tokens, token)
         tokens += 1
         begin = end
     return tokens

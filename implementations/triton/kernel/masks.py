@@ -114,6 +114,28 @@ def count_before(mask: tl.tensor, positions: tl.tensor) -> tl.tensor:
 
 
 @triton.jit
+def with_next_strip(mask: tl.tensor) -> tl.tensor:
+    """Each strip's bits, with those of the strip after it above them."""
+    later = tl.gather(mask, tl.minimum(tl.arange(0, STRIPS) + 1, STRIPS - 1), axis=0)
+    return later.to(tl.uint64) << STRIP_BYTES | mask
+
+
+@triton.jit
+def end_of_runs(pairs: tl.tensor, positions: tl.tensor) -> tl.tensor:
+    """The first slot from each position on that is not in a mask, given `with_next_strip` of it.
+
+    The window's last slot must not be in it.
+    """
+    longest = STRIP_BYTES
+    while longest == STRIP_BYTES:
+        onward = at_strip_of(pairs, positions) >> place_in_strip(positions)
+        run = lowest_bit(~onward.to(tl.uint32))
+        positions += run
+        longest = tl.max(run, axis=0)
+    return positions
+
+
+@triton.jit
 def write_list(entries: tl.tensor, mask: tl.tensor) -> tl.tensor:
     """Writes the positions of `mask` in order, and returns their number."""
     left = count_bits(mask)

@@ -7,10 +7,12 @@ from warppiece.implementations.gpu.chunk import Chunk
 from warppiece.implementations.triton.kernel.arguments import Switches
 from warppiece.implementations.triton.kernel.constants import (
     LANES,
+    NO_ID,
     STATUS_HAS_RARE_ROWS,
     STATUS_INVALID_BYTE,
 )
 from warppiece.implementations.triton.kernel.masks import count_before, count_true
+from warppiece.implementations.triton.kernel.segments import Segment, narrow_ids
 from warppiece.implementations.triton.kernel.utf8 import character_end, character_start
 from warppiece.implementations.triton.kernel.window import Window, load_listed, unpack_span
 
@@ -42,6 +44,7 @@ def write_tokens(
     chunk: Chunk,
     switches: Switches,
     window: Window,
+    segment: Segment,
     base: tl.tensor,
     words: tl.tensor,
     next_token: tl.tensor,
@@ -51,15 +54,25 @@ def write_tokens(
     done = 0
     while done <= words:  # a row may start after the last word, so that place is counted too
         number = done + tl.arange(0, LANES)
-        begin = load_listed(window.begins + number, number < words)
-        count = load_listed(window.counts + number, number < words)
+        active = number < words
+        whole_id = tl.load(window.whole_ids + number, mask=active, other=0)
+        is_split = whole_id == NO_ID
+        begin = load_listed(window.begins + number, active)
+        count = tl.where(
+            is_split, load_listed(window.counts + number, is_split), active.to(tl.int32)
+        )
         earlier = written + tl.cumsum(count, axis=0) - count
         tl.store(window.counts + number, earlier, mask=number <= words)
-        copy_ids(window.slots + begin, chunk.staged_ids + next_token + earlier, count)
+        source = tl.where(is_split, window.slots + begin, window.whole_ids + number)
+        if chunk.narrow != 0:
+            copy_ids(source, narrow_ids(chunk, segment) + next_token + earlier, count)
+        else:
+            copy_ids(source, chunk.staged_ids + next_token + earlier, count)
         if switches.spans:
             copy_spans(chunk, window.spans + begin, base, next_token + earlier, count)
         written += tl.sum(count, axis=0)
         done += LANES
+    tl.debug_barrier()
     return written
 
 

@@ -54,6 +54,12 @@ def find_segment(chunk: Chunk, index: tl.tensor) -> Segment:
 
 
 @triton.jit
+def narrow_ids(chunk: Chunk, segment: Segment) -> tl.tensor:
+    """What takes the place of `chunk.staged_ids` for the segment's ids, if `chunk.narrow`."""
+    return tl.cast(chunk.staged_ids, tl.pointer_type(tl.int16)) + segment.staged
+
+
+@triton.jit
 def report_segment(chunk: Chunk, index: tl.tensor, tokens: tl.tensor) -> None:
     """Owed for each index from 0 to `chunk.segments`, with or without text."""
     tl.store(chunk.segment_tokens + index, tokens)

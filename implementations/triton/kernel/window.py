@@ -9,7 +9,7 @@ has at least one character, so the slots never run out. A slot holds one of:
 - a byte of the text, which for ASCII is already the normalised character;
 - a decoded character, or `GAP` for a dropped one, and how many slots on the next one is;
 - `TOKEN` and the id of a word that needs no lookup;
-- once its word is encoded, an id. A word's ids lie side by side from its first slot.
+- once its word is split, an id. A word's ids lie side by side from its first slot.
 """
 
 from typing import NamedTuple
@@ -31,7 +31,8 @@ _BEGINS = tl.constexpr(_SLOTS.value + 4 * WINDOW_BYTES.value)
 _ENDS = tl.constexpr(_BEGINS.value + 2 * WINDOW_BYTES.value)
 _COUNTS = tl.constexpr(_ENDS.value + 2 * WINDOW_BYTES.value)
 _MISSES = tl.constexpr(_COUNTS.value + 2 * WINDOW_BYTES.value)
-_SPANS = tl.constexpr(_MISSES.value + 2 * WINDOW_BYTES.value)
+_WHOLE_IDS = tl.constexpr(_MISSES.value + 2 * WINDOW_BYTES.value)
+_SPANS = tl.constexpr(_WHOLE_IDS.value + 4 * WINDOW_BYTES.value)
 SCRATCH_BYTES = tl.constexpr(_SPANS.value + 4 * WINDOW_BYTES.value)
 
 
@@ -44,11 +45,13 @@ class Window(NamedTuple):
     begins: tl.tensor
     """For each word, its first slot."""
     ends: tl.tensor
-    """For each word, one past its last slot."""
+    """For each split word, one past its last slot."""
     counts: tl.tensor
-    """For each word, how many tokens it has; once they are written, how many came before."""
+    """For each split word, how many tokens it has; then for every word, how many came before."""
     misses: tl.tensor
     """The numbers of the words that need splitting."""
+    whole_ids: tl.tensor
+    """For each word, its id, or NO_ID if it is split. Scattered slots would cost more writes."""
     spans: tl.tensor
     """Beside each id, the slots of its first and last characters, from `pack_span`."""
 
@@ -89,6 +92,7 @@ def window_of_program(scratch: tl.tensor) -> Window:
         (own + _ENDS).to(tl.pointer_type(tl.uint16)),
         (own + _COUNTS).to(tl.pointer_type(tl.uint16)),
         (own + _MISSES).to(tl.pointer_type(tl.uint16)),
+        (own + _WHOLE_IDS).to(tl.pointer_type(tl.int32)),
         (own + _SPANS).to(tl.pointer_type(tl.int32)),
     )
 

@@ -22,7 +22,12 @@ from warppiece.implementations.triton.kernel.lookups import (
     start_word,
     step_piece,
 )
-from warppiece.implementations.triton.kernel.masks import count_true, true_before
+from warppiece.implementations.triton.kernel.masks import (
+    count_true,
+    end_of_runs,
+    true_before,
+    with_next_strip,
+)
 from warppiece.implementations.triton.kernel.window import (
     GAP,
     TOKEN,
@@ -59,16 +64,17 @@ class Progress(NamedTuple):
 
 @triton.jit
 def look_up_whole_words(
-    tables: DeviceTables, switches: Switches, window: Window, words: tl.tensor
+    tables: DeviceTables, switches: Switches, window: Window, words: tl.tensor, joined: tl.tensor
 ) -> tl.tensor:
     """Gives its id to each word that is one token. Lists the others, and returns their number."""
+    joined_pairs = with_next_strip(joined)
     misses = 0
     done = 0
     while done < words:
         number = done + tl.arange(0, LANES)
         active = number < words
         begin = load_listed(window.begins + number, active)
-        end = load_listed(window.ends + number, active)
+        end = tl.where(active, end_of_runs(joined_pairs, begin + 1), begin)
         slot = tl.load(window.slots + begin, mask=active, other=0)
         token = find_whole_word(tables, window, begin, end - begin)
         if tl.max(end - begin, axis=0) > tables.max_word_chars:
@@ -79,9 +85,9 @@ def look_up_whole_words(
             span = trimmed_span(window, begin, end, active & ~is_added)
             tl.store(window.spans + begin, span, mask=active)
 
-        tl.store(window.slots + begin, token, mask=active & (token != NO_ID))
-        tl.store(window.counts + number, 1, mask=active)
+        tl.store(window.whole_ids + number, token, mask=active)
         missed = active & (token == NO_ID)
+        tl.store(window.ends + number, end, mask=missed)
         tl.store(window.misses + misses + true_before(missed), number, mask=missed)
         misses += count_true(missed)
         done += LANES

@@ -1,0 +1,43 @@
+// A short batch from text to padded rows in a single launch, a warp a row.
+//
+// It has nothing to report but that something is unusual: bad text, a rare row, or one so long
+// that sharing it among warps pays. The host then starts again on the general path.
+#include "../packing/cells.cuh"
+#include "segment.cuh"
+
+constexpr i64 LONGEST_ROW = 16 << 10;
+
+struct ShortBatch {
+    i64 text_bytes;  // `chunk.size` may be more: over PCIe, loading the last bytes singly is slow
+    Chunk chunk;     // it needs only the text, `status` and `staged_ids`
+    u32* is_unusual;
+    Job job;
+};
+
+extern "C" __global__ void __launch_bounds__(BLOCK_WARPS * WARP, 1)
+    padded_rows(const __grid_constant__ ShortBatch batch, const __grid_constant__ Tables tables) {
+    __shared__ Workspace workspace;
+    const Chunk& chunk = batch.chunk;
+    i64 index = i64(blockIdx.x) * BLOCK_WARPS + Workspace::warp_in_block();
+    // The offsets may lie in host memory, so they are asked for early.
+    i64 begin = chunk.offsets[min(index, chunk.rows)];
+    i64 end = chunk.offsets[min(index + 1, chunk.rows)];
+    Window& window = workspace.prepare(tables);
+    if (index >= chunk.rows) return;
+
+    i64 count = INVALID_TEXT;
+    if (begin >= 0 && begin <= end && end <= batch.text_bytes && end - begin <= LONGEST_ROW) {
+        Segment segment = {{begin, index}, {end, index}, begin};  // no other row starts in it
+        count = SegmentEncoder{chunk, tables, workspace, window, segment}.encode();
+    }
+    __syncwarp();
+    if (count == INVALID_TEXT || window.has_rare_rows) {
+        if (lane() == 0) *batch.is_unusual = 1;
+        return;
+    }
+
+    const Job& job = batch.job;
+    Row row = describe_row(job, index, truncated(job.layout, begin, begin + count));
+    for (i64 column = lane(); column < row.width; column += WARP) write_cell(job, row, column);
+    if (lane() == 0) write_row_summary(job, row, index);
+}

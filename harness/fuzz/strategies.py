@@ -69,7 +69,7 @@ text_rules = st.builds(TextRules, *[weighted({True: 3, False: 2})] * 4)
 
 vocabulary_recipes = st.builds(
     VocabularyRecipe,
-    kind=weighted({**dict.fromkeys(Kind, 13), Kind.ORDINARY: 26, Kind.HUGE: 3}),
+    kind=weighted({**dict.fromkeys(Kind, 12), Kind.ORDINARY: 24, Kind.HUGE: 3}),
     added=weighted({Added.NONE: 1, Added.SPECIAL: 3, Added.PLAIN: 4, Added.ANY: 2}),
     rules=text_rules,
     storage=st.sampled_from(_STORAGES),

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from itertools import islice, product
 from random import Random
-from string import ascii_lowercase
+from string import ascii_letters, ascii_lowercase, digits, punctuation
 
 from warppiece.harness.fuzz import collisions
 from warppiece.harness.fuzz.case import UNKNOWN, Storage, VocabularySpec
@@ -26,6 +26,7 @@ class Kind(StrEnum):
     DEEP_PREFIXES = "deep shared prefixes"
     MISSING_PIECES = "missing continuations"
     NON_LATIN = "non-Latin"
+    ASCII = "ASCII alone"
     HUGE = "over 65,536 tokens"
 
 
@@ -87,6 +88,7 @@ def make_lexicon(recipe: VocabularyRecipe) -> Lexicon:
         pieces = list({key_of(piece): piece for piece in pieces}.values())
 
     highest = (MAX_ID if storage is Storage.STRINGS else 2**ID_BITS - 1) - len(pieces) - 20
+    round_16_bits = max(2**16 - len(set(pieces)) - rng.randint(0, 12), 0)
     spec = VocabularySpec(
         tuple(dict.fromkeys(pieces)),
         _added_tokens(rng, recipe.added, alphabet),
@@ -94,7 +96,7 @@ def make_lexicon(recipe: VocabularyRecipe) -> Lexicon:
         prefix,
         # A hash file makes the oracle's time cubic in the length of a word.
         recipe.max_word_chars if storage is Storage.STRINGS else min(recipe.max_word_chars, 100),
-        first_id=rng.choice([0, 100, highest]),
+        first_id=rng.choice([0, 100, highest, min(round_16_bits, highest)]),
         storage=storage,
         hash_seed=recipe.seed,
     )
@@ -111,6 +113,9 @@ def make_lexicon(recipe: VocabularyRecipe) -> Lexicon:
 
 def _alphabet(rng: Random, recipe: VocabularyRecipe) -> list[str]:
     """Few characters, so that text, pieces and added tokens meet often."""
+    if recipe.kind is Kind.ASCII:
+        letters = rng.sample(digits + ascii_letters, rng.choice([3, 10, 62]))
+        return ["a", *letters, *rng.sample(punctuation, 2)]
     names = [name for name in character_classes() if name != SURVIVING_MARK]
     chosen = rng.sample(names, rng.choice([1, 3, 6, 12, len(names)]))
     if recipe.kind is Kind.NON_LATIN:
@@ -125,7 +130,7 @@ def _words(rng: Random, kind: Kind, letters: list[str]) -> list[str]:
     plain = [letter for letter in letters if letter in ascii_lowercase]
 
     def word(*lengths: int) -> str:
-        source = letters if kind is Kind.NON_LATIN or rng.random() < 0.4 else plain
+        source = letters if kind in (Kind.NON_LATIN, Kind.ASCII) or rng.random() < 0.4 else plain
         return "".join(rng.choices(source, k=rng.choice(lengths)))
 
     if kind is Kind.TINY:

@@ -1,7 +1,7 @@
 """From a small recipe to a vocabulary, and the material for text that meets it."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from itertools import islice, product
 from random import Random
@@ -88,7 +88,6 @@ def make_lexicon(recipe: VocabularyRecipe) -> Lexicon:
         pieces = list({key_of(piece): piece for piece in pieces}.values())
 
     highest = (MAX_ID if storage is Storage.STRINGS else 2**ID_BITS - 1) - len(pieces) - 20
-    round_16_bits = max(2**16 - len(set(pieces)) - rng.randint(0, 12), 0)
     spec = VocabularySpec(
         tuple(dict.fromkeys(pieces)),
         _added_tokens(rng, recipe.added, alphabet),
@@ -96,10 +95,12 @@ def make_lexicon(recipe: VocabularyRecipe) -> Lexicon:
         prefix,
         # A hash file makes the oracle's time cubic in the length of a word.
         recipe.max_word_chars if storage is Storage.STRINGS else min(recipe.max_word_chars, 100),
-        first_id=rng.choice([0, 100, highest, min(round_16_bits, highest)]),
+        first_id=rng.choice([0, 100, highest]),
         storage=storage,
         hash_seed=recipe.seed,
     )
+    if storage is Storage.STRINGS and kind is not Kind.HUGE and rng.random() < 0.25:
+        spec = _ending_near(spec, 2**16, rng)
     words = rng.sample(words, min(len(words), 400)) or letters
     if storage is Storage.STRINGS and kind not in (Kind.TINY, Kind.HUGE):
         with suppress(Exception):  # the checks report a builder that fails
@@ -109,6 +110,11 @@ def make_lexicon(recipe: VocabularyRecipe) -> Lexicon:
             impostors += collisions.in_trie(tables, whole, letters)
     labels = frozenset({f"vocabulary: {kind}", f"added tokens: {recipe.added}"})
     return Lexicon(spec, labels, tuple(alphabet), tuple(words), tuple(impostors))
+
+
+def _ending_near(spec: VocabularySpec, limit: int, rng: Random) -> VocabularySpec:
+    count = len({*spec.piece_ids(), *(token.content for token in spec.added)})
+    return replace(spec, first_id=limit - count + rng.randint(-2, 1))
 
 
 def _alphabet(rng: Random, recipe: VocabularyRecipe) -> list[str]:

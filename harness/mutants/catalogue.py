@@ -168,7 +168,7 @@ _ALL = [
     Mutant(
         "narrow-ids-too-narrow",
         "Ids are staged in 16 bits even if one of them is the mark of a rare row there.",
-        f"{_GPU}/backend.py",
+        f"{_GPU}/chunk.py",
         {"highest_id < RARE_ID % (1 << 16)": "highest_id < 1 << 16"},
     ),
     Mutant(

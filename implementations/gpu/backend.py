@@ -10,7 +10,7 @@ from typing import Any, Self
 
 from numpy.typing import NDArray
 
-from warppiece.implementations.gpu.chunk import pack_fields
+from warppiece.implementations.gpu.chunk import fits_narrow, pack_fields
 from warppiece.implementations.gpu.cupy_runtime import CupyRuntime, why_cupy_cannot_run
 from warppiece.implementations.gpu.kernels import EncodeKernel, Kernels, PaddedRowsKernel
 from warppiece.implementations.gpu.pipeline import Pipeline
@@ -23,7 +23,6 @@ from warppiece.implementations.packing.layout import Allocate, Layout, Origins, 
 from warppiece.implementations.ragged import Frame, Ragged
 from warppiece.implementations.rare_rows import redo_rare_rows
 from warppiece.implementations.tables import Tables
-from warppiece.implementations.tables.trie import RARE_ID
 from warppiece.implementations.text import Text, ready_text
 
 Upload = Callable[[NDArray[Any]], int]
@@ -158,7 +157,7 @@ class GpuBackend(Backend):
                 pack_fields(upload(self.tables.characters.entries)),
                 self._load_kernel(upload, spans),
                 self._compile("gpu/gather.cu", "gather"),
-                narrow=self.tables.highest_id < RARE_ID % (1 << 16),
+                narrow=fits_narrow(self.tables.highest_id),
             )
             self._runtime.wait()  # other streams will read the tables too
             return self._kernels.setdefault((device, spans), kernels)

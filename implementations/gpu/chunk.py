@@ -4,6 +4,7 @@ from functools import cache
 from struct import Struct
 from typing import NamedTuple
 
+from warppiece.implementations.tables.trie import RARE_ID
 from warppiece.implementations.text import Text, check_offsets, raise_invalid_utf8
 
 GROUP_SEGMENTS = 256
@@ -58,6 +59,11 @@ class Result(NamedTuple):
     ids: int
     spans: int = 0
     word_starts: int = 0
+
+
+def fits_narrow(highest_id: int) -> bool:
+    """Whether ids can be staged in 16 bits, where `RARE_ID` keeps only its low ones."""
+    return highest_id < RARE_ID % (1 << 16)
 
 
 def pack_fields(*fields: int) -> bytes:

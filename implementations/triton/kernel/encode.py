@@ -195,7 +195,7 @@ def encode_window(
     _, row, token, long_word = place
     if long_word == NO_LONG_WORD:
         starts &= before(end)
-        words = encode_words(tables, switches, window, starts, joined & before(end))
+        words = encode_words(tables, switches, window, classes, starts, joined & before(end))
         count = write_tokens(chunk, switches, window, segment, view.base, words, token)
         rows_end = tl.maximum(end, view.first + 1)  # a long word's row starts with it
         earlier = token - segment.staged
@@ -219,12 +219,17 @@ def encode_window(
 
 @triton.jit
 def encode_words(
-    tables: DeviceTables, switches: Switches, window: Window, starts: tl.tensor, joined: tl.tensor
+    tables: DeviceTables,
+    switches: Switches,
+    window: Window,
+    classes: Classes,
+    starts: tl.tensor,
+    joined: tl.tensor,
 ) -> tl.tensor:
     """`joined` holds the words' other slots. Returns the number of words."""
     words = write_list(window.begins, starts)
     tl.debug_barrier()
-    misses = look_up_whole_words(tables, switches, window, words, joined)
+    misses = look_up_whole_words(tables, switches, window, words, joined, ~classes.letters)
     tl.debug_barrier()
     split_words(tables, switches, window, misses)
     tl.debug_barrier()

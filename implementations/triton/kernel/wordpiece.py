@@ -23,6 +23,7 @@ from warppiece.implementations.triton.kernel.lookups import (
     step_piece,
 )
 from warppiece.implementations.triton.kernel.masks import (
+    contains,
     count_true,
     end_of_runs,
     true_before,
@@ -64,9 +65,17 @@ class Progress(NamedTuple):
 
 @triton.jit
 def look_up_whole_words(
-    tables: DeviceTables, switches: Switches, window: Window, words: tl.tensor, joined: tl.tensor
+    tables: DeviceTables,
+    switches: Switches,
+    window: Window,
+    words: tl.tensor,
+    joined: tl.tensor,
+    unlettered: tl.tensor,
 ) -> tl.tensor:
-    """Gives its id to each word that is one token. Lists the others, and returns their number."""
+    """Gives its id to each word that is one token. Lists the others, and returns their number.
+
+    Only a word that starts in `unlettered` can have an id already.
+    """
     joined_pairs = with_next_strip(joined)
     misses = 0
     done = 0
@@ -75,7 +84,7 @@ def look_up_whole_words(
         active = number < words
         begin = load_listed(window.begins + number, active)
         end = tl.where(active, end_of_runs(joined_pairs, begin + 1), begin)
-        slot = tl.load(window.slots + begin, mask=active, other=0)
+        slot = tl.load(window.slots + begin, mask=active & contains(unlettered, begin), other=0)
         token = find_whole_word(tables, window, begin, end - begin)
         if tl.max(end - begin, axis=0) > tables.max_word_chars:
             token = tl.where(are_too_long(tables, window, begin, end), tables.unknown_id, token)

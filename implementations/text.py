@@ -1,7 +1,7 @@
 """Rows of text as backends see them: UTF-8 bytes and offsets."""
 
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from typing import Any
 
 import numpy as np
@@ -96,6 +96,20 @@ def decode_row(text: Text, row: int) -> str:
         return str(to_host(text.data[begin:end]).data, "utf-8")
     except UnicodeDecodeError as error:
         raise InvalidUtf8Error(row, error.start, error.reason) from None
+
+
+def as_invalid_utf8(error: ValueError, text: Text) -> InvalidUtf8Error:
+    """What a backend's error means, since a plugin's is a plain ValueError. Raises any other."""
+    if isinstance(error, InvalidUtf8Error):
+        return error
+    with suppress(ValueError):  # bad offsets are the cause
+        text = checked_on_host(text)
+        for row in range(len(text)):
+            try:
+                decode_row(text, row)
+            except InvalidUtf8Error as invalid:
+                return invalid
+    raise error
 
 
 def raise_invalid_utf8(text: Text, near: int) -> None:

@@ -48,8 +48,8 @@ def languages(results: Results) -> list[Block]:
     return section(
         "The kernel languages",
         [Table(("", *names), [[Cell(title), *cells] for title, cells in rows.items()])],
-        intro="One tokenizer in each language, with the same tables and the same code round the "
-        "kernel. Compiling is a cold start less a warm one. Lines leave out blanks and comments.",
+        intro="One tokenizer in each language, with the same code round the kernel. "
+        "Compiling is a cold start less a warm one. Lines leave out blanks and comments.",
     )
 
 

@@ -5,6 +5,7 @@ import os
 import numpy as np
 
 from warppiece import Backend, Ragged
+from warppiece.implementations.reference.backend import ReferenceBackend
 
 
 class Lengths(Backend):
@@ -14,6 +15,16 @@ class Lengths(Backend):
 
     def encode(self, text, *, spans=False):
         return Ragged(np.diff(text.offsets).astype(np.int32), np.arange(len(text) + 1))
+
+
+class PlainErrors(ReferenceBackend):
+    """It cannot know of the built-in backends' own exception."""
+
+    def encode(self, text, *, spans=False):
+        try:
+            return super().encode(text, spans=spans)
+        except ValueError as error:
+            raise ValueError(str(error)) from None
 
 
 class FromTheFuture(Lengths):

@@ -120,6 +120,10 @@ def test_invalid_utf8_in_a_pair_names_its_side_and_row(tok):
         tok(good, bad)
 
 
+def test_a_plugins_plain_error_names_its_side_too(load):
+    test_invalid_utf8_in_a_pair_names_its_side_and_row(load("tests.api.plugins:PlainErrors"))
+
+
 def test_padding_needs_a_pad_token(load):
     with pytest.raises(ValueError, match="pad_token"):
         load("reference", pad_token=None)(["a"], padding=True)

@@ -19,7 +19,7 @@ from warppiece.implementations.packing.layout import (
 from warppiece.implementations.packing.room import require_room
 from warppiece.implementations.packing.windows import bounds_of
 from warppiece.implementations.ragged import Ragged
-from warppiece.implementations.text import InvalidUtf8Error, Text
+from warppiece.implementations.text import InvalidUtf8Error, Text, as_invalid_utf8
 
 
 class Job(NamedTuple):
@@ -49,7 +49,8 @@ class Job(NamedTuple):
         with_origins = OFFSETS in options.layout.outputs
         try:
             ragged = backend.encode(batch.text, spans=with_origins)
-        except InvalidUtf8Error as error:
+        except ValueError as refusal:
+            error = as_invalid_utf8(refusal, batch.text)
             if (row := error.row - batch.samples) < 0:
                 raise
             raise in_second_text(InvalidUtf8Error(row, error.byte, error.reason)) from None

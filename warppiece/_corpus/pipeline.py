@@ -23,7 +23,7 @@ from warppiece._corpus.summary import Stopwatch, Summary
 from warppiece._corpus.writing.sink import Sink
 from warppiece._tokenizer import Tokenizer
 from warppiece.implementations.ragged import Ragged
-from warppiece.implementations.text import InvalidUtf8Error
+from warppiece.implementations.text import as_invalid_utf8
 from warppiece.implementations.threads import thread_count
 
 BLOCK_BYTES = 4 << 20
@@ -140,7 +140,8 @@ class Pipeline:
                 ragged = self._encoder.encode(text, self.shaper.frame)
                 watch.lap("encode")
                 ragged = self._place.fetch(ragged)
-        except InvalidUtf8Error as error:
+        except ValueError as refusal:
+            error = as_invalid_utf8(refusal, rows.text)
             problem = not_text("utf-8", f"{error.reason} at byte {error.byte + 1} of the text")
             raise ValueError(f"{rows.locate(error.row)}: {problem}") from None
         watch.lap("to host")

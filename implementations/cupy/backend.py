@@ -25,11 +25,11 @@ class CupyBackend(GpuBackend):
     ) -> Callable[[bytes, int], None]:
         hashed, normalized = self.tables.hashed is not None, bool(self.tables.added.normalized)
         defines = defines_for(hashed, spans, normalized)
-        kernel = self._compile(f"cupy/{name}.cu", name, **defines)
+        kernel = self._compile_later(f"cupy/{name}.cu", name, **defines)
         tables, block_warps = _tables_struct(self.tables, upload), defines["BLOCK_WARPS"]
 
         def launch(work: bytes, warps: int) -> None:
-            kernel(min(-(-warps // block_warps), most_blocks), 32 * block_warps, work, tables)
+            kernel()(min(-(-warps // block_warps), most_blocks), 32 * block_warps, work, tables)
 
         return launch
 

@@ -95,7 +95,7 @@ __device__ inline void keep_only(Classes& classes, Mask kept) {
     classes.added &= kept;
 }
 
-// Where the tokens of the characters that are words by themselves are: see `write_normalized`.
+// The token of a character that is a word by itself is in its own slot if ASCII, or else the next.
 __device__ inline Mask alone_tokens(const Classes& classes) {
     return (classes.alone & ~classes.decode) | following(classes.alone & classes.decode);
 }

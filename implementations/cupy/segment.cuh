@@ -1,4 +1,4 @@
-// One warp's work on one segment of text, a window at a time.
+// A block's shared memory, and how a warp encodes one segment in it, a window at a time.
 #pragma once
 #include "added_tokens.cuh"
 #include "long_words.cuh"
@@ -6,7 +6,6 @@
 constexpr int BYTE_VALUES = 256;
 constexpr i64 INVALID_TEXT = -1;
 
-// A block's shared memory.
 struct Workspace {
     Window windows[BLOCK_WARPS];
     u32 byte_classes[BYTE_VALUES];
@@ -19,7 +18,10 @@ struct Workspace {
             if (byte < FIRST_NON_ASCII) ascii_ids[byte] = tables.alone_ids[byte];
         }
         Window& window = windows[warp_in_block()];
-        if (lane() == 0) window.has_rare_rows = window.joined.bits[WARP] = 0;
+        if (lane() == 0) {
+            window.has_rare_rows = 0;
+            window.joined.bits[WARP] = 0;  // `reach_from` reads past the last lane
+        }
         __syncthreads();
         return window;
     }

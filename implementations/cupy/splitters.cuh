@@ -123,6 +123,6 @@ struct AlphanumericSplitter {
 
     __device__ u32 letter(int at) const { return at < word.end ? words.ascii_at(at) : END_OF_WORD; }
 
-    // This closes the gaps between the digits and the two cases.
+    // Digits get 0 to 9, END_OF_WORD 10, capitals 11 to 36 and the rest 37 to 62.
     __device__ static u32 child_bit(u32 letter) { return letter - 6 * (letter / 32) - 42; }
 };

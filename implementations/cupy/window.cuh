@@ -119,7 +119,7 @@ struct Window {
     // A slot is 24 bits, in two arrays so that ASCII text is already in its final form:
     //   an ASCII character   0ccccccc
     //   any other            1wwccccc cccccccc cccccccc   (w: its width less one)
-    //   a token's id         000iiiii iiiiiiii iiiiiiii   (in the token's first slot)
+    //   a token's id         000iiiii iiiiiiii iiiiiiii   (in a slot of its first character)
     __align__(16) u8 high[WINDOW_BYTES + VECTOR_BYTES];  // padded for loads that run past a word
     u16 low[WINDOW_BYTES];
 

@@ -86,7 +86,8 @@ class GpuBackend(Backend):
                 try:
                     encoder = idle.pop()
                 except IndexError:
-                    encoder = self._new_short_batch_encoder(device)
+                    kernels = self._kernels_for(device, spans=False)
+                    encoder = ShortBatchEncoder(self._runtime, device, kernels, self._packer)
                 packed = encoder.encode(text, layout, allocate, self._segment_bytes(size))
                 idle.append(encoder)
             if packed is not None:
@@ -125,11 +126,6 @@ class GpuBackend(Backend):
         """A backend may have one, to save a short batch three launches."""
         return None
 
-    def _new_short_batch_encoder(self, device: Hashable) -> ShortBatchEncoder:
-        kernels = self._kernels_for(device, spans=False)  # which leaves every table on the device
-        padded_rows = self._load_padded_rows_kernel(partial(self._upload, device))
-        return ShortBatchEncoder(self._runtime, device, kernels, padded_rows, self._packer)
-
     def _encode(self, text: Text, frame: Frame | None, spans: bool) -> Ragged:
         with self._runtime.call() as device:
             chunk_bytes = self.span_chunk_bytes if spans else self.chunk_bytes
@@ -144,26 +140,29 @@ class GpuBackend(Backend):
     def _kernels_for(self, device: Hashable, spans: bool) -> Kernels:
         return self._kernels.get((device, spans)) or self._prepare(device, spans)
 
-    def _upload(self, device: Hashable, table: NDArray[Any]) -> int:
-        if (device, id(table)) not in self._uploaded:
-            self._uploaded[device, id(table)] = table, self._runtime.place(table)
-        return self._runtime.address(self._uploaded[device, id(table)][1])
-
     def _prepare(self, device: Hashable, spans: bool) -> Kernels:
-        upload = partial(self._upload, device)
+        def upload(table: NDArray[Any]) -> int:
+            if (device, id(table)) not in self._uploaded:
+                self._uploaded[device, id(table)] = table, self._runtime.place(table)
+            return self._runtime.address(self._uploaded[device, id(table)][1])
+
         with self._lock:
             kernels = Kernels(
                 self._compile("gpu/plan.cu", "plan"),
                 pack_fields(upload(self.tables.characters.entries)),
                 self._load_kernel(upload, spans),
                 self._compile("gpu/gather.cu", "gather"),
+                None if spans else self._load_padded_rows_kernel(upload),
                 narrow=fits_narrow(self.tables.highest_id),
             )
             self._runtime.wait()  # other streams will read the tables too
             return self._kernels.setdefault((device, spans), kernels)
 
     def _compile(self, file: str, kernel: str, **switches: int) -> Kernel:
-        return self._runtime.compile(_cached_source(file, **switches), kernel)
+        return self._compile_later(file, kernel, **switches)()
+
+    def _compile_later(self, file: str, kernel: str, **switches: int) -> Callable[[], Kernel]:
+        return cache(partial(self._runtime.compile, _cached_source(file, **switches), kernel))
 
 
 _cached_source = cache(read_source)

@@ -4,6 +4,7 @@ import ctypes
 import os
 import sys
 import tempfile
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Self
@@ -139,11 +140,24 @@ class CupyRuntime:
         self._cupy.cuda.get_current_stream().synchronize()
 
     def compile(self, source: str, name: str) -> Kernel:
-        # CuPy compiles in silence, so an empty entry of ours says whether it has had to before.
-        marker = disk_cache.file_name("cuda", (source, self._cupy.__version__), [])
-        disk_cache.load_or_compile(marker, f"the `{name}` kernel", bytes, bytes, bytes)
-        # The function for the current device: calling the RawKernel would look it up each time.
-        return launcher(self._cupy.RawKernel(source, name, options=("--std=c++17",)).kernel)
+        return _load_on(self._cuda.getDevice(), source, name)
+
+
+@cache
+def _load_on(device: int, source: str, name: str) -> Kernel:
+    import cupy
+
+    kernel = cupy.RawKernel(source, name, options=("--std=c++17",))
+
+    def compile() -> bytes:
+        kernel.compile()
+        return b""
+
+    # CuPy compiles in silence, so an empty entry in our cache says that it has done so before.
+    facts = source, cupy.__version__, cupy.cuda.Device(device).compute_capability
+    marker = disk_cache.file_name("cuda", facts, [])
+    disk_cache.load_or_compile(marker, f"the `{name}` kernel", compile, bytes, bytes)
+    return launcher(kernel.kernel)
 
 
 def launcher(function: Any) -> Kernel:

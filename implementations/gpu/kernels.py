@@ -22,6 +22,7 @@ class Kernels:
     """The second argument of `plan`."""
     encode: EncodeKernel
     gather: Kernel
+    padded_rows: PaddedRowsKernel | None
     narrow: bool
     """Whether ids fit in 16 bits on their way from `encode` to `gather`."""
 

@@ -11,7 +11,7 @@ from struct import Struct
 import numpy as np
 
 from warppiece.implementations.gpu.chunk import GROUP_SEGMENTS, Chunk, Result, Status, pack_fields
-from warppiece.implementations.gpu.kernels import Kernels, PaddedRowsKernel
+from warppiece.implementations.gpu.kernels import Kernels
 from warppiece.implementations.gpu.runtime import Runtime
 from warppiece.implementations.packing.device import DevicePacker
 from warppiece.implementations.packing.layout import Allocate, Layout, Packed, plan_packing
@@ -35,15 +35,9 @@ class ShortBatchEncoder:
     """Serves one call at a time, on one device and on any stream. Drop it after an error."""
 
     def __init__(
-        self,
-        runtime: Runtime,
-        device: Hashable,
-        kernels: Kernels,
-        padded_rows: PaddedRowsKernel | None,
-        packer: DevicePacker,
+        self, runtime: Runtime, device: Hashable, kernels: Kernels, packer: DevicePacker
     ) -> None:
-        self._runtime, self._device, self._packer = runtime, device, packer
-        self._kernels, self._padded_rows = kernels, padded_rows
+        self._runtime, self._device, self._kernels, self._packer = runtime, device, kernels, packer
         outbox, status, is_unusual = map(runtime.pinned, (_BOX_BYTES, _STATUS.size, 4))
         self._outbox, self._status, self._is_unusual = outbox.data, status.data, is_unusual.data
         self._outbox_address = outbox.ctypes.data
@@ -57,7 +51,7 @@ class ShortBatchEncoder:
             runtime.empty(MOST_BYTES, np.int32),
         )
 
-        # All that no call changes is packed here.
+        # The fields of `Chunk` and `Result` that no call changes are packed once.
         totals, segment_tokens, cuts, staged, ids = map(runtime.address, self._scratch)
         row_offsets = runtime.address(self._row_offsets)
         buffers = (totals, totals + _STATUS.size, segment_tokens, cuts, row_offsets, staged, 0, 0)
@@ -83,7 +77,7 @@ class ShortBatchEncoder:
     ) -> Packed | None:
         """None if the batch does not suit it, or the kernel met something unusual."""
         size, rows = len(text.data), len(text.offsets) - 1
-        if self._padded_rows is None or size >= rows * _MOST_MEAN_ROW_BYTES:
+        if (kernel := self._kernels.padded_rows) is None or size >= rows * _MOST_MEAN_ROW_BYTES:
             return None
         if layout.width is None or layout.width > _MOST_WIDTH:
             return None
@@ -91,9 +85,10 @@ class ShortBatchEncoder:
         readable = MOST_BYTES if isinstance(text.data, np.ndarray) else size
         plan = plan_packing(text.offsets, layout, None, rows)
         buffer, job = self._packer.prepare(self._tokens, plan, layout, allocate)
+        # `ShortBatch` of cupy/padded_rows.cu.
         batch = pack_fields(size, data, readable, offsets, rows) + self._after_text + job
         self._is_unusual[0] = 0
-        self._padded_rows(batch, rows)
+        kernel(batch, rows)
         packed = Packed(buffer, plan).with_views()
         self._runtime.wait()
         return None if self._is_unusual[0] else packed

@@ -92,7 +92,11 @@ def _is_dense(tokens: int, cells: int) -> bool:
 
 
 def _write_grid(grids: dict[str, Any], ragged: Ragged, layout: Layout, block: slice) -> None:
-    """Copies whole stretches of ids, which is quicker than building an index for each token."""
+    """Copies whole stretches of ids, which is quicker than building an index for each token.
+
+    Each row takes `span` ids from round its own, and its mask keeps the right ones. The margins
+    give the first and last rows something to take.
+    """
     offsets, framed = ragged.offsets[block.start : block.stop + 1], layout.frame is not None
     begins, counts, *_ = _truncated_rows(offsets, layout)
     lengths = counts + 2 if framed else counts

@@ -5,7 +5,7 @@ which children it has, so no load is spent on learning that a piece has ended. I
 longest piece on the path to it, so a kernel has nothing to remember.
 
 It serves only letters that are pieces by themselves, both at a word's start and further on. A word
-of those can never be unknown.
+of those can never be unknown. One other letter leaves its whole window to the general trie.
 
 `reference/table_lookup.py` is the lookup in plain integers.
 """
@@ -36,8 +36,8 @@ _ROOTS = (Root.WORD, Root.CONTINUATION)
 
 def served_letters(branches: Mapping[Root, Mapping[str, int]]) -> str:
     """There are none if a piece is too long for a node."""
-    longest = max((len(piece) for root in _ROOTS for piece in branches[root]), default=0)
-    letters = ALPHANUMERIC if longest <= LONGEST_PIECE else ""
+    too_long = (piece for root in _ROOTS for piece in branches[root] if len(piece) > LONGEST_PIECE)
+    letters = "" if any(map(_is_alphanumeric, too_long)) else ALPHANUMERIC
     return "".join(c for c in letters if all(c in branches[root] for root in _ROOTS))
 
 
@@ -63,11 +63,15 @@ def build_alphanumeric_trie(branches: Mapping[Root, Mapping[str, int]]) -> NDArr
     return nodes
 
 
+def _is_alphanumeric(piece: str) -> bool:
+    return piece.isascii() and piece.isalnum()
+
+
 def _alphanumeric(pieces: Mapping[str, int]) -> dict[str, int]:
     return {
         piece: token
         for piece, token in pieces.items()
-        if piece.isascii() and piece.isalnum() and len(piece) <= LONGEST_PIECE
+        if _is_alphanumeric(piece) and len(piece) <= LONGEST_PIECE
     }
 
 
@@ -77,6 +81,6 @@ def _place_children(
     order = np.lexsort((codes, parents))
     families, eldest = np.unique(parents[order], return_index=True)
     nodes["before_children"][families] = first_place + eldest - 1
-    bits = codes - 6 * (codes // 32) - 42  # this closes the gaps between digits and the two cases
+    bits = codes - 6 * (codes // 32) - 42  # 0-9 for digits, 10 for END_OF_WORD, then A-Z and a-z
     np.bitwise_or.at(nodes["children"], parents, np.uint64(1) << bits.astype(np.uint64))
     return first_place + np.argsort(order)

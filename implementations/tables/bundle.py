@@ -72,10 +72,9 @@ class Tables:
     @cached_property
     def highest_id(self) -> int:
         """Of any that a kernel may emit, but for `RARE_ID`."""
-        vocabulary = self.vocabulary
-        hashed = [int((self.hashed.slots % (1 << ID_BITS)).max(initial=0))] if self.hashed else []
-        ids = (self._strings.values(), hashed, vocabulary.added_tokens.values())
-        return max(vocabulary.unknown_id, *(max(each, default=0) for each in ids))
+        vocabulary, hashed = self.vocabulary, self.hashed
+        pieces = (hashed.slots % (1 << ID_BITS)).tolist() if hashed else self._strings.values()
+        return int(max(vocabulary.unknown_id, 0, *pieces, *vocabulary.added_tokens.values()))
 
     @cached_property
     def words(self) -> WordTable:

@@ -40,7 +40,8 @@ LONGEST_EXPANSION = 3
 BYTE_LETTER = 1 << 0
 BYTE_ALONE = 1 << 8
 BYTE_DECODE = 1 << 16
-"""It needs the character table. Without `BYTE_LETTER`, it continues a character."""
+"""It needs the character table. Without `BYTE_LETTER`, it continues a character.
+ASCII with no such flag is what the kernels call plain."""
 BYTE_ADDED = 1 << 24
 """A raw added token starts with it."""
 

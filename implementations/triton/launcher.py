@@ -5,6 +5,7 @@ when an integer's divisibility changes. This way there is one binary, in our cac
 """
 
 import pickle
+import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,6 +20,7 @@ THREADS = 32
 
 _SCALARS = {"i32": np.int32, "u32": np.uint32, "i64": np.int64, "u64": np.uint64}
 _UNUSED_SCRATCH = (0, 0)  # Triton adds two pointers to every kernel, for its own scratch memory
+_CACHE_SWITCH = threading.Lock()  # Triton's cache folder is one setting for the whole process
 
 Launch = Callable[[int, Sequence[int]], None]
 """Runs that many programs on the current stream, given the leading 64-bit arguments."""
@@ -66,7 +68,7 @@ class Kernel:
         import triton
 
         # Triton's cache returns damaged code, and raises if it cannot write.
-        with TemporaryDirectory() as folder, triton.knobs.cache.scope():
+        with _CACHE_SWITCH, TemporaryDirectory() as folder, triton.knobs.cache.scope():
             triton.knobs.cache.dir = folder
             compiled = self.compile(capability)
         metadata = compiled.metadata

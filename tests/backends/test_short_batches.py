@@ -7,6 +7,8 @@ import pytest
 from tests.backends.support import assert_padded_exactly, tables_of
 from warppiece.harness.workloads import as_text
 from warppiece.implementations.gpu.kernels import Kernels
+from warppiece.implementations.packing.layout import IDS, Layout
+from warppiece.implementations.text import Text
 
 ROWS = ["The playing “café” [MASK] a04f", "", "да " * 60] * 11
 RARE = "a\U0001d165"
@@ -42,6 +44,20 @@ def test_cupy_needs_one_launch_for_an_ordinary_batch(use_target, plans, rows, wi
     plans.clear()
     assert_padded_exactly(backend, as_text(ROWS), keep_end=True, pad_left=True, pad_id=5)
     assert not plans, "an unusual batch must not affect the next"
+
+
+def test_the_one_launch_kernel_is_loaded_once_and_only_if_used(use_target, monkeypatch):
+    backend = use_target("cupy").make(tables_of("uncased"))
+    names, compile_ = [], backend._runtime.compile
+    monkeypatch.setattr(
+        backend._runtime,
+        "compile",
+        lambda source, name: names.append(name) or compile_(source, name),
+    )
+    for width, loads in ((None, 0), (4, 1), (4, 1)):
+        with pytest.raises(ValueError, match="row 0 is not valid UTF-8"):
+            backend._encode_padded(Text(b"\xff", [0, 1]), Layout((IDS,), width, keep=4))
+        assert names.count("padded_rows") == loads
 
 
 def test_new_threads_can_call_at_once(gpu_target):

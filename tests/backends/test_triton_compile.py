@@ -3,6 +3,8 @@
 import re
 import subprocess
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 from itertools import product
 from types import SimpleNamespace
 
@@ -73,3 +75,18 @@ def test_a_launch_passes_what_the_binary_takes(monkeypatch):
     assert (grid, block) == ((2 * tuning.PROGRAMS_PER_SM,), (32,))
     assert ".reqntid 32\n" in compiled.asm["ptx"]
     assert shared_bytes == compiled.metadata.shared
+
+
+def test_threads_that_compile_leave_tritons_cache_where_it_was(monkeypatch):
+    import triton
+
+    def compile_slowly(_kernel, seconds):
+        time.sleep(seconds)
+        facts = {"global_scratch_size": 0, "profile_scratch_size": 0, "name": "", "shared": 0}
+        return SimpleNamespace(metadata=SimpleNamespace(**facts), kernel=b"")
+
+    kernel, before = encoding_kernel(Switches(False, False, False)), triton.knobs.cache.dir
+    monkeypatch.setattr(type(kernel), "compile", compile_slowly)
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(kernel._build, (0.1, 0.2)))
+    assert triton.knobs.cache.dir == before

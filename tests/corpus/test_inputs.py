@@ -142,6 +142,13 @@ def test_kinds_of_string_and_nulls(suffix, kind, tok, ids):
     assert str(summary).startswith("3 rows (1 null), 8 tokens")
 
 
+def test_a_plugins_plain_error_is_given_its_line(vocab):
+    Path("in.txt").write_bytes(b"hello\ncaf\xe9\n")
+    tok = Tokenizer.from_pretrained(vocab, backend="tests.api.plugins:PlainErrors")
+    with pytest.raises(ValueError, match=r"in\.txt, line 2: not valid UTF-8"):
+        encode_files("in.txt", "out.npy", tok)
+
+
 def test_bad_text_in_a_table_names_its_row(tok, small_blocks):
     column = pa.array([b"a"] * 250 + [b"\xff"]).view(pa.string())
     Path("in.arrow").write_bytes(as_bytes("arrow", column, column))

@@ -145,7 +145,10 @@ def _gpu_index(device: Any) -> int | None:
 
 def _run_to_torch(job: Runnable, backend: Backend, device: Any) -> dict[str, Any]:
     torch = _library("torch")
-    kind, index = (None, None) if device is None else _torch_place(device)
+    try:
+        kind, index = _torch_place(device)
+    except TypeError:  # an unhashable value, which torch will name
+        kind, index = _torch_place.__wrapped__(device)
     if backend.on_device and kind in (None, "cuda"):
         packed = _run_on_torch_stream(job, backend, index)
     else:
@@ -158,8 +161,10 @@ def _run_to_torch(job: Runnable, backend: Backend, device: Any) -> dict[str, Any
 
 
 @lru_cache(maxsize=256, typed=True)
-def _torch_place(device: Any) -> tuple[str, int | None]:
+def _torch_place(device: Any) -> tuple[str | None, int | None]:
     """Its type and index, which torch takes microseconds to give."""
+    if device is None:
+        return None, None
     device = _library("torch").device(device)
     return device.type, device.index
 

@@ -67,6 +67,7 @@ Strings: TypeAlias = Annotated[list[str], _ListType("Strings")]
 def write_rows(rows: Strings, data: Bytes, offsets: Int64s) -> int:
     """The size of the text, or `INVALID`. With no `data`, the room that is sure to be enough.
 
+    One function does both, so that one entry point is compiled and cached.
     Rows that do not fit are `INVALID` too, since another thread may change them between the calls.
     """
     if len(data) == 0:

@@ -45,7 +45,7 @@ def _letter(job: Job, word: Word, position: I32) -> U32:
 
 @device
 def _child_bit(letter: U32) -> U32:
-    """This closes the gaps between the digits and the two cases."""
+    """Digits get 0 to 9, END_OF_WORD 10, capitals 11 to 36 and the rest 37 to 62."""
     return letter - 6 * (letter // 32) - 42
 
 

@@ -35,7 +35,6 @@ from warppiece.implementations.numba.kernel.warp import (
 from warppiece.implementations.numba.kernel.window import (
     GAP,
     Job,
-    Listing,
     SharedWords,
     View,
     Window,
@@ -43,6 +42,7 @@ from warppiece.implementations.numba.kernel.window import (
     put_character,
     put_token,
     report_rare_row,
+    unlisted,
 )
 from warppiece.implementations.numba.language import (
     I32,
@@ -191,7 +191,7 @@ def keep_only(classes: Classes, kept: Mask) -> Classes:
 
 @device
 def alone_tokens(classes: Classes) -> Mask:
-    """Where the tokens of the characters that are words by themselves are."""
+    """The token of a character that is a word by itself is in its slot if ASCII, else the next."""
     return classes.alone & ~classes.decode | following(classes.alone & classes.decode)
 
 
@@ -284,7 +284,7 @@ def decode_characters(job: Job, view: View, classes: Classes) -> Normalized:
     window.spaces[lane()] = window.alone[lane()] = 0
 
     # Strays join the list, where they fail in their turn: the first fault is the one to report.
-    listing = Listing(0, 0, classes.decode & classes.letters | strays, False)
+    listing = unlisted(classes.decode & classes.letters | strays)
     while not listing.is_last:
         listing = make_list(window, listing.left_over)
         invalid = _decode_listed(job, view, listing.length)

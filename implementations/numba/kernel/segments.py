@@ -62,6 +62,7 @@ def find_segment(chunk: Chunk, index: I64) -> Segment:
 
 @device
 def _as_narrow(ids: NarrowIds) -> NarrowIds:
+    """An annotation converts a pointer, as a cast does in C."""
     return ids
 
 

@@ -6,7 +6,7 @@ written. A slot is 24 bits, in two arrays so that ASCII text is already in its f
 
     an ASCII character   0ccccccc
     any other            1wwccccc cccccccc cccccccc   (w: its width less one)
-    a token's id         000iiiii iiiiiiii iiiiiiii   (in the token's first slot)
+    a token's id         000iiiii iiiiiiii iiiiiiii   (in a slot of its first character)
 """
 
 from typing import Annotated, NamedTuple, TypeAlias
@@ -199,6 +199,12 @@ def id_at(window: Window, position: I32) -> U32:
 @device
 def report_rare_row(window: Window) -> None:
     atomic_or(window.has_rare_rows, 0, 1)
+
+
+@device
+def unlisted(mask: Mask) -> Listing:
+    """What a loop over the lists of `mask` starts from."""
+    return Listing(0, 0, mask, False)
 
 
 @device

@@ -2,9 +2,7 @@
 
 from warppiece.implementations.numba.arguments import WARP
 from warppiece.implementations.numba.kernel.alphanumeric import split_alphanumeric_words
-from warppiece.implementations.numba.kernel.lookups import (
-    whole_word,
-)
+from warppiece.implementations.numba.kernel.lookups import whole_word
 from warppiece.implementations.numba.kernel.masks import Mask, reach_from
 from warppiece.implementations.numba.kernel.segments import Segment, narrow_ids
 from warppiece.implementations.numba.kernel.splitter import split_words
@@ -16,11 +14,8 @@ from warppiece.implementations.numba.kernel.warp import (
     low_bits,
     sync_warp,
 )
-from warppiece.implementations.numba.kernel.window import Job, Listing, make_list, put_token
-from warppiece.implementations.numba.kernel.words import (
-    Words,
-    listed_words,
-)
+from warppiece.implementations.numba.kernel.window import Job, make_list, put_token, unlisted
+from warppiece.implementations.numba.kernel.words import Words, listed_words
 from warppiece.implementations.numba.language import I32, I64, device, i32
 from warppiece.implementations.tables.trie import NO_ID
 
@@ -58,7 +53,7 @@ def encode_words(job: Job, starts: Mask, joined: Mask, decoded: Mask) -> Mask:
     window.tokens[lane()] = starts  # until a word's token is retracted
     # One loop takes all the misses: two would each wait for their longest word.
     is_alphanumeric = not job.variant.hash_file and all_lanes(decoded == 0)
-    listing = Listing(0, 0, starts, False)
+    listing = unlisted(starts)
     while not listing.is_last:
         listing = make_list(window, listing.left_over)
         misses = _look_up_whole_words(job, listing.length)

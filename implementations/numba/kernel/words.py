@@ -54,6 +54,7 @@ class Word(NamedTuple):
 
 @device
 def listed_words(job: Job) -> Words:
+    """The other fields are a long word's, and are never read."""
     return Words(False, 0, 0, job.chunk.staged_ids)
 
 

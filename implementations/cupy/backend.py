@@ -17,7 +17,9 @@ class CupyBackend(GpuBackend):
     def _load_kernel(self, upload: Upload, spans: bool) -> EncodeKernel:
         return self._load("encode", upload, spans, _MOST_BLOCKS)
 
-    def _load_padded_rows_kernel(self, upload: Upload) -> PaddedRowsKernel:
+    def _load_padded_rows_kernel(self, upload: Upload) -> PaddedRowsKernel | None:
+        if self.tables.hashed is not None:
+            return None  # its lookups are too slow for one warp to take a whole row
         return self._load("padded_rows", upload, False, MOST_ROWS)
 
     def _load(

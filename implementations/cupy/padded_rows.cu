@@ -18,6 +18,7 @@ extern "C" __global__ void __launch_bounds__(BLOCK_WARPS * WARP, 1)
     padded_rows(const __grid_constant__ ShortBatch batch, const __grid_constant__ Tables tables) {
     __shared__ Workspace workspace;
     const Chunk& chunk = batch.chunk;
+    const Job& job = batch.job;
     i64 index = i64(blockIdx.x) * BLOCK_WARPS + Workspace::warp_in_block();
     // The offsets may lie in host memory, so they are asked for early.
     i64 begin = chunk.offsets[min(index, chunk.rows)];
@@ -28,7 +29,8 @@ extern "C" __global__ void __launch_bounds__(BLOCK_WARPS * WARP, 1)
     i64 count = INVALID_TEXT;
     if (begin >= 0 && begin <= end && end <= batch.text_bytes && end - begin <= LONGEST_ROW) {
         Segment segment = {{begin, index}, {end, index}, begin};  // no other row starts in it
-        count = SegmentEncoder{chunk, tables, workspace, window, segment}.encode();
+        i64 wanted = job.layout.keep_end ? ALL_TOKENS : job.layout.keep;
+        count = SegmentEncoder{chunk, tables, workspace, window, segment}.encode(wanted);
     }
     __syncwarp();
     if (count == INVALID_TEXT || window.has_rare_rows) {
@@ -36,7 +38,6 @@ extern "C" __global__ void __launch_bounds__(BLOCK_WARPS * WARP, 1)
         return;
     }
 
-    const Job& job = batch.job;
     Row row = describe_row(job, index, truncated(job.layout, begin, begin + count));
     for (i64 column = lane(); column < row.width; column += WARP) write_cell(job, row, column);
     if (lane() == 0) write_row_summary(job, row, index);

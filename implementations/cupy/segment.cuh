@@ -5,6 +5,7 @@
 
 constexpr int BYTE_VALUES = 256;
 constexpr i64 INVALID_TEXT = -1;
+constexpr i64 ALL_TOKENS = -1;
 
 struct Workspace {
     Window windows[BLOCK_WARPS];
@@ -40,14 +41,15 @@ struct SegmentEncoder {
     static constexpr int NO_LONG_WORD = -1;
     int long_word_chars = NO_LONG_WORD;
 
-    // Returns the number of tokens, or INVALID_TEXT.
-    __device__ i64 encode() {
+    // Returns the number of tokens, or INVALID_TEXT. Once it has `wanted`, it only checks the text.
+    __device__ i64 encode(i64 wanted = ALL_TOKENS) {
         for (i64 position = segment.begin.byte; position < segment.end.byte;) {
             View view;
             Classes classes;
             if (!fill_window(position, view, classes)) return INVALID_TEXT;
             find_added_tokens(view, classes);
-            position = view.base + encode_window(view, classes);
+            bool has_enough = wanted != ALL_TOKENS && output.next_token - segment.staged >= wanted;
+            position = view.base + (has_enough ? view.end : encode_window(view, classes));
         }
         i64 count = output.next_token - segment.staged;
 #pragma unroll 1

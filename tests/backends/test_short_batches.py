@@ -8,7 +8,7 @@ from tests.backends.support import assert_padded_exactly, tables_of
 from warppiece.harness.workloads import as_text
 from warppiece.implementations.gpu.kernels import Kernels
 from warppiece.implementations.packing.layout import IDS, Layout
-from warppiece.implementations.text import Text
+from warppiece.implementations.text import Text, text_from_bytes
 
 ROWS = ["The playing “café” [MASK] a04f", "", "да " * 60] * 11
 RARE = "a\U0001d165"
@@ -44,6 +44,18 @@ def test_cupy_needs_one_launch_for_an_ordinary_batch(use_target, plans, rows, wi
     plans.clear()
     assert_padded_exactly(backend, as_text(ROWS), keep_end=True, pad_left=True, pad_id=5)
     assert not plans, "an unusual batch must not affect the next"
+
+
+def test_what_truncation_drops_is_still_checked(gpu_target):
+    backend, layout = gpu_target.make(tables_of("added")), Layout((IDS,), width=4, keep=4)
+    start = "the playing да 한하 ".encode() * 150
+    for end in (b"\xff", b"\x80", "д".encode()[:1]):
+        with pytest.raises(ValueError, match="row 1 is not valid UTF-8"):
+            backend._encode_padded(text_from_bytes([b"a", start + end, b"b"]), layout)
+    for spaces in range(1015, 1025):
+        rows = [" " * spaces + "ab" + RARE + " zorbs" * 300, "", ""]
+        for keep_end in (False, True):
+            assert_padded_exactly(backend, as_text(rows), width=3, keep_end=keep_end)
 
 
 def test_the_one_launch_kernel_is_loaded_once_and_only_if_used(use_target, monkeypatch):

@@ -25,6 +25,8 @@ class Batch(NamedTuple):
 
 
 def read_batch(text: Any, text_pair: Any, in_words: bool, device_allowed: bool) -> Batch:
+    if type(text) is list and text_pair is None and not in_words and text and type(text[0]) is str:
+        return Batch(as_text(text), len(text), False, False)  # the usual case, where time counts
     if text is None or isinstance(text, (bytes, bytearray)):
         raise ValueError(f"text must be a str or a batch of them, not {type(text).__name__}")
     sides, is_single = _word_sides(text, text_pair) if in_words else _sides(text, text_pair)

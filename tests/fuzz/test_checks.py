@@ -24,6 +24,7 @@ from warppiece.harness.fuzz.case import (
 from warppiece.harness.fuzz.checker import PARSERS, REFERENCE, Checker
 from warppiece.harness.fuzz.guards import GuardedMemory, GuardedRuntime, OverrunError
 from warppiece.harness.fuzz.host_memory import aligned_empty
+from warppiece.implementations.gpu.chunk import pack_fields
 from warppiece.reference import tokenizer
 
 SPEC = VocabularySpec(("a", "##b"))
@@ -105,7 +106,7 @@ def test_device_buffers_start_as_junk_between_guards(use_target, index, where):
     assert (junk.tolist(), zeros.tolist()) == ([0x1111, 0x1111], [0])
 
     kernel = runtime.compile('extern "C" __global__ void poke(int* to) { *to = 0; }', "poke")
-    kernel(1, 1, np.array([runtime.address(runtime.empty(3, np.int32)) + 4 * index]))
+    kernel(1, 1, pack_fields(runtime.address(runtime.empty(3, np.int32)) + 4 * index))
     with pytest.raises(OverrunError, match=f"{where} a buffer of 3 int32"):
         memory.finish([])()
 

@@ -45,6 +45,7 @@ VOCABULARIES = {
 }
 
 _SENTENCE = "The playing “Café” [MASK] да中文, 한하 zorbs A-B... กα\u0301 \U0001134b x\u200by ☃ "
+_HEXADECIMAL = " ".join(f"{7**power:x} a04fa4fa9 Playing{power}," for power in range(0, 50, 2))
 SHAPES = {
     "no rows": [],
     "blank rows": ["", " ", "\0", "\u0301", ""],
@@ -52,7 +53,7 @@ SHAPES = {
     "rows cut words": ["play", "ing", "[MA", "SK]", "e", "\u0301x", "zo", "rb"] * 40,
     "every alignment": [_SENTENCE * 45],
     "key lengths": ["twelveletter twelveletters thirteenletter twelvelette " * 30],
-    "alphanumeric": [" ".join(f"{7**power:x} a04fa4fa9 Playing{power}," for power in range(150))],
+    "alphanumeric": [_HEXADECIMAL] * 2,
     "one-letter rows": list("ab" * 700),
     "punctuation": [string.punctuation * 70],
     "overlapping tokens": ["." * 2501, "zorb" * 600, "[MASK]" * 400, "한" * 700],

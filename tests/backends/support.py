@@ -17,10 +17,6 @@ from warppiece.implementations.text import Text
 from warppiece.reference.hash_builder import build_hash_file
 from warppiece.reference.vocabulary import AddedToken, TextRules, Vocabulary
 
-H100_SHARED_BYTES = {False: 196 << 10, True: 228 << 10}  # without and with spans; L1 has the rest
-H100_REGISTERS = 64 << 10
-RESERVED_SHARED_BYTES = 1 << 10  # for each block
-
 CORPORA = ["english", "logs", "multilingual"]
 MODELS = ["bert-base-uncased", "bert-base-cased", "bert-base-multilingual-cased"]
 

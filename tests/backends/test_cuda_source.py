@@ -4,15 +4,8 @@ from itertools import product
 
 import pytest
 
-from tests.backends.support import (
-    H100_REGISTERS,
-    H100_SHARED_BYTES,
-    RESERVED_SHARED_BYTES,
-    SHAPES,
-    VOCABULARIES,
-    check_shape,
-    tables_of,
-)
+from tests.backends.hopper import H100_REGISTERS, H100_SHARED_BYTES, RESERVED_SHARED_BYTES
+from tests.backends.support import SHAPES, VOCABULARIES, check_shape, tables_of
 from tests.backends.test_bad_text import (
     check_bad_offsets,
     check_bad_text_when_padding,

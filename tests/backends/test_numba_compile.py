@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 import pytest
 
-from tests.backends.support import H100_REGISTERS, H100_SHARED_BYTES, RESERVED_SHARED_BYTES
+from tests.backends.hopper import H100_REGISTERS, H100_SHARED_BYTES, RESERVED_SHARED_BYTES
 from warppiece.harness.ladder.thread_rows import NUMBA_BUILD
 from warppiece.implementations.gpu import chunk
 from warppiece.implementations.numba import arguments, launch

@@ -114,8 +114,7 @@ def _width(
 
 
 def _pad_id(state: State) -> int:
-    token = state.description.special_tokens.get("pad_token")
-    pad_id = None if token is None else state.lexicon.id_of(token)
+    pad_id = state.description.call_defaults.pad_id
     if pad_id is None:
         raise ValueError("padding needs a `pad_token` that is in the vocabulary")
     return pad_id

@@ -1,9 +1,16 @@
 """Backends by name: ours, and those of other packages. Each is imported when it is asked for."""
 
 import warnings
+from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from warppiece.implementations.gpu.backend import GpuBackend
+from warppiece.implementations.gpu.probe import (
+    LostToFork,
+    describe_visible_gpu,
+    why_cupy_is_doubtful,
+)
 from warppiece.implementations.interface import INTERFACE_VERSION, Backend
 
 if TYPE_CHECKING:
@@ -77,22 +84,37 @@ def choose_backend(name: str) -> type[Backend]:
 
 
 def _fastest() -> type[Backend]:
+    """The first that can run. To lose a GPU that is there, or `cpu`, is worth a warning."""
     *compiled, last_resort = _BUILT_IN
-    surprise = None
+    passed_over: list[tuple[type[Backend], str]] = []
     for name in compiled:
-        candidate = backend_class(name)
-        reason = candidate.unavailable_reason()
+        chosen = backend_class(name)
+        reason = chosen.unavailable_reason()
+        if reason is None and issubclass(chosen, GpuBackend):
+            reason = why_cupy_is_doubtful()
         if reason is None:
             break
-        # Having no GPU is ordinary. To lose it to a fork, or to lose the CPU backend, is not.
-        if "fork" in reason or not candidate.on_device:
-            surprise = BackendUnavailableError(name, reason)
+        passed_over.append((chosen, reason))
     else:
-        candidate = backend_class(last_resort)
-    if surprise:
-        message = f"backend='auto' uses {candidate.name!r}, because {surprise}"
-        warnings.warn(message, RuntimeWarning, stacklevel=2)
-    return candidate
+        chosen = backend_class(last_resort)
+
+    for lost, reason in passed_over[::-1]:
+        if isinstance(reason, LostToFork) or not lost.on_device:
+            _warn(chosen, f"because {BackendUnavailableError(lost.name, reason)}")
+            return chosen
+    if passed_over and not chosen.on_device:
+        _warn_of_unused_gpu(chosen, passed_over[0][1])
+    return chosen
+
+
+@cache  # once in a process
+def _warn_of_unused_gpu(chosen: type[Backend], reason: str) -> None:
+    if gpu := describe_visible_gpu():
+        _warn(chosen, f"though there is a GPU ({gpu}): {reason}. Name a backend to silence this")
+
+
+def _warn(chosen: type[Backend], why: str) -> None:
+    warnings.warn(f"backend='auto' uses {chosen.name!r}, {why}", RuntimeWarning, stacklevel=3)
 
 
 def _entry_points() -> "EntryPoints":

@@ -1,12 +1,12 @@
 """Rows of text as backends see them: UTF-8 bytes and offsets."""
 
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext, suppress
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
-from warppiece.implementations.arrays import Array, array_module, is_on_device, to_host
+from warppiece.implementations.arrays import Array, array_module, beside, is_on_device, to_host
 
 _DLPACK_HOST_DEVICES = (1, 3)  # ordinary and pinned host memory
 _LONGEST_CHARACTER = 4
@@ -25,7 +25,7 @@ class Text:
 
     def __init__(self, data: Any, offsets: Any) -> None:
         self.data: Array = _as_bytes(data)
-        self.offsets: Array = _as_offsets(offsets, beside=self.data)
+        self.offsets: Array = _as_offsets(offsets, self.data)
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -154,24 +154,19 @@ def _as_bytes(data: Any) -> Array:
             "data must be bytes or a one-dimensional array of uint8, not "
             f"{type(data).__name__} with dtype {array.dtype} and shape {array.shape}"
         )
-    with _device_of(array):
+    with beside(array):
         array = array_module(array).ascontiguousarray(array)
     return array if array.dtype == np.uint8 else array.view(np.uint8)
 
 
-def _as_offsets(offsets: Any, beside: Array) -> Array:
+def _as_offsets(offsets: Any, data: Array) -> Array:
     array = _as_array(offsets)
     if array.ndim != 1 or array.size == 0:
         raise ValueError(f"offsets must be rows + 1 integers, but their shape is {array.shape}")
     if array.dtype.kind not in "iu":
         raise TypeError(f"offsets must be integers, not {array.dtype}")
-    if not is_on_device(beside):
+    if not is_on_device(data):
         return np.require(to_host(array), np.int64, ["C", "A", "E"])
-    xp = array_module(beside)
-    with _device_of(beside):
+    xp = array_module(data)
+    with beside(data):
         return xp.ascontiguousarray(xp.asarray(array), np.int64)
-
-
-def _device_of(array: Array) -> AbstractContextManager[Any]:
-    """Makes its GPU the current one, which is where CuPy puts a copy."""
-    return array.device if is_on_device(array) and array.size else nullcontext()

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from warppiece.implementations.current import on_gpu
 from warppiece.implementations.host_memory import empty_bytes
 from warppiece.implementations.threads import OrderedJob, thread_count
 
@@ -66,7 +67,7 @@ def _move_slices(device: Any, move: Callable[[int, NDArray[np.uint8], Any], None
     begins = iter(range(0, size, step))  # shared: each thread takes the next when it is free
 
     def work(_: int) -> None:
-        with cupy.cuda.Device(gpu):
+        with on_gpu(gpu):
             try:
                 pinned, stream = _idle_lanes[gpu].pop()
             except IndexError:
@@ -76,7 +77,7 @@ def _move_slices(device: Any, move: Callable[[int, NDArray[np.uint8], Any], None
                 move(begin, pinned[: min(step, size - begin)], stream)
             _idle_lanes[gpu].append((pinned, stream))
 
-    with cupy.cuda.Device(gpu):
+    with on_gpu(gpu):
         cupy.cuda.get_current_stream().synchronize()  # its work may still use this memory
     workers = min(threads, -(-size // step))
     OrderedJob(workers, work, size_of=lambda _: 0, store=lambda _, __: None).run(threads)

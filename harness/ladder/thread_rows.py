@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from warppiece.implementations.arrays import array_module
 from warppiece.implementations.cupy import backend as cupy_backend
 from warppiece.implementations.gpu.chunk import pack_fields
-from warppiece.implementations.gpu.cupy_runtime import CupyRuntime, why_cupy_cannot_run
+from warppiece.implementations.gpu.cupy_runtime import CupyRuntime
+from warppiece.implementations.gpu.probe import why_cupy_cannot_run
 from warppiece.implementations.gpu.runtime import Kernel, Runtime
 from warppiece.implementations.gpu.sources import read_source
 from warppiece.implementations.interface import Backend

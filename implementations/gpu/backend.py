@@ -11,9 +11,10 @@ from typing import Any, Self
 from numpy.typing import NDArray
 
 from warppiece.implementations.gpu.chunk import fits_narrow, pack_fields
-from warppiece.implementations.gpu.cupy_runtime import CupyRuntime, why_cupy_cannot_run
+from warppiece.implementations.gpu.cupy_runtime import CupyRuntime
 from warppiece.implementations.gpu.kernels import EncodeKernel, Kernels, PaddedRowsKernel
 from warppiece.implementations.gpu.pipeline import Pipeline
+from warppiece.implementations.gpu.probe import why_cupy_cannot_run
 from warppiece.implementations.gpu.runtime import Kernel, Runtime
 from warppiece.implementations.gpu.short_batch import MOST_BYTES, MOST_ROWS, ShortBatchEncoder
 from warppiece.implementations.gpu.sources import read_source

@@ -1,12 +1,7 @@
 """A real GPU, through CuPy."""
 
 import ctypes
-import os
-import sys
-import tempfile
 from functools import cache
-from importlib.util import find_spec
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -16,54 +11,9 @@ from warppiece.implementations import disk_cache, transfer
 from warppiece.implementations.arrays import Array
 from warppiece.implementations.gpu.runtime import Kernel
 
-_INSTALL = "install warppiece's `cupy` extra, which serves CUDA 13, or CuPy for your CUDA"
-# The runtime and the driver number these errors alike.
-_CUDA_ERROR_OUT_OF_MEMORY = 2
-_CUDA_ERROR_INITIALIZATION = 3
-_FORKED = "a forked process cannot use its parent's CUDA: start workers with `spawn`"
+_CUDA_ERROR_OUT_OF_MEMORY = 2  # the runtime and the driver number it alike
 
 _Pointers = ctypes.c_char_p * 2  # to a kernel's arguments, of which none has more
-
-_answers: dict[int, str | None] = {}  # by process, since a forked child's may differ
-
-
-def why_cupy_cannot_run() -> str | None:
-    process = os.getpid()
-    if process not in _answers:
-        _answers[process] = _FORKED if None in _answers.values() else _probe()
-    return _answers[process]
-
-
-def _avoid_unwritable_cache() -> None:
-    """CuPy raises if it cannot write its cache, and is not even imported without the folder."""
-    try:
-        folder = Path(os.environ.get("CUPY_CACHE_DIR") or Path.home() / ".cupy" / "kernel_cache")
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except (OSError, RuntimeError):  # the second if there is no home
-        os.environ.update(CUPY_CACHE_IN_MEMORY="1", CUPY_CACHE_DIR=sys.prefix)
-
-
-def _probe() -> str | None:
-    try:
-        if "cupy" in sys.modules or find_spec("cupy"):
-            _avoid_unwritable_cache()
-        import cupy
-    except ImportError as error:
-        missing = error.name == "cupy"
-        return f"CuPy {'is not installed' if missing else 'cannot be imported'}: {_INSTALL}"
-    try:
-        cupy.cuda.runtime.getDeviceCount()
-        cupy.cuda.driver.ctxGetCurrent()  # the runtime may answer from what a parent found
-    except (cupy.cuda.runtime.CUDARuntimeError, cupy.cuda.driver.CUDADriverError) as error:
-        if error.status == _CUDA_ERROR_INITIALIZATION:
-            return _FORKED
-        return f"no usable NVIDIA GPU and driver were found ({error})"
-    try:
-        cupy.cuda.nvrtc.getVersion()
-    except (ImportError, OSError, RuntimeError):
-        return f"NVRTC, the CUDA compiler library, was not found: {_INSTALL}"
-    return None
 
 
 class CupyRuntime:

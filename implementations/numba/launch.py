@@ -14,7 +14,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from warppiece.implementations import disk_cache
-from warppiece.implementations.gpu.cupy_runtime import launcher, why_cupy_cannot_run
+from warppiece.implementations.gpu.cupy_runtime import launcher
+from warppiece.implementations.gpu.probe import why_cupy_cannot_run
 from warppiece.implementations.gpu.runtime import Kernel
 from warppiece.implementations.gpu.sources import IMPLEMENTATIONS
 from warppiece.implementations.numba.compatibility import load_numba_cuda

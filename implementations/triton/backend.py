@@ -6,6 +6,7 @@ import numpy as np
 
 from warppiece.implementations.gpu.backend import GpuBackend, Upload
 from warppiece.implementations.gpu.kernels import EncodeKernel
+from warppiece.implementations.gpu.probe import why_cupy_cannot_run
 from warppiece.implementations.triton import tuning
 from warppiece.implementations.triton.kernel.arguments import (
     CHUNK_TYPES,
@@ -16,6 +17,7 @@ from warppiece.implementations.triton.kernel.arguments import (
 )
 from warppiece.implementations.triton.launcher import CupyLauncher, Kernel, Launcher
 
+_LEAST_CAPABILITY = 80
 _INSTALL = "install warppiece's `triton` extra, which serves CUDA 13 on Linux"
 
 
@@ -26,8 +28,8 @@ class TritonBackend(GpuBackend):
 
     @classmethod
     def unavailable_reason(cls) -> str | None:
-        if reason := super().unavailable_reason():  # first, since Triton is slow to import
-            return reason.replace("`cupy` extra", "`triton` extra")
+        if reason := why_cupy_cannot_run(_LEAST_CAPABILITY):  # first: Triton is slow to import
+            return reason
         return why_triton_cannot_run()
 
     def _load_kernel(self, upload: Upload, spans: bool) -> EncodeKernel:

@@ -5,6 +5,7 @@ import os
 import numpy as np
 
 from warppiece import Backend, Ragged
+from warppiece.implementations.gpu.probe import LostToFork
 from warppiece.implementations.reference.backend import ReferenceBackend
 
 
@@ -52,7 +53,7 @@ class Gpu(NoGpu):
     @classmethod
     def unavailable_reason(cls):
         usable = cls.owner in (None, os.getpid())
-        return None if usable else "this is a forked child of a CUDA process: use spawn"
+        return None if usable else LostToFork("this is a child of a CUDA process: use spawn")
 
     def encode(self, text, *, spans=False):
         Gpu.owner = os.getpid()

@@ -18,6 +18,7 @@ def machine(monkeypatch):
     """Puts classes of `plugins` in the place of built-in backends, of which one is for a GPU."""
     kept = {name: registry._BUILT_IN[name] for name in ("cupy", "cpu", "reference")}
     monkeypatch.setattr(registry, "_BUILT_IN", kept)
+    monkeypatch.setattr(registry, "describe_visible_gpu", lambda: None)
 
     def pretend(**classes):
         for name, stand_in in classes.items():

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from warppiece.implementations.gpu import cupy_runtime
+from warppiece.implementations.gpu import probe
 
 PROGRAM = """
 import sys
@@ -46,6 +46,6 @@ def test_cupy_is_kept_from_a_cache_that_it_cannot_write(monkeypatch, tmp_path, i
         (tmp_path / "parent").touch()
     environment = {"CUPY_CACHE_DIR": str(tmp_path / "parent" / "cache")}
     monkeypatch.setattr(os, "environ", environment)
-    cupy_runtime._avoid_unwritable_cache()
+    probe._avoid_unwritable_cache()
     assert Path(environment["CUPY_CACHE_DIR"]).is_dir()
     assert ("CUPY_CACHE_IN_MEMORY" not in environment) == is_writable

@@ -75,6 +75,17 @@ def test_the_kernels_run_on_torchs_stream(cupy, torch, tok, keywords, expected):
             assert cupy.cuda.get_current_stream().ptr == cupys.ptr
 
 
+@pytest.mark.parametrize("kind", ["pt", "cp"])
+def test_a_stream_chosen_with_use_stays_current(cupy, torch, tok, keywords, expected, kind):
+    mine = cupy.cuda.Stream(non_blocking=True).use()
+    try:
+        out = tok(ROWS, return_tensors=kind, device="cuda:0", **keywords)
+        assert cupy.cuda.get_current_stream() is mine
+        assert as_lists(out) == expected
+    finally:
+        cupy.cuda.Stream.null.use()
+
+
 def test_text_written_on_cupys_stream_is_waited_for(cupy, torch, tok, host_tok):
     text = Text(cupy.full(4, ord("a"), np.uint8), np.arange(5))
     tok(text, return_tensors="pt", **PLAIN)

@@ -121,3 +121,26 @@ def test_the_command_starts_a_cluster_quietly(vocab, ids, tmp_path):
     assert result.returncode == 0, result.stderr
     assert [line[:9] for line in result.stderr.splitlines()] == ["600 rows,"]
     assert load("o") == {"input_ids": ids(MANY)}
+
+
+TOUCHES_CUDA_ON_IMPORT = """
+import os, sys
+from warppiece._corpus import cluster
+
+SEEN = os.environ.get("CUDA_VISIBLE_DEVICES")  # what CUDA would keep, were it probed here
+
+def seen():
+    return sys.modules["__main__"].SEEN
+
+if __name__ == "__main__":
+    cluster.visible_gpus = lambda: sys.argv[1:]
+    with cluster.local_cluster(3) as own, cluster.distributed.Client(own) as client:
+        print(*sorted(map(str, client.run(seen).values())))
+    print(os.environ.get("CUDA_VISIBLE_DEVICES") == SEEN)
+"""
+
+
+def test_a_worker_has_its_gpu_before_it_imports_the_script(gpus, tmp_path):
+    (tmp_path / "script.py").write_text(TOUCHES_CUDA_ON_IMPORT)
+    result = run_python(tmp_path / "script.py", *gpus)
+    assert result.stdout.split() == [*sorted([*gpus, gpus[0]]), "True"], result.stderr

@@ -1,7 +1,7 @@
 """Where the outputs go: lists, NumPy, CuPy or torch. The last two are imported when asked for."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import cache, lru_cache
 from importlib import import_module
 from itertools import pairwise
@@ -12,6 +12,7 @@ import numpy as np
 from warppiece._call.job import Job
 from warppiece._call.options import one_of
 from warppiece.implementations.arrays import is_on_device, to_host
+from warppiece.implementations.current import on_gpu, on_stream
 from warppiece.implementations.interface import Backend
 from warppiece.implementations.packing.layout import (
     LENGTHS,
@@ -130,7 +131,7 @@ def _run_to_cupy(job: Runnable, backend: Backend, device: Any) -> dict[str, Any]
         packed = job.run(backend, rectangular=True)
         return packed.moved_to(cupy.asarray(packed.buffer)).arrays()
     index = _gpu_index(device)
-    with cupy.cuda.Device(index):
+    with nullcontext() if index is None else on_gpu(index):
         return _run_to_cupy(job, backend, None)
 
 
@@ -177,7 +178,7 @@ def _run_on_torch_stream(job: Runnable, backend: Backend, index: int | None) -> 
     torch, cupy = _torch_with_cuda(), _library("cupy")
     current = cupy.cuda.runtime.getDevice()
     if index is not None and index != current:
-        with cupy.cuda.Device(index):
+        with on_gpu(index):
             return _run_on_torch_stream(job, backend, None)
 
     dtype = torch.int64 if job.layout.dtype is np.int64 else torch.int32
@@ -204,7 +205,7 @@ def _switched(stream: Any, shares_text: bool) -> Iterator[None]:
     if shares_text:
         stream.wait_event(previous.record())
     try:
-        with stream:
+        with on_stream(stream):
             yield
     finally:
         if shares_text:

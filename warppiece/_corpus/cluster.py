@@ -1,5 +1,6 @@
 """Writing parts on a Dask cluster. Dask schedules them, and redoes those of a worker that dies."""
 
+import asyncio
 import logging
 import os
 import pickle
@@ -22,6 +23,8 @@ from warppiece.implementations.threads import thread_count
 
 _LOOPBACK = "127.0.0.1"
 _MOST_TASKS_PER_WORKER = 4
+_GPUS = "CUDA_VISIBLE_DEVICES"
+_POLL_SECONDS = 0.005
 
 _loading = threading.Lock()
 
@@ -101,6 +104,24 @@ class _Worker(distributed.Worker):  # type: ignore[misc]
         super().__init__(*arguments, **options)
 
 
+class _Nanny(distributed.Nanny):  # type: ignore[misc]
+    """Its worker has its GPU from the start. Dask sets `env` only once the new process has
+    imported the user's script, which by then may have touched CUDA."""
+
+    def __init__(self, *arguments: Any, spawning: asyncio.Lock, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self._spawning = spawning
+
+    async def instantiate(self) -> Any:
+        async with self._spawning:  # a process inherits `os.environ`, which the nannies share
+            if _GPUS in self.env:
+                os.environ[_GPUS] = self.env[_GPUS]
+            starting = asyncio.ensure_future(super().instantiate())
+            while not (self.pid or starting.done()):
+                await asyncio.sleep(_POLL_SECONDS)
+        return await starting
+
+
 @contextmanager
 def local_cluster(workers: int) -> Iterator[Any]:
     """Processes that listen on loopback alone, share the cores, and take the GPUs in turn."""
@@ -111,18 +132,19 @@ def local_cluster(workers: int) -> Iterator[Any]:
     def worker(index: int) -> dict[str, Any]:
         environment = {"WARPPIECE_THREADS": str(cores)}
         if gpus:
-            environment["CUDA_VISIBLE_DEVICES"] = gpus[index % len(gpus)]
+            environment[_GPUS] = gpus[index % len(gpus)]
         tasks = min(max(cores // THREADS_PER_PART, 1), _MOST_TASKS_PER_WORKER)
         options = {
             "env": environment,
             "nthreads": tasks,
             "memory_limit": 0,
             "worker_class": _Worker,
+            "spawning": spawning,
         }
-        return {"cls": distributed.Nanny, "options": private | options | quiet}
+        return {"cls": _Nanny, "options": private | options | quiet}
 
     quiet = {"silence_logs": logging.ERROR}
-    before = os.environ.copy()
+    before, spawning = os.environ.copy(), asyncio.Lock()
     try:
         with distributed.SpecCluster(
             scheduler={"cls": distributed.Scheduler, "options": private | {"port": 0}},

@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from warppiece.implementations.arrays import Array, is_on_device, to_host
-from warppiece.implementations.gpu.cupy_runtime import why_cupy_cannot_run
+from warppiece.implementations.current import on_stream
+from warppiece.implementations.gpu.probe import why_cupy_cannot_run
 from warppiece.implementations.interface import Backend
 from warppiece.implementations.ragged import Ragged
 from warppiece.implementations.text import Text, ready_text
@@ -53,7 +54,7 @@ class _Gpu(Place):
         except IndexError:
             stream = cuda.Stream(non_blocking=True)
         try:
-            with stream:
+            with on_stream(stream):
                 yield self._sent(text, stream)
         finally:
             _idle_streams[self._device].append(stream)

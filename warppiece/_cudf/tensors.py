@@ -8,7 +8,7 @@ import numpy as np
 from warppiece._call.tensors import run_to_tensors
 from warppiece._cudf.windows import WindowJob
 from warppiece.implementations.arrays import Array, array_module, is_on_device
-from warppiece.implementations.gpu.cupy_runtime import why_cupy_cannot_run
+from warppiece.implementations.gpu.probe import why_cupy_cannot_run
 from warppiece.implementations.interface import Backend
 
 TENSOR_KINDS = ("cp", "np", "pt", "tf")

@@ -142,5 +142,6 @@ if __name__ == "__main__":
 
 def test_a_worker_has_its_gpu_before_it_imports_the_script(gpus, tmp_path):
     (tmp_path / "script.py").write_text(TOUCHES_CUDA_ON_IMPORT)
-    result = run_python(tmp_path / "script.py", *gpus)
+    path = os.pathsep.join([str(ROOT), *filter(None, [os.environ.get("PYTHONPATH")])])
+    result = run_python(tmp_path / "script.py", *gpus, env={"PYTHONPATH": path})
     assert result.stdout.split() == [*sorted([*gpus, gpus[0]]), "True"], result.stderr

@@ -15,7 +15,8 @@ from warppiece._loading import tokenizer_json, tokens
 from warppiece._loading.description import Description, Template
 from warppiece._loading.families import BERT, BERT_DECODER, GENERIC, UNNAMED, Family, choose_family
 from warppiece._loading.fields import Fields, first_with, read_json, shown
-from warppiece._loading.locate import HUB_KEYWORDS, Files, locate
+from warppiece._loading.hub import HUB_KEYWORDS
+from warppiece._loading.locate import Files, locate
 from warppiece._loading.vocab_txt import read_vocab_txt
 from warppiece.reference.vocabulary import AddedToken, TextRules, Vocabulary
 

@@ -7,8 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from warppiece._files import PathLike
-
-HUB_KEYWORDS = ("cache_dir", "force_download", "local_files_only", "revision", "token")
+from warppiece._loading.hub import fetch
 
 # Nothing else is ever downloaded or opened, so no code or pickle can be.
 _FILE_NAMES = {
@@ -39,16 +38,15 @@ def locate(name: PathLike, subfolder: str, hub_options: dict[str, Any]) -> Files
         raise ValueError("the model's name or path is empty")
     path = Path(os.path.expanduser(name))  # noqa: PTH111 (Path's raises for an unknown user)
     if path.is_dir():
-        folder = path / subfolder
+        files = _in_folder(path / subfolder)
     elif path.exists():
         if subfolder:
             raise NotADirectoryError(f"{name} is a file, so it has no subfolder {subfolder!r}")
         return _with_siblings(path)
     elif isinstance(name, str) and _could_be_on_hub(name):
-        folder = _download(name, subfolder, hub_options) / subfolder
+        files = _on_hub(name, subfolder, hub_options)
     else:
         raise FileNotFoundError(f"there is no file or folder {name}")
-    files = _in_folder(folder)
     if not (files.tokenizer_json or files.vocab_txt):
         raise FileNotFoundError(
             f"{Path(name, subfolder)} has neither tokenizer.json nor vocab.txt, so it holds no "
@@ -76,27 +74,9 @@ def _could_be_on_hub(name: str) -> bool:
     return bool(_HUB_NAME.fullmatch(name)) and not name.lower().endswith((".txt", ".json"))
 
 
-def _download(name: str, subfolder: str, options: dict[str, Any]) -> Path:
-    from huggingface_hub import snapshot_download
-    from huggingface_hub.utils.tqdm import tqdm
-
-    class NoProgressBar(tqdm):
-        """The hub would otherwise draw one on every load, even from its cache."""
-
-        monitor_interval = 0  # or tqdm leaves a thread running
-
-        def __init__(self, *args: Any, **keywords: Any) -> None:
-            super().__init__(*args, **keywords | {"disable": True})  # type: ignore[no-untyped-call]
-
-    # One snapshot and not six downloads: all files are of one revision, and a file that failed
-    # to arrive is never mistaken for one that the model does not have.
-    wanted = [Path(subfolder, file).as_posix() for file in _FILE_NAMES.values()]
-    try:
-        folder = snapshot_download(name, allow_patterns=wanted, tqdm_class=NoProgressBar, **options)
-    except Exception as error:  # the hub's HTTP library, and so its errors, vary by release
-        cause = " ".join(str(error.__cause__ or error).split())
-        raise OSError(
-            f"{name} is not a local file or folder, and could not be fetched from the Hugging "
-            f"Face hub or its cache: {cause}"
-        ) from error
-    return Path(folder)
+def _on_hub(name: str, subfolder: str, options: dict[str, Any]) -> Files:
+    tokenizer_json, vocab_txt, *settings = (
+        Path(subfolder, file).as_posix() for file in _FILE_NAMES.values()
+    )
+    folder = fetch(name, settings, [tokenizer_json, vocab_txt], options)
+    return Files() if folder is None else _in_folder(folder / subfolder)

@@ -90,19 +90,19 @@ class _Sources:
         """Whether tokenizer.json is obeyed, and not just a source of pieces and added tokens."""
 
     def describe(self, name: str) -> Description:
+        self._warn_of_doubts()
         added, roles, extras = self._tokens()
         ids = {token.content: id_ for token, id_ in added.items()}
-        model = self.json.section("model") if self.file_rules else Fields({}, "")
+        ruling = self.json if self.file_rules else Fields({}, "")
+        model = ruling.section("model")
         unknown = model.get("unk_token", str, None) or self._role(roles, "unk_token")
         vocabulary = Vocabulary(
             self.pieces,
             self._unknown_id(unknown),
             self._rules(),
             continuation_prefix=model.get("continuing_subword_prefix", str, "##"),
-            max_word_chars=model.get("max_input_chars_per_word", int, Vocabulary.max_word_chars),
+            max_word_chars=tokenizer_json.read_word_limit(ruling),
         )
-        if vocabulary.max_word_chars < 0:
-            raise model.wrong("max_input_chars_per_word", "0 or more")
         return Description(
             vocabulary=vocabulary,
             added_tokens=added,
@@ -119,6 +119,15 @@ class _Sources:
             decoder=tokenizer_json.read_decoder(self.json) if self.file_rules else BERT_DECODER,
             name_or_path=name,
         ).with_tokens_sought()
+
+    def _warn_of_doubts(self) -> None:
+        version = self.json.values.get("version")
+        if version not in (None, *tokenizer_json.VERSIONS):
+            warnings.warn(
+                f"{self.json.source} has the unknown version '{shown(version)}', and may be "
+                f"misread: this warppiece knows {' and '.join(tokenizer_json.VERSIONS)}",
+                stacklevel=_CALLER,
+            )
 
     def _tokens(self) -> tuple[dict[AddedToken, int], dict[str, str], tuple[str, ...]]:
         """Every added token with its id, the token in each role, and the other special ones."""

@@ -6,6 +6,10 @@ from warppiece._loading.description import Template
 from warppiece._loading.fields import Fields, is_unicode, shown
 from warppiece.implementations.ragged import Frame
 from warppiece.implementations.tables import MAX_ID
+from warppiece.reference.vocabulary import Vocabulary
+
+VERSIONS = ("1.0", "2.0")  # tokenizers writes the second from its release 1.0
+_NO_WORD_LIMIT = 2**31 - 1
 
 
 def require_id(fields: Fields, key: str) -> int:
@@ -59,6 +63,18 @@ def check_text_steps(file: Fields) -> None:
                 f"{file.source}: its {step} is {shown(kind or 'absent')}, but only {allowed[0]} is "
                 "supported"
             )
+    if file.section("piece_normalizer").values:
+        raise ValueError(f"{file.source} has a piece_normalizer, which is not supported")
+
+
+def read_word_limit(file: Fields) -> int:
+    """The most characters that a word may have. Version 2.0 spells "no limit" as null."""
+    model, key = file.section("model"), "max_input_chars_per_word"
+    unstated = _NO_WORD_LIMIT if file.values.get("version") == "2.0" else Vocabulary.max_word_chars
+    limit = model.get(key, int, unstated)
+    if limit < 0:
+        raise model.wrong(key, "0 or more")
+    return limit
 
 
 def read_normalizer(file: Fields) -> Fields:
@@ -130,6 +146,11 @@ def _spell_out(processor: Fields, key: str) -> list[tuple[Any, int]]:
         if "Sequence" in item:
             text = item.section("Sequence")
             places.append((text.require("id", str), text.require("type_id", int)))
+        elif "seq" in item:  # this spelling and the next are those of version 2.0
+            places.append((item.require("seq", str), item.get("type_id", int, 0)))
+        elif "ids" in item:
+            ids = item.sequence("ids")
+            places += [(require_id(ids, index), item.get("type_id", int, 0)) for index in ids]
         else:
             token = item.section("SpecialToken")
             entry = processor.section("special_tokens").section(token.require("id", str))

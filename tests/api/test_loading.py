@@ -53,7 +53,7 @@ def test_a_broken_link_to_settings_is_not_overlooked(tmp_path):
 
 def test_lower_casing_a_cased_vocabulary_by_default_warns(tmp_path):
     save(tmp_path, [*PIECES, *(f"Name{number}" for number in range(200))])
-    with pytest.warns(UserWarning, match="set do_lower_case") as caught:
+    with pytest.warns(UserWarning, match="set do_lower_case.*--no-lower-case") as caught:
         assert encode(tmp_path, "Hello") == ids("hello")
     assert caught[0].filename == __file__
     with pytest.warns(UserWarning, match="set do_lower_case"):
@@ -145,13 +145,18 @@ def test_unsupported_tokenizer_json(sections, message, tmp_path):
     [
         ({"tokenizer_config": {"tokenizer_class": "BertJapaneseTokenizer"}}, "BertJapanese"),
         ({"tokenizer_config": {"tokenizer_class": "TokenizersBackend"}}, "needs a tokenizer.json"),
+        ({"tokenizer_config": {"tokenizer_class": "AlbertTokenizer"}}, "AlbertTokenizer"),
+        ({"config": {"tokenizer_class": "RobertaTokenizer"}, "tokenizer": standard()}, "Roberta"),
+        ({"config": {"model_type": "albert"}}, "'albert' is not known to use BERT's"),
+        ({"config": {"model_type": "roberta"}}, "'roberta' is not known to use BERT's"),
         ({"config": {"model_type": "roformer"}}, "'roformer' is not known to use BERT's"),
         ({"config": {"model_type": "roformer"}, "tokenizer": standard()}, "'roformer' is not"),
         ({"config": {"model_type": "splinter"}, "tokenizer": standard()}, "'splinter' is not"),
     ],
 )
 def test_other_classes_are_refused_unless_bert_is_forced(files, message, tmp_path):
-    with pytest.raises(ValueError, match=message):
+    advice = "tokenizer_type='bert'.*--tokenizer-type bert"
+    with pytest.raises(ValueError, match=f"{message}.*{advice}"):
         load(save(tmp_path, PIECES, **files))
     assert encode(tmp_path, "hello", tokenizer_type="bert") == ids("hello")
 

@@ -203,7 +203,8 @@ class _Sources:
         if not stated and _is_cased(self.pieces):
             warnings.warn(
                 f"{self._vocabulary_file()} has capital letters, but text will be lower-cased, as "
-                "no tokenizer_config.json says otherwise: set do_lower_case",
+                "no tokenizer_config.json says otherwise: set do_lower_case (to the command, "
+                "--no-lower-case or --do-lower-case)",
                 stacklevel=_CALLER,
             )
         return _read_rules(True, self.keywords, self.config)

@@ -63,6 +63,11 @@ _FILE_RULED_TYPES = ("modernbert", "modernbert-decoder")
 # WordPiece too, but their classes split text or lay out rows in ways that the file does not show.
 _OTHER_WORDPIECE_TYPES = """bert-japanese cpmant funnel layoutlmv2 prophetnet roc_bert roformer
     splinter tapas"""
+# Many Chinese and Korean models are ALBERT or RoBERTa by their config, with BERT's tokenizer.
+_ADVICE = (
+    "if the model was trained with BERT's tokenizer all the same, pass tokenizer_type='bert' (to "
+    "the command, --tokenizer-type bert)"
+)
 
 
 def choose_family(keywords: Fields, config: Fields, model: Fields, has_json: bool) -> Family:
@@ -80,10 +85,12 @@ def choose_family(keywords: Fields, config: Fields, model: Fields, has_json: boo
             if family is None:
                 raise ValueError(
                     f"{file.source} names the tokenizer class {shown(name)}, which is not BERT's "
-                    "WordPiece and is not supported"
+                    f"WordPiece and is not supported; {_ADVICE}"
                 )
             if family is GENERIC and not has_json:
-                raise ValueError(f"{file.source} names {shown(name)}, which needs a tokenizer.json")
+                raise ValueError(
+                    f"{file.source} names {shown(name)}, which needs a tokenizer.json; {_ADVICE}"
+                )
             return family
     if model_type is None:
         return UNNAMED if has_json else BERT
@@ -91,6 +98,6 @@ def choose_family(keywords: Fields, config: Fields, model: Fields, has_json: boo
     if model_type not in _BY_MODEL_TYPE and not file_can_rule:
         raise ValueError(
             f"{model.source}: the model type '{shown(model_type)}' is not known to use BERT's "
-            "tokenizer; if it does, pass tokenizer_type='bert'"
+            f"tokenizer; {_ADVICE}"
         )
     return _BY_MODEL_TYPE.get(model_type, GENERIC)

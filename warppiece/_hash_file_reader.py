@@ -5,12 +5,20 @@ not a number is a ValueError. So is all the damage that cuDF did not look for.
 """
 
 import io
+import re
 
 from warppiece._files import PathLike, read_text
 from warppiece.reference.hash_file import ID_BITS, HashFile, check_bin, unpack_slot
 
 MAX_ENTRIES = 2**20
 """The most bins or slots that a file may declare: 16 times what cuDF could address."""
+
+# Three numbers and a bin. No vocabulary starts so, as a piece holds no space.
+_HASH_FILE_START = re.compile(r"(?:[ \t]*[0-9]+[ \t]*(?:\r\n?|\n)){3}[ \t]*[0-9]+[ \t]+[0-9]")
+
+
+def is_hash_file(text: str) -> bool:
+    return _HASH_FILE_START.match(text) is not None
 
 
 def read_hash_file(path: PathLike) -> HashFile:

@@ -5,6 +5,7 @@ import itertools
 from pathlib import Path
 
 from warppiece._files import PathLike, atomic_writer, read_text
+from warppiece._hash_file_reader import is_hash_file
 from warppiece.reference.hash_builder import (
     CUDF_SEED,
     MissingTokenError,
@@ -52,9 +53,12 @@ def hash_vocab(
 
 def _read_tokens(path: PathLike) -> dict[str, int]:
     """By cuDF's rules: lines are stripped, a blank one is a token, a repeat takes its last id."""
+    text = read_text(path)
+    if is_hash_file(text):
+        raise ValueError(f"{path} is a cuDF hash file already; expected a vocab.txt")
     tokens = {}
     # Not `splitlines`, which also breaks at U+2028 and others that vocabularies hold as tokens.
-    lines = io.StringIO(read_text(path), newline=None)
+    lines = io.StringIO(text, newline=None)
     # One line past the limit is enough for the builder to refuse the file.
     for token_id, line in enumerate(itertools.islice(lines, 2**ID_BITS + 1)):
         if "\0" in line:

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.cudf.support import CLS, ID, PIECES, SEP, UNK, bare_ids, lists, write_vocab
-from warppiece import SubwordTokenizer, hash_vocab, subword_tokenize
+from warppiece import SubwordTokenizer, Tokenizer, hash_vocab, subword_tokenize
 from warppiece._cudf import model
 
 BOTH = pytest.mark.parametrize(
@@ -61,6 +61,18 @@ def test_a_file_of_neither_kind(use, content, error, message, tmp_path):
     (tmp_path / "file").write_text(content)
     with pytest.raises(error, match=message):
         use(tmp_path / "file")
+
+
+def test_a_file_given_to_the_wrong_call_is_named_for_what_it_is(hash_file, tmp_path):
+    (tmp_path / "vocab.txt").write_bytes(hash_file.read_bytes())
+    for name in (hash_file, tmp_path):
+        with pytest.raises(ValueError, match=r"is a cuDF hash file, which only .*SubwordTokenizer"):
+            Tokenizer.from_pretrained(name)
+    with pytest.raises(ValueError, match="is a cuDF hash file already"):
+        hash_vocab(hash_file, tmp_path / "again.txt")
+    (tmp_path / "tokenizer.json").write_text('{"model": {"vocab": {"[UNK]": 0}}}')
+    with pytest.raises(ValueError, match=r"a tokenizer\.json is for warppiece\.Tokenizer"):
+        SubwordTokenizer(tmp_path / "tokenizer.json")
 
 
 @BOTH

@@ -1,14 +1,13 @@
 """Loading the `hash_file` argument, which is a cuDF hash file or a vocab.txt."""
 
 import os
-import re
 import time
 from dataclasses import dataclass
 from functools import lru_cache
 
 from warppiece._encoder import Encoder
 from warppiece._files import PathLike, read_text
-from warppiece._hash_file_reader import parse_hash_file
+from warppiece._hash_file_reader import is_hash_file, parse_hash_file
 from warppiece._loading.vocab_txt import parse_vocab_txt
 from warppiece.implementations.ragged import Frame
 from warppiece.implementations.registry import AUTO, choose_backend
@@ -18,8 +17,6 @@ from warppiece.reference.vocabulary import AddedToken, Pieces, TextRules, Vocabu
 CACHED_MODELS = 8
 
 _SPECIAL_NAMES = ("[BOS]", "[EOS]", "[UNK]", "[SEP]", "[PAD]", "[CLS]", "[MASK]")
-# Three numbers and a bin. No vocabulary starts so, as a piece holds no space.
-_HASH_FILE_START = re.compile(r"(?:[ \t]*[0-9]+[ \t]*(?:\r\n?|\n)){3}[ \t]*[0-9]+[ \t]+[0-9]")
 _TIMESTAMP_TICK = 0.02
 
 
@@ -77,7 +74,7 @@ def _read_pieces(path: PathLike) -> HashFile | dict[str, int]:
         text = read_text(path)
     except OSError as error:
         raise RuntimeError(str(error)) from error
-    if _HASH_FILE_START.match(text):
+    if is_hash_file(text):
         return parse_hash_file(text, str(path))
     if "[UNK]" in text:
         pieces = parse_vocab_txt(text, path)
@@ -86,7 +83,9 @@ def _read_pieces(path: PathLike) -> HashFile | dict[str, int]:
     try:
         return parse_hash_file(text, str(path))
     except (RuntimeError, ValueError) as error:
-        raise type(error)(f"{error}; nor is it a vocab.txt, as no line is [UNK]") from None
+        is_json = text.lstrip().startswith("{")
+        hint = "; a tokenizer.json is for warppiece.Tokenizer.from_pretrained" if is_json else ""
+        raise type(error)(f"{error}; nor is it a vocab.txt, as no line is [UNK]{hint}") from None
 
 
 def _special_tokens(pieces: Pieces, lowercase: bool) -> dict[AddedToken, int]:

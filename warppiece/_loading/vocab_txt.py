@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from warppiece._files import PathLike, read_text
+from warppiece._hash_file_reader import is_hash_file
 from warppiece.implementations.tables import MAX_ID
 
 # What Hugging Face trims. `str.rstrip()` would take U+001C to U+001F as well.
@@ -12,7 +13,13 @@ _WHITESPACE = "\t\n\v\f\r \x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".joi
 
 
 def read_vocab_txt(path: Path) -> dict[str, int]:
-    return parse_vocab_txt(read_text(path), path)
+    text = read_text(path)
+    if is_hash_file(text):
+        raise ValueError(
+            f"{path} is a cuDF hash file, which only warppiece.SubwordTokenizer and "
+            "subword_tokenize take: give the vocab.txt that it was made from, or the model's name"
+        )
+    return parse_vocab_txt(text, path)
 
 
 def parse_vocab_txt(text: str, path: PathLike) -> dict[str, int]:

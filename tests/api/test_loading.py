@@ -3,6 +3,7 @@
 import gzip
 import json
 import re
+from contextlib import nullcontext
 from pathlib import Path
 
 import huggingface_hub
@@ -80,7 +81,9 @@ def test_a_keyword_that_hugging_face_would_ignore_warns(tmp_path):
 )
 def test_files_load_however_they_were_saved(name, text, newline, encoding, tmp_path):
     (tmp_path / name).write_text(text, encoding=encoding, newline=newline)
-    assert load(tmp_path).vocabulary.pieces == IDS
+    marked = (name, encoding) == ("vocab.txt", "utf-8-sig")
+    with pytest.warns(UserWarning, match="byte-order mark") if marked else nullcontext():
+        assert load(tmp_path).vocabulary.pieces == IDS
 
 
 @pytest.mark.parametrize(

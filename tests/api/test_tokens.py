@@ -72,6 +72,16 @@ def test_add_tokens(unchanged, calls, first_special, use_theirs):
     assert behaviour(ours, texts) == behaviour(theirs, texts)
 
 
+def test_a_byte_order_mark_warns_as_hugging_face_then_gives_other_ids(tmp_path):
+    save(tmp_path, ["\ufeff[PAD]", *PIECES[1:]], config={"model_type": "bert"})
+    with pytest.warns(UserWarning, match=r"byte-order mark.*first token, '\[PAD\]'"):
+        both = load_both(tmp_path)
+    for tokenizer in both:
+        tokenizer.add_tokens("<new>")
+    ours, theirs = ((t.pad_token_id, t.convert_tokens_to_ids("<new>")) for t in both)
+    assert (ours, theirs) == ((0, len(PIECES)), (len(PIECES), len(PIECES) + 1))
+
+
 def test_known_differences(both):
     for tokenizer in both:
         tokenizer.add_tokens(added_token_class(tokenizer)("<m>", lstrip=True))

@@ -17,7 +17,7 @@ from warppiece._loading.families import BERT, BERT_DECODER, GENERIC, UNNAMED, Fa
 from warppiece._loading.fields import Fields, first_with, read_json, shown
 from warppiece._loading.hub import HUB_KEYWORDS
 from warppiece._loading.locate import Files, locate
-from warppiece._loading.vocab_txt import read_vocab_txt
+from warppiece._loading.vocab_txt import has_utf8_mark, read_vocab_txt
 from warppiece.reference.vocabulary import AddedToken, TextRules, Vocabulary
 
 _RULE_KEYS = ("do_lower_case", "strip_accents", "tokenize_chinese_chars")
@@ -126,6 +126,14 @@ class _Sources:
             warnings.warn(
                 f"{self.json.source} has the unknown version '{shown(version)}', and may be "
                 f"misread: this warppiece knows {' and '.join(tokenizer_json.VERSIONS)}",
+                stacklevel=_CALLER,
+            )
+        vocab = None if self.files.tokenizer_json else self.files.vocab_txt
+        if vocab and has_utf8_mark(vocab):
+            warnings.warn(
+                f"{vocab} begins with a byte-order mark, which is dropped here. Hugging Face takes "
+                f"it for part of the first token, '{shown(next(iter(self.pieces)))}', and so may "
+                "give that token and added tokens other ids: save the file without the mark",
                 stacklevel=_CALLER,
             )
 

@@ -1,5 +1,6 @@
 """Reading a vocab.txt: a piece a line, whose id is the line's number from 0."""
 
+import codecs
 from pathlib import Path
 
 from warppiece._files import PathLike, read_text
@@ -20,6 +21,13 @@ def read_vocab_txt(path: Path) -> dict[str, int]:
             "subword_tokenize take: give the vocab.txt that it was made from, or the model's name"
         )
     return parse_vocab_txt(text, path)
+
+
+def has_utf8_mark(path: Path) -> bool:
+    if not path.is_file():  # a pipe cannot be read again
+        return False
+    with path.open("rb") as file:
+        return file.read(len(codecs.BOM_UTF8)) == codecs.BOM_UTF8
 
 
 def parse_vocab_txt(text: str, path: PathLike) -> dict[str, int]:

@@ -92,6 +92,22 @@ def test_an_unknown_backend(use, hash_file):
         use(hash_file, backend="gpu")
 
 
+@pytest.mark.parametrize("hashed", [False, True], ids=["vocab.txt", "hash file"])
+def test_lower_casing_a_cased_vocabulary_by_default_warns(hashed, tmp_path):
+    names = [first + second for first in "ABCDEFGHIJK" for second in "abcdefghijk"]
+    path = write_vocab(tmp_path / "vocab.txt", PIECES + names)
+    if hashed:
+        hash_vocab(path, path := tmp_path / "hash.txt")
+    with pytest.warns(UserWarning, match="capital letters.*set do_lower_case$") as by_class:
+        assert bare_ids(SubwordTokenizer(path, backend="reference"), ["A"]) == [[ID["a"]]]
+    with pytest.warns(UserWarning, match="capital letters.*set do_lower$") as by_function:
+        assert first_id(path, "A") == ID["a"]
+    assert by_class[0].filename == by_function[0].filename == __file__
+    for choice, piece in ((True, "a"), (False, "A")):
+        assert bare_ids(SubwordTokenizer(path, choice, backend="reference"), ["A"]) == [[ID[piece]]]
+        assert first_id(path, "A", do_lower=choice) == ID[piece]
+
+
 def test_a_vocabulary_needs_cls_and_sep_only_to_add_them(tmp_path):
     path = write_vocab(tmp_path / "vocab.txt", ["[UNK]", "[CLS]", "a"])
     tokenizer = SubwordTokenizer(path, backend="reference")

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from warppiece._cudf.model import cached_model, load_model
+from warppiece._cudf.model import Model, cached_model, load_model
 from warppiece._cudf.rows import as_rows
 from warppiece._cudf.tensors import TENSOR_KINDS, run_to_kind
 from warppiece._cudf.windows import WindowJob
@@ -22,14 +22,25 @@ from warppiece.implementations.text import Text
 _MOST_CELLS = 2**31 - 1
 
 
+class _Unstated(int):
+    """cuDF's default of True, told apart from a True that the caller chose."""
+
+    def __repr__(self) -> str:
+        return "True"
+
+
+_UNSTATED: Any = _Unstated(True)
+
+
 class SubwordTokenizer:
     """cuDF's class of this name. `hash_file` is a cuDF hash file or a vocab.txt."""
 
     def __init__(
-        self, hash_file: PathLike, do_lower_case: bool = True, *, backend: str = AUTO
+        self, hash_file: PathLike, do_lower_case: bool = _UNSTATED, *, backend: str = AUTO
     ) -> None:
         self._model = load_model(hash_file, bool(do_lower_case), backend)
         self._do_lower_case = bool(do_lower_case)
+        _check_case(self._model, hash_file, "do_lower_case", do_lower_case)
 
     @property
     def backend(self) -> str:
@@ -95,7 +106,7 @@ def subword_tokenize(
     hash_file: PathLike,
     max_length: int = 64,
     stride: int = 48,
-    do_lower: bool = True,
+    do_lower: bool = _UNSTATED,
     do_truncate: bool = False,
     max_rows_tensor: int = 500,
     *,
@@ -108,6 +119,7 @@ def subword_tokenize(
     `max_rows_tensor` is ignored.
     """
     model = cached_model(hash_file, bool(do_lower), backend)
+    _check_case(model, hash_file, "do_lower", do_lower)
     length, step = _integer("max_length", max_length), _integer("stride", stride)
     if step > length:
         raise RuntimeError(f"stride, {step}, must not exceed max_length, {length}")
@@ -122,6 +134,15 @@ def subword_tokenize(
     packed = job.run(chosen)
     ids, mask, metadata = (packed.buffer[s.start : s.stop] for s in packed.plan.sections)
     return ids, mask, metadata
+
+
+def _check_case(model: Model, path: PathLike, keyword: str, lowercase: bool) -> None:
+    if lowercase is _UNSTATED and model.is_cased:
+        warnings.warn(
+            f"{path} has capital letters, but text will be lower-cased, as that is the default: "
+            f"set {keyword}",
+            stacklevel=3,
+        )
 
 
 def _check_untruncated(add_special_tokens: bool) -> None:

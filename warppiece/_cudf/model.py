@@ -4,11 +4,13 @@ import os
 import time
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import product
+from string import ascii_lowercase, ascii_uppercase
 
 from warppiece._encoder import Encoder
 from warppiece._files import PathLike, read_text
 from warppiece._hash_file_reader import is_hash_file, parse_hash_file
-from warppiece._loading.vocab_txt import parse_vocab_txt
+from warppiece._loading.vocab_txt import is_cased, parse_vocab_txt
 from warppiece.implementations.ragged import Frame
 from warppiece.implementations.registry import AUTO, choose_backend
 from warppiece.reference.hash_file import HashFile
@@ -25,6 +27,7 @@ class Model:
     encoder: Encoder
     frame: Frame | None
     """None for a vocab.txt that lacks [CLS] or [SEP]."""
+    is_cased: bool = False
 
 
 def load_model(path: PathLike, lowercase: bool, backend: str) -> Model:
@@ -41,7 +44,7 @@ def load_model(path: PathLike, lowercase: bool, backend: str) -> Model:
             frame = Frame(pieces["[CLS]"], pieces["[SEP]"])
     rules = TextRules(strip_accents=lowercase, lowercase=lowercase)
     vocabulary = Vocabulary(pieces, unknown_id, rules, _special_tokens(pieces, lowercase))
-    return Model(Encoder(vocabulary, backend, hash_seed=0), frame)
+    return Model(Encoder(vocabulary, backend, hash_seed=0), frame, _is_cased(pieces))
 
 
 def cached_model(path: PathLike, lowercase: bool, backend: str) -> Model:
@@ -86,6 +89,14 @@ def _read_pieces(path: PathLike) -> HashFile | dict[str, int]:
         is_json = text.lstrip().startswith("{")
         hint = "; a tokenizer.json is for warppiece.Tokenizer.from_pretrained" if is_json else ""
         raise type(error)(f"{error}; nor is it a vocab.txt, as no line is [UNK]{hint}") from None
+
+
+def _is_cased(pieces: HashFile | dict[str, int]) -> bool:
+    if not isinstance(pieces, HashFile):
+        return is_cased(pieces)
+    # A hash file cannot list its pieces, so it is asked for short ones, such as "It".
+    pairs = map("".join, product(ascii_uppercase, ascii_lowercase))
+    return sum(pieces.get(pair) is not None for pair in pairs) > 100
 
 
 def _special_tokens(pieces: Pieces, lowercase: bool) -> dict[AddedToken, int]:

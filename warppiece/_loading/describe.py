@@ -17,7 +17,7 @@ from warppiece._loading.families import BERT, BERT_DECODER, GENERIC, UNNAMED, Fa
 from warppiece._loading.fields import Fields, first_with, read_json, shown
 from warppiece._loading.hub import HUB_KEYWORDS
 from warppiece._loading.locate import Files, locate
-from warppiece._loading.vocab_txt import has_utf8_mark, read_vocab_txt
+from warppiece._loading.vocab_txt import has_utf8_mark, is_cased, read_vocab_txt
 from warppiece.reference.vocabulary import AddedToken, TextRules, Vocabulary
 
 _RULE_KEYS = ("do_lower_case", "strip_accents", "tokenize_chinese_chars")
@@ -208,7 +208,7 @@ class _Sources:
                 warnings.warn(message, stacklevel=_CALLER)
             return rules
         stated = self._layer("do_lower_case").values.get("do_lower_case") is not None
-        if not stated and _is_cased(self.pieces):
+        if not stated and is_cased(self.pieces):
             warnings.warn(
                 f"{self._vocabulary_file()} has capital letters, but text will be lower-cased, as "
                 "no tokenizer_config.json says otherwise: set do_lower_case (to the command, "
@@ -265,8 +265,3 @@ def _read_rules(clean_text: bool, *layers: Fields) -> TextRules:
         strip_accents=lowercase if strip_accents is None else strip_accents,
         lowercase=lowercase,
     )
-
-
-def _is_cased(pieces: dict[str, int]) -> bool:
-    """Whether capitalised words are a real share of the pieces, as in cased BERT."""
-    return sum(map(str.istitle, pieces)) > max(100, len(pieces) // 20)

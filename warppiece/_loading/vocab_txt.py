@@ -45,3 +45,8 @@ def parse_vocab_txt(text: str, path: PathLike) -> dict[str, int]:
     if text.count("\n") > MAX_ID:
         raise ValueError(f"{path}, line {MAX_ID + 2}: ids must not pass {MAX_ID:,}")
     return {line.rstrip(_WHITESPACE): index for index, line in enumerate(text.split("\n"))}
+
+
+def is_cased(pieces: dict[str, int]) -> bool:
+    """Whether capitalised words are a real share of the pieces, as in cased BERT."""
+    return sum(map(str.istitle, pieces)) > max(100, len(pieces) // 20)

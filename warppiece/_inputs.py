@@ -51,6 +51,8 @@ def _from_column(column: Any) -> Text:
         return _from_arrow(column)
     if isinstance(column, Sequence):
         return _from_strings(list(column))
+    if hasattr(column, "to_arrow"):  # as a cuDF Series has
+        return _from_arrow(column.to_arrow())
     raise TypeError(f"expected {_KINDS}, not {type(column).__name__}")
 
 

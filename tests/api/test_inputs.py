@@ -1,5 +1,6 @@
 from collections import UserList
 from itertools import pairwise
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -177,3 +178,9 @@ for column in (pandas.Series(["a", None, "bc"]), polars.Series(["a", None, "bc"]
 """
     result = run_python("-c", script)
     assert (result.stdout, result.stderr) == ("[0 1 1 3]\n" * 2, "")
+
+
+def test_a_column_with_to_arrow_is_a_batch(tokenizer):
+    column = SimpleNamespace(to_arrow=lambda: arrow(["hello", None]), shape=(2,))
+    assert tokenizer.encode_ragged(column).to_lists() == [[2, 5, 3], [2, 3]]
+    assert tokenizer(column, column)["input_ids"] == [[2, 5, 3, 5, 3], [2, 3, 3]]

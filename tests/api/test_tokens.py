@@ -170,6 +170,17 @@ def test_a_setting_does_not_build_the_tables_again(both):
     assert ours._state.encoder is encoder
 
 
+def test_the_extra_special_tokens_are_a_copy_that_can_be_changed_and_given_back(both):
+    for tokenizer in both:
+        tokenizer.add_special_tokens({"extra_special_tokens": ["<o>"]})
+        extras = tokenizer.extra_special_tokens
+        extras.append("<p>")
+        assert tokenizer.extra_special_tokens == ["<o>"]
+        tokenizer.add_special_tokens({"extra_special_tokens": extras})
+        assert tokenizer.extra_special_tokens == ["<o>", "<p>"]
+    assert behaviour(both[0]) == behaviour(both[1])
+
+
 def test_the_lists_can_be_assigned_but_not_changed_in_place(both):
     ours = both[0]
     with pytest.raises(TypeError, match="assign a new list"):

@@ -146,7 +146,7 @@ class Attributes:
     padding_side = _Setting[str](_side, str)
     truncation_side = _Setting[str](_side, str)
     model_input_names = _Setting[list[str]](_input_names, _FixedList)
-    extra_special_tokens = _Setting[list[str]](_strings, _FixedList)
+    extra_special_tokens = _Setting[list[str]](_strings, list)  # a copy in Hugging Face too
     clean_up_tokenization_spaces = _Setting[bool](_flag, bool)
     split_special_tokens = _Setting[bool](_flag, bool)
     name_or_path = _Setting[str](lambda _, value: os.fsdecode(value), str)

@@ -8,6 +8,7 @@ import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from transformers import DataCollatorWithPadding
 
 from tests.api.test_against_transformers import config
 from tests.api.tiny import PIECES, save
@@ -98,6 +99,39 @@ def test_pad(both, rows, names, label, make, shape, options, limit):
 def test_other_values(both, examples):
     ours, theirs = (t.pad(copy.deepcopy(examples), return_tensors="pt") for t in both)
     assert comparable(ours) == comparable(theirs)
+
+
+@pytest.mark.parametrize("kind", [None, "np", "pt"])
+@pytest.mark.parametrize("texts", ["hello", ["hello", "x x", ""]], ids=["(1, n)", "(choices, n)"])
+def test_samples_of_two_dimensions_are_stacked(both, texts, kind):
+    options = {"padding": "max_length", "max_length": 5, "return_tensors": kind}
+    sample = dict(both[1]([texts] if isinstance(texts, str) else texts, **options))
+    ours, theirs = (t.pad([sample, sample]) for t in both)
+    assert sorted(comparable(ours)) == sorted(comparable(theirs))
+    ours, theirs = (DataCollatorWithPadding(t)([sample | {"label": 1}] * 2) for t in both)
+    assert sorted(comparable(ours)) == sorted(comparable(theirs))
+    assert ours["input_ids"].shape == (2, len(sample["input_ids"]), 5)
+
+
+def test_masks_of_two_dimensions_are_stacked_while_the_ids_are_padded(both):
+    examples = [
+        {"input_ids": torch.tensor(row), "attention_mask": torch.eye(3).long()} for row in ROWS
+    ]
+    ours, theirs = (comparable(t.pad(examples)) for t in both)
+    assert ours == theirs
+
+
+@pytest.mark.parametrize(
+    ("samples", "options"),
+    [
+        ([[[2, 5, 3]], [[2, 3]]], {}),
+        ([[[2, 3]], [[2, 3], [2, 3]]], {}),
+        ([[[2, 3]], [[2, 3]]], {"padding": "max_length", "max_length": 4}),
+    ],
+)
+def test_samples_of_two_dimensions_cannot_be_padded(tokenizer, samples, options):
+    with pytest.raises(ValueError, match="can stack them but not pad them"):
+        tokenizer.pad({"input_ids": samples}, **options)
 
 
 def test_a_column_of_strings_can_be_an_array_but_not_a_tensor(both):

@@ -82,6 +82,8 @@ def _kind_of(rows: Any) -> str | None:
     first = rows[0]
     if isinstance(first, list | tuple):
         first = next((row[0] for row in rows if len(row)), 0)
+    while isinstance(first, list | tuple):
+        first = first[0] if first else 0
     if isinstance(first, int):
         return None
     for kind_of_value in type(first).__mro__:
@@ -123,7 +125,14 @@ def _pad_id(state: State) -> int:
 def _fill(name: str, column: Any, value: int, missing: list[int], side: str) -> list[list[int]]:
     rows = [row if isinstance(row, list) else as_lists(row) for row in column]
     if any(row and isinstance(row[0], list) for row in rows):
-        raise ValueError(f"pad() supports only one dimension in each row of {name!r}")
+        # Hugging Face stacks these. It leaves such a mask alone even where the ids are padded.
+        if len({(len(row), *map(len, row)) for row in rows}) > 1 or (any(missing) and name != MASK):
+            raise ValueError(
+                f"the samples of {name!r} have more than one dimension, so pad() can stack them "
+                "but not pad them: encode them to one shape, as with padding='max_length', and "
+                "give pad() no length"
+            )
+        return rows
     if side == "left":
         return [[value] * count + row for row, count in zip(rows, missing, strict=True)]
     return [row + [value] * count for row, count in zip(rows, missing, strict=True)]

@@ -7,7 +7,9 @@ from typing import Any
 import transformers
 
 from warppiece._call import BatchEncoding
+from warppiece._call.options import ONLY_FIRST, ONLY_SECOND
 from warppiece._files import PathLike
+from warppiece._methods.saving import save_vocab_txt
 from warppiece._tokenizer import Tokenizer
 
 _ABOUT_WEIGHTS = ("max_shard_size", "safe_serialization")
@@ -38,8 +40,11 @@ class TransformersTokenizer(Tokenizer, transformers.PreTrainedTokenizerBase):  #
         try:
             return _as_theirs(super().__call__(text, text_pair, **options))
         except ValueError as error:
-            if "cannot be cut to fit" not in str(error):
+            if options.get("truncation") not in (ONLY_FIRST, ONLY_SECOND):
                 raise
+            # Both texts can always be cut to fit, so any other mistake raises again here.
+            options["truncation"] = True
+            super().__call__(text, text_pair, **options)
             # The zero-shot pipeline looks for "too short", and then goes on with no truncation.
             raise ValueError(f"{error}, so the text to be cut is too short") from None
 
@@ -50,6 +55,12 @@ class TransformersTokenizer(Tokenizer, transformers.PreTrainedTokenizerBase):  #
         """Pipelines and `push_to_hub` give a tokenizer the options that are meant for its model."""
         ours = {name: value for name, value in options.items() if name not in _ABOUT_WEIGHTS}
         return super().save_pretrained(save_directory, **ours)
+
+    def save_vocabulary(
+        self, save_directory: PathLike, filename_prefix: str | None = None
+    ) -> tuple[str, ...]:
+        """Write vocab.txt, which holds no added tokens, and return its path."""
+        return (save_vocab_txt(self._state.description.pieces, save_directory, filename_prefix),)
 
     @property
     def added_tokens_decoder(self) -> dict[int, Any]:

@@ -1,5 +1,6 @@
 """`as_transformers()`, in the hands of Hugging Face's libraries, with tiny random models."""
 
+import inspect
 import pickle
 
 import pytest
@@ -7,7 +8,7 @@ import torch
 import transformers
 
 from tests.api.test_against_transformers import FOLDERS, config
-from tests.api.tiny import PIECES, save
+from tests.api.tiny import IDS, PIECES, model, save, tokenizer_json
 from tests.api.twins import behaviour, load_both
 from warppiece import Tokenizer
 
@@ -64,6 +65,42 @@ def test_it_is_a_copy_that_can_be_changed_and_saved(tokenizer, tmp_path):
     assert behaviour(tokenizer) == before
     adapter.save_pretrained(tmp_path)
     assert behaviour(transformers.AutoTokenizer.from_pretrained(tmp_path)) == behaviour(adapter)
+
+
+@pytest.mark.parametrize("pieces", [PIECES, [*PIECES, "hello", ""]], ids=["plain", "with a gap"])
+def test_save_vocabulary_writes_a_vocab_txt_with_the_same_ids(pieces, tmp_path):
+    adapter = Tokenizer.from_pretrained(save(tmp_path, pieces)).as_transformers()
+    adapter.add_tokens("<new>")
+    folder = tmp_path / "saved"
+    assert adapter.save_vocabulary(folder, "my") == (str(folder / "my-vocab.txt"),)
+    assert adapter.save_vocabulary(folder) == (str(folder / "vocab.txt"),)
+    expected = {piece: id_ for id_, piece in enumerate(pieces)}
+    assert transformers.BertTokenizer.from_pretrained(folder).get_vocab() == expected
+
+
+@pytest.mark.parametrize("more", [{"y": 5}, {"y\nz": 22}, {"y ": 22}])
+def test_save_vocabulary_refuses_what_a_vocab_txt_cannot_hold(more, tmp_path):
+    save(tmp_path, tokenizer=tokenizer_json(model=model(vocab=IDS | more)))
+    with pytest.raises(ValueError, match="cannot hold the piece 'y"):
+        Tokenizer.from_pretrained(tmp_path).as_transformers().save_vocabulary(tmp_path)
+
+
+def test_no_public_method_is_left_abstract(both):
+    ours, base = type(both[0]), transformers.PreTrainedTokenizerBase
+    inherited = [
+        method
+        for name, method in inspect.getmembers(base, inspect.isfunction)
+        if not name.startswith("_") and getattr(ours, name) is method
+    ]
+    assert [m for m in inherited if "NotImplementedError" in m.__code__.co_names] == []
+
+
+def test_only_a_text_that_cannot_be_cut_is_called_too_short(both):
+    with pytest.raises(ValueError, match=r"cannot be cut to fit.*too short"):
+        both[0]("x", "x x x", truncation="only_first", max_length=5)
+    with pytest.raises(ValueError, match="max_length") as raised:
+        both[0]("x", "x x x", truncation="only_first", max_length=1)
+    assert "too short" not in str(raised.value)
 
 
 @pytest.mark.parametrize(

@@ -1,10 +1,11 @@
-"""Reading a vocab.txt: a piece a line, whose id is the line's number from 0."""
+"""The vocab.txt format: a piece a line, whose id is the line's number from 0."""
 
 import codecs
 from pathlib import Path
 
 from warppiece._files import PathLike, read_text
 from warppiece._hash_file_reader import is_hash_file
+from warppiece._loading.fields import shown
 from warppiece.implementations.tables import MAX_ID
 
 # What Hugging Face trims. `str.rstrip()` would take U+001C to U+001F as well.
@@ -45,6 +46,19 @@ def parse_vocab_txt(text: str, path: PathLike) -> dict[str, int]:
     if text.count("\n") > MAX_ID:
         raise ValueError(f"{path}, line {MAX_ID + 2}: ids must not pass {MAX_ID:,}")
     return {line.rstrip(_WHITESPACE): index for index, line in enumerate(text.split("\n"))}
+
+
+def format_vocab_txt(pieces: dict[str, int]) -> str:
+    lines: list[str] = []
+    for piece in sorted(pieces, key=pieces.__getitem__):
+        if pieces[piece] < len(lines) or "\n" in piece or piece != piece.rstrip(_WHITESPACE):
+            raise ValueError(
+                f"a vocab.txt cannot hold the piece '{shown(piece)}', which shares its id, has a "
+                "line break or ends in a space: use save_pretrained"
+            )
+        # A repeated line takes its last id, so repeats fill a gap in the ids.
+        lines += [piece] * (pieces[piece] + 1 - len(lines))
+    return "\n".join(lines) + "\n"
 
 
 def is_cased(pieces: dict[str, int]) -> bool:

@@ -12,6 +12,7 @@ from warppiece._loading import Description
 from warppiece._loading.describe import FORMAT_KEY, FORMAT_VERSION
 from warppiece._loading.families import BERT, DISTILBERT, GENERIC, MPNET, Family
 from warppiece._loading.tokens import assign_ids
+from warppiece._loading.vocab_txt import format_vocab_txt
 from warppiece._methods.attributes import UNLIMITED
 from warppiece._methods.state import State
 from warppiece.reference.vocabulary import Vocabulary
@@ -25,16 +26,29 @@ def save(state: State, folder: PathLike, prefix: str | None) -> tuple[str, ...]:
         "tokenizer_config.json": _config(state.description, _family(state)),
         "tokenizer.json": _tokenizer_json(state),
     }
-    if Path(folder).exists() and not Path(folder).is_dir():
-        raise NotADirectoryError(f"{folder} is a file, but a tokenizer is saved as a folder")
-    Path(folder).mkdir(parents=True, exist_ok=True)
-    paths = [Path(folder, f"{prefix}-{name}" if prefix else name) for name in files]
+    paths = [_place(folder, prefix, name) for name in files]
     with ExitStack() as stack:  # neither file takes its place until both are written
         for path, content in zip(paths, files.values(), strict=True):
             file = stack.enter_context(atomic_writer(path))
             file.write(json.dumps(content, indent=2, ensure_ascii=False).encode() + b"\n")
             file.flush()
     return tuple(map(str, paths))
+
+
+def save_vocab_txt(pieces: dict[str, int], folder: PathLike, prefix: str | None) -> str:
+    text = format_vocab_txt(pieces)
+    path = _place(folder, prefix, "vocab.txt")
+    with atomic_writer(path) as file:
+        file.write(text.encode())
+    return str(path)
+
+
+def _place(folder: PathLike, prefix: str | None, name: str) -> Path:
+    """Where a file goes, in a folder that is made if need be."""
+    if Path(folder).exists() and not Path(folder).is_dir():
+        raise NotADirectoryError(f"{folder} is a file, but a tokenizer is saved as a folder")
+    Path(folder).mkdir(parents=True, exist_ok=True)
+    return Path(folder, f"{prefix}-{name}" if prefix else name)
 
 
 def _warn_of_changes(description: Description) -> None:

@@ -11,7 +11,8 @@ import numpy as np
 
 from warppiece._corpus.reading.content import BrokenStreamError
 
-_LAST_BREAK = re.compile(rb".*[\r\n]", re.DOTALL)  # it searches from the end
+_WINDOW_BYTES = 1 << 18
+"""Quotes are listed for so many bytes at a time, since a huge cell may be full of them."""
 _ADVICE = "pass --no-quotes if quotes are just text in this file"
 
 
@@ -37,6 +38,8 @@ class Syntax:
         """Where the last whole record ends."""
         # A last CR may be half of a CRLF.
         size = len(data) - (data.endswith(b"\r") and not is_last)
+        if not is_last and not _last_break(data, 0, size):
+            return 0
         if self.quotes and not is_last and (end := self._cut_by_parity(data, size)) is not None:
             return end
         start, quote = 0, -1
@@ -57,15 +60,22 @@ class Syntax:
     def _cut_by_parity(self, data: bytes, size: int) -> int | None:
         """Faster, and without the GIL, if quotes only open and close cells in turn."""
         array = np.frombuffer(data, np.uint8, size)
-        quotes = np.flatnonzero(array == ord('"'))
-        # At either end of the data, a quote is its own neighbour.
-        outside = np.concatenate((quotes[0::2] - 1, quotes[1::2] + 1))
-        if not self._beside_quote[array.take(outside, mode="clip")].all():
-            return None
-        end = _last_break(data, 0, size)
-        while (before := int(np.searchsorted(quotes, end))) % 2:
-            end = _last_break(data, 0, int(quotes[before - 1]))
-        return end
+        windows, is_open = [], 0
+        for start in range(0, size, _WINDOW_BYTES):
+            windows.append((start, min(start + _WINDOW_BYTES, size), is_open))
+            quotes = np.flatnonzero(array[start : start + _WINDOW_BYTES] == ord('"')) + start
+            # At either end of the data, a quote is its own neighbour.
+            outside = np.concatenate((quotes[is_open::2] - 1, quotes[1 - is_open :: 2] + 1))
+            if not self._beside_quote[array.take(outside, mode="clip")].all():
+                return None
+            is_open = (is_open + len(quotes)) % 2
+        for start, stop, is_open in reversed(windows):
+            window = array[start:stop]
+            breaks = np.flatnonzero((window == ord("\n")) | (window == ord("\r")))
+            quotes_before = np.searchsorted(np.flatnonzero(window == ord('"')), breaks)
+            if len(ends := breaks[quotes_before % 2 == is_open]):
+                return start + int(ends[-1]) + 1
+        return 0
 
     def records(self, data: bytes, start: int = 0) -> Iterator[tuple[int, int, list[bytes]]]:
         """The start, end and cells of each record, none for a blank line. Slow, and lenient."""
@@ -83,8 +93,8 @@ class Syntax:
 
 def _last_break(data: bytes, start: int, stop: int) -> int:
     """The place after the last CR or LF in a range, or else its start."""
-    found = _LAST_BREAK.match(data, start, stop)
-    return found.end() if found else start
+    after_lf = max(data.rfind(b"\n", start, stop) + 1, start)
+    return max(data.rfind(b"\r", after_lf, stop) + 1, after_lf)
 
 
 def _end(pattern: re.Pattern[bytes], data: bytes, start: int, stop: int) -> int:

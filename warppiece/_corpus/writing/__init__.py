@@ -9,7 +9,7 @@ from typing import Any
 
 from warppiece._corpus.extras import require
 from warppiece._corpus.provenance import Record
-from warppiece._corpus.writing import npy, staging
+from warppiece._corpus.writing import claims, npy, staging
 from warppiece._corpus.writing.json_lines import JsonLinesSink
 from warppiece._corpus.writing.sink import Sink
 from warppiece.implementations.packing.layout import IDS
@@ -53,6 +53,17 @@ def open_sink(
         yield JsonLinesSink(sys.stdout.buffer, bare=True)
         sys.stdout.buffer.flush()
         return
+    with (
+        claims.claim_files(output, files_of(output).values()),
+        _file_sink(output, columns, kept, record, overwrite) as sink,
+    ):
+        yield sink
+
+
+@contextmanager
+def _file_sink(
+    output: Path, columns: tuple[str, ...], kept: Any, record: Record, overwrite: bool
+) -> Iterator[Sink]:
     files, suffix = files_of(output), output.suffix.lower()
     staging.remove_leftovers_of(list(files.values()))
     unused = [files.pop(name) for name in [*files] if name not in (*columns, npy.OFFSETS, _RECORD)]

@@ -1,10 +1,13 @@
 """Making an output of one or more files appear whole or not at all."""
 
 import glob
+import hashlib
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+
+_NAME_CHARS = 50
 
 
 def check_free(paths: Sequence[Path], overwrite: bool) -> None:
@@ -15,6 +18,13 @@ def check_free(paths: Sequence[Path], overwrite: bool) -> None:
             raise FileExistsError(f"{path} exists: pass --overwrite to replace it")
 
 
+def short_name(path: Path) -> str:
+    """For the hidden files of `path`. It leaves room for their endings, and is no other file's."""
+    if len(path.name) <= _NAME_CHARS:
+        return path.name
+    return f"{path.name[:_NAME_CHARS]}-{hashlib.sha256(os.fsencode(path.name)).hexdigest()[:12]}"
+
+
 def remove_leftovers(folder: Path, name_pattern: str) -> None:
     """A job that was killed could not remove its own."""
     for leftover in folder.glob(f".{name_pattern}.{'[0-9a-f]' * 12}.partial"):
@@ -23,7 +33,7 @@ def remove_leftovers(folder: Path, name_pattern: str) -> None:
 
 def remove_leftovers_of(paths: Sequence[Path]) -> None:
     for path in map(Path.resolve, paths):
-        remove_leftovers(path.parent, glob.escape(path.name[:50]))
+        remove_leftovers(path.parent, glob.escape(short_name(path)))
 
 
 @contextmanager
@@ -36,7 +46,7 @@ def staged(
     another job's companions. Those that this job lacks are `outdated`.
     """
     targets = [path.resolve() for path in paths]  # write through a symbolic link, as `open` does
-    partials = [t.with_name(f".{t.name[:50]}.{os.urandom(6).hex()}.partial") for t in targets]
+    partials = [t.with_name(f".{short_name(t)}.{os.urandom(6).hex()}.partial") for t in targets]
     try:
         for path, partial in zip(paths, partials, strict=True):
             try:

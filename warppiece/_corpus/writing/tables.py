@@ -75,7 +75,8 @@ def table_sink(
 def read_record(path: Path) -> Record | None:
     """That of a Parquet file, or None if it is damaged or not ours."""
     try:
-        record = json.loads((pq.read_schema(path).metadata or {})[METADATA_KEY])
+        with path.open("rb") as file:  # given a name with a colon, pyarrow may see a URI in it
+            record = json.loads((pq.read_schema(file).metadata or {})[METADATA_KEY])
     except (pa.ArrowException, OSError, KeyError, ValueError):
         return None
     return record if isinstance(record, dict) else None
@@ -83,7 +84,7 @@ def read_record(path: Path) -> Record | None:
 
 def read_batches(path: Path, columns: tuple[str, ...], kept: Any) -> Iterator[Batch]:
     """The batches that were written to a Parquet file, which changes some types of `kept`."""
-    with pq.ParquetFile(path) as file:
+    with path.open("rb") as opened, pq.ParquetFile(opened) as file:
         for group in range(file.num_row_groups):
             table = file.read_row_group(group)
             ids = table[IDS].combine_chunks()

@@ -2,6 +2,7 @@
 
 import codecs
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -20,6 +21,13 @@ _BYTE_ORDER_MARKS = {
     codecs.BOM_UTF16_LE: "utf-16-le",
     codecs.BOM_UTF16_BE: "utf-16-be",
 }
+# `Path` makes one slash of a URI's two, and then only a well-known scheme tells it from a folder.
+_URI = re.compile(r"[a-z][a-z0-9+.:-]+://|(s3a?|gc?s|abfss?|hdfs|dbfs|hf|https?|file):/", re.I)
+
+
+def refuse_uri(name: PathLike, advice: str) -> None:
+    if _URI.match(os.fspath(name)):
+        raise ValueError(f"{os.fspath(name)} is a URI, but only local paths are taken: {advice}")
 
 
 def open_binary(path: PathLike) -> BinaryIO:

@@ -7,7 +7,7 @@ import pytest
 from transformers import BertTokenizer
 
 from tests.api.tiny import PIECES, ids, run_python, save, token
-from warppiece import hash_vocab
+from warppiece import Tokenizer, encode_files, hash_vocab
 from warppiece._cli import main
 from warppiece._corpus import pipeline
 
@@ -48,6 +48,41 @@ def test_ids_go_to_standard_output_and_a_summary_to_standard_error(command, caps
 def test_options(command, capsys):
     assert main([*command, "in.txt", "--no-special-tokens", "--no-lower-case"]) == 0
     assert parse(capsys.readouterr().out) == [ids("Hello world ##s"), [], ids("中 文")]
+
+
+def test_the_tokenizer_type_overrules_the_config(command, capsys):
+    save(Path("model"), PIECES, config={"model_type": "albert"})
+    command += ["in.txt", "--model", "model"]
+    assert main(command) == 2
+    assert_one_error(capsys, "albert")
+    assert main([*command, "--tokenizer-type", "bert"]) == 0
+    assert parse(capsys.readouterr().out) == ROWS
+    assert main([*command, "--tokenizer-type", "gpt"]) == 2
+    assert_one_error(capsys, "'bert' or 'mpnet'")
+
+
+def test_the_tokenizer_type_in_python():
+    model = save(Path("model"), PIECES, config={"model_type": "albert"})
+    encode_files("in.txt", "out.jsonl", model, tokenizer_type="bert")
+    assert parse(Path("out.jsonl").read_text()) == [{"input_ids": row} for row in ROWS]
+    tok = Tokenizer.from_pretrained(model, backend="reference", tokenizer_type="bert")
+    assert encode_files("in.txt", "out.npy", tok, tokenizer_type="bert").rows == 3
+    with pytest.raises(ValueError, match="loaded as BertTokenizer, which tokenizer_type='mpnet'"):
+        encode_files("in.txt", "other.npy", tok, tokenizer_type="mpnet")
+
+
+def test_the_tokenizer_type_is_recorded_only_where_it_is_given(command, capsys):
+    assert main([*command, "in.txt", "-o", "out.npy"]) == 0
+    record = json.loads(Path("out.npy.meta").read_text())
+    assert record["fingerprint"] == "0e79c4f88f66568ee094351c6e6bf44a"  # as in release 0.1.0
+    command += ["in.txt", "-o", "parts"]
+    assert main(command) == 0
+    capsys.readouterr()
+    assert main([*command, "--tokenizer-type", "bert"]) == 2
+    assert_one_error(capsys, "other options (tokenizer_type=None)")
+    assert main([*command, "--tokenizer-type", "bert", "--overwrite"]) == 0
+    assert main([*command, "--tokenizer-type", "bert"]) == 0
+    assert "0 parts written, 1 kept" in capsys.readouterr().err
 
 
 def test_a_line_end_is_no_part_of_the_row(command, capsys):

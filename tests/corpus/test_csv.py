@@ -1,4 +1,5 @@
 import csv
+import gzip
 import io
 from itertools import product
 from pathlib import Path
@@ -9,7 +10,7 @@ from hypothesis import strategies as st
 
 from tests.corpus.support import ROWS, read
 from warppiece import encode_files
-from warppiece._corpus.reading import chunks
+from warppiece._corpus.reading import chunks, records
 from warppiece._corpus.reading.content import BrokenStreamError
 from warppiece._corpus.reading.records import Syntax
 
@@ -93,7 +94,9 @@ def test_odd_files(content, options, rows, block_bytes):
     assert read(saved(content), block_bytes, **options) == rows
 
 
-def test_both_ways_of_cutting_agree_on_every_short_text():
+@pytest.mark.parametrize("window", [2, 100])
+def test_both_ways_of_cutting_agree_on_every_short_text(window, monkeypatch):
+    monkeypatch.setattr(records, "_WINDOW_BYTES", window)
     fast, slow = Syntax(",", True), Syntax(",", True)
     slow._cut_by_parity = lambda *_: None
 
@@ -110,6 +113,18 @@ def test_both_ways_of_cutting_agree_on_every_short_text():
 def test_a_lone_header_of_another_name_gets_a_warning():
     with pytest.warns(UserWarning, match="'review' is taken as the header"):
         assert read(saved("review\ngood\ntext\nbad\n"), skip_lines=0) == ["good", "text", "bad"]
+
+
+@pytest.mark.parametrize("line", ["{},", "{},,", ",{}", "{};", "{}\t", "{}, "])
+def test_empty_cells_do_not_vouch_for_a_header(line):
+    content = "".join(line.format(row) + "\n" for row in ("red", "green", "blue"))
+    with pytest.warns(UserWarning, match="'red' is taken as the header; see --no-header"):
+        assert read(saved(content)) == ["green", "blue"]
+    assert read("in.csv", header=False, column="1" if line[0] == "{" else "2")[0] == "red"
+
+
+def test_the_index_of_pandas_vouches_for_a_header():
+    assert read(saved(",review\n0,good\n1,bad\n")) == ["good", "bad"]
 
 
 LONG = table(["two\nlines"] * 200)
@@ -143,6 +158,15 @@ def test_an_open_quote_is_not_followed_past_the_limit(monkeypatch):
     monkeypatch.setattr(chunks, "MAX_ROW_BYTES", 100)
     with pytest.raises(ValueError, match=r"line 3: longer than the limit.*--no-quotes"):
         read(saved('id,text\n1,a\n2,"b\n' + "3,c\n" * 100), 10)
+
+
+@pytest.mark.parametrize("unit", [b"word ", b"word\n", b'a ""b""\n'])
+def test_a_huge_cell_is_refused_where_it_passes_the_limit(unit, monkeypatch):
+    monkeypatch.setattr(chunks, "MAX_ROW_BYTES", 2 << 20)
+    # The archive is damaged further on, which shows if that much is read.
+    saved(gzip.compress(b'id,text\n1,"' + unit * (1 << 20)) + b"damage", "in.csv.gz")
+    with pytest.raises(ValueError, match="line 2: longer than the limit of 2 MiB"):
+        read("in.csv.gz")
 
 
 @pytest.mark.parametrize(

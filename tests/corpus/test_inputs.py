@@ -217,12 +217,12 @@ def test_a_bad_json_line(line, message, sample_bytes, tok, small_blocks, monkeyp
 
 
 def test_what_only_looks_readable_is_refused():
-    Path("array.json").write_text('[{"text": "a"}]')
+    Path("array.json").write_text('[["a"]]')
     Path("unnamed").write_text('{"text": "a"}\n')
     Path("pointer.txt").write_text("version https://git-lfs.github.com/spec/v1\noid sha256:0\n")
     with tarfile.open("in.tar.gz", "w:gz") as archive:
         archive.add("unnamed")
-    messages = ["line 1: not a JSON object", "a tar archive", "Git LFS", "--format jsonl"]
+    messages = ["row 0: not a JSON object", "a tar archive", "Git LFS", "--format jsonl"]
     for name, message in zip(listing(), messages, strict=True):
         with pytest.raises(ValueError, match=message):
             read(name)

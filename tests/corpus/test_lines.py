@@ -52,10 +52,25 @@ def test_the_limit_on_a_row(end, encoding, tmp_path, monkeypatch):
         read(tmp_path / "rows", 7)
 
 
-def test_lines_that_end_in_cr_alone_are_one_row_with_a_warning(tmp_path):
-    (tmp_path / "rows").write_bytes(b"a\rb\r")
+@pytest.mark.parametrize(
+    ("content", "rows"),
+    [
+        (b"a\rb\r", ["a\rb\r"]),
+        (b"a\rb\n", ["a\rb"]),
+        (b"a\rb\r\n", ["a\rb"]),
+        (b"\na\rb\r\n\n", ["", "a\rb", ""]),
+        (b"a\rb\nc\rd\r", ["a\rb", "c\rd\r"]),
+    ],
+)
+def test_lines_that_end_in_cr_alone_are_one_row_with_a_warning(content, rows, tmp_path):
+    (tmp_path / "rows").write_bytes(content)
     with pytest.warns(UserWarning, match="has CR but no LF"):
-        assert read(tmp_path / "rows", 100) == ["a\rb\r"]
+        assert read(tmp_path / "rows", 100) == rows
+
+
+def test_a_stray_cr_gets_no_warning(tmp_path):
+    (tmp_path / "rows").write_bytes(b"a\rb\r\nc\r\n")
+    assert read(tmp_path / "rows", 100) == ["a\rb", "c"]
 
 
 @repeatable

@@ -1,6 +1,7 @@
 """`warppiece encode`"""
 
 import sys
+import warnings
 from typing import Annotated, Any
 
 import typer
@@ -39,7 +40,9 @@ def run(
     backend: Annotated[
         str, _option("One that `warppiece backends` lists, or module:Class.")
     ] = AUTO,
-    column: Annotated[str | None, _option("The column that holds the text.")] = None,
+    column: Annotated[
+        list[str] | None, _option("The column that holds the text, or a field such as review.text.")
+    ] = None,
     keep: Annotated[
         list[str] | None, _option("Columns to carry through: repeat it, or use commas.")
     ] = None,
@@ -71,6 +74,9 @@ def run(
             "--do-lower-case/--no-lower-case",
         ),
     ] = None,
+    tokenizer_type: Annotated[
+        str | None, _option("Load the model as bert or mpnet, whatever its config says.")
+    ] = None,
     workers: Annotated[
         int | None, _option("Start a local Dask cluster of so many processes.")
     ] = None,
@@ -80,7 +86,14 @@ def run(
     stages: Annotated[bool, _option("Also show the time of each stage.", "--stages")] = False,
 ) -> None:
     """Turn files of text into files of token ids."""
-    settings = {} if do_lower_case is None else {"do_lower_case": do_lower_case}
+    if column and len(set(column)) > 1:
+        warnings.warn(
+            f"only the last --column counts, so {column[-1]!r} alone is encoded: see --keep to "
+            "copy other columns",
+            stacklevel=1,
+        )
+    given = {"do_lower_case": do_lower_case, "tokenizer_type": tokenizer_type}
+    settings: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     if scheduler is None:
         tokenizer = Tokenizer.from_pretrained(model, backend=backend, hash_seed=0, **settings)
     else:  # the backend need only run on the workers
@@ -89,7 +102,7 @@ def run(
         inputs,
         None if output == "-" else output,
         tokenizer,
-        column,
+        column[-1] if column else None,
         keep=[name.strip() for names in keep or () for name in names.split(",")],
         format=format,
         encoding=encoding,
@@ -102,6 +115,7 @@ def run(
         padding=pad,
         windows=windows,
         stride=stride,
+        tokenizer_type=tokenizer_type,
         overwrite=overwrite,
         workers=workers,
         scheduler=scheduler,

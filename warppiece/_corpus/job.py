@@ -6,25 +6,29 @@ import warnings
 from collections.abc import Iterable
 from contextlib import closing, suppress
 from pathlib import Path
+from typing import Any
 
 from warppiece._corpus import writing
 from warppiece._corpus.extras import require
 from warppiece._corpus.pipeline import Job, Pipeline
 from warppiece._corpus.progress import Progress
 from warppiece._corpus.provenance import make_record
-from warppiece._corpus.reading import check_options, check_start, common_schema
+from warppiece._corpus.reading import check_options, common_schema, first_block
 from warppiece._corpus.reading.model import Piece, Reading, Source
-from warppiece._corpus.reading.sources import find_sources
+from warppiece._corpus.reading.sources import find_sources, without_asides
 from warppiece._corpus.shaping import Shape, Shaper
 from warppiece._corpus.summary import Summary
-from warppiece._files import PathLike
+from warppiece._corpus.writing.claims import claim_folder
+from warppiece._files import PathLike, refuse_uri
+from warppiece._loading.families import choose_family
+from warppiece._loading.fields import Fields
 from warppiece._tokenizer import Tokenizer
 
 
 def encode_files(
     inputs: PathLike | Iterable[PathLike],
     output: PathLike | None,
-    tok: Tokenizer,
+    tok: Tokenizer | PathLike,
     column: str | None = None,
     *,
     keep: str | Iterable[str] = (),
@@ -39,6 +43,7 @@ def encode_files(
     padding: bool = False,
     windows: bool = False,
     stride: int = 0,
+    tokenizer_type: str | None = None,
     overwrite: bool = False,
     workers: int | None = None,
     scheduler: str | None = None,
@@ -50,9 +55,12 @@ def encode_files(
     standard output. `max_length` truncates; `padding` pads to it; and `windows` keeps the rest of
     a long row in further rows, which overlap by `stride`. `workers` starts a local Dask cluster,
     and `scheduler` is the address of one that is running.
+
+    `tok` is a tokenizer, or a name or path to load one from with `tokenizer_type`.
     """
-    if not isinstance(tok, Tokenizer):
-        raise TypeError(f"tok must be a warppiece.Tokenizer, not {type(tok).__name__}")
+    if output is not None:
+        refuse_uri(output, "write to a local or mounted path, and copy the result from there")
+    tok = _tokenizer(tok, tokenizer_type)
     if padding not in (False, True, "max_length"):
         raise ValueError(f"padding={padding!r} is not True or False: rows are padded to max_length")
     on_cluster = _check_cluster(workers, scheduler, output)
@@ -70,14 +78,15 @@ def encode_files(
     outputs = [] if target is None else list(writing.files_of(target).values())
     names = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
     sources = find_sources(names, format, outputs)
-    check_options(sources, reading)
     if is_folder:
         require("pyarrow", f"writing Parquet parts to {output}")
-    elif target is not None:
+    sources = _wanted(sources, reading, target if is_folder and not overwrite else None)
+    check_options(sources, reading)
+    if target is not None and not is_folder:
         writing.check_output(target, bool(keep), overwrite)
     is_one_pipe = len(sources) == 1 and sources[0].size is None
     schema = common_schema(sources, reading) if keep and not is_one_pipe else None
-    job = Job(reading, shape, make_record(description, shaper, reading), schema)
+    job = Job(reading, shape, make_record(description, shaper, reading, tokenizer_type), schema)
 
     sizes = [source.size for source in sources]
     total = None if None in sizes else sum(filter(None, sizes))
@@ -107,6 +116,35 @@ def encode_files(
             finally:
                 shutil.rmtree(folder, ignore_errors=True)
     return shown.total
+
+
+def _tokenizer(tok: Tokenizer | PathLike, tokenizer_type: str | None) -> Tokenizer:
+    forced: dict[str, Any] = {"tokenizer_type": tokenizer_type} if tokenizer_type else {}
+    if isinstance(tok, str | os.PathLike):
+        return Tokenizer.from_pretrained(tok, **forced)
+    if not isinstance(tok, Tokenizer):
+        raise TypeError(f"tok must be a warppiece.Tokenizer or a name, not {type(tok).__name__}")
+    if forced:  # loading it again would lose what was changed since
+        no_file, loaded = Fields({}, ""), tok._state.description.tokenizer_class
+        family = choose_family(Fields(forced, "encode_files()"), no_file, no_file, False)
+        if family.class_name != loaded:
+            raise ValueError(
+                f"tok was loaded as {loaded}, which tokenizer_type={tokenizer_type!r} cannot "
+                "change: pass that to from_pretrained too, or pass the model's name as tok"
+            )
+    return tok
+
+
+def _wanted(sources: list[Source], reading: Reading, resumed: Path | None) -> list[Source]:
+    """A folder that an earlier release began with the files that are now set aside keeps them."""
+    if resumed is not None and (aside := next((s.aside for s in sources if s.aside), None)):
+        from warppiece._corpus import parts
+
+        if parts.were_planned_from(resumed, sources, reading):
+            message = f"{resumed} was begun with {aside} as data: pass --overwrite to leave it out"
+            warnings.warn(message, stacklevel=3)
+            return sources
+    return without_asides(sources)
 
 
 def _folder_beside(output: Path) -> Path:
@@ -157,17 +195,22 @@ def _fill_folder(
 
     planned = parts.plan(folder, sources, job)
     if overwrite:  # a mistyped option must not cost the old parts
-        check_start(planned[0].piece, job.reading)
-    missing = parts.prepare_folder(folder, planned, job, overwrite)
-    to_write = {part.path for part in missing}
-    for part in planned:
-        if part.path not in to_write:
+        first_block(planned[0].piece, job.reading)
+    parts.make_folder(folder)
+    with claim_folder(folder):
+        missing = parts.prepare_folder(folder, planned, job, overwrite)
+        to_write = {part.path for part in missing}
+        kept = [part for part in planned if part.path not in to_write]
+        for part in kept:
             shown.skip(part.file_bytes)
-    if missing and workers is None and scheduler is None:
-        parts.write_parts(Pipeline(tok, job), missing, shown.add)
-    elif missing:
-        from warppiece._corpus import cluster
+        # Parts do not record a column that was guessed, and the summary is to name it.
+        if kept and (block := first_block(kept[0].piece, job.reading)) and block.column is not None:
+            shown.add(Summary(columns={block.column: block.file}))
+        if missing and workers is None and scheduler is None:
+            parts.write_parts(Pipeline(tok, job), missing, shown.add)
+        elif missing:
+            from warppiece._corpus import cluster
 
-        cluster.write_parts(tok, job, missing, shown.add, workers, scheduler)
-    parts.finish_folder(folder, planned, job)
+            cluster.write_parts(tok, job, missing, shown.add, workers, scheduler)
+        parts.finish_folder(folder, planned, job)
     return [part.path for part in planned]

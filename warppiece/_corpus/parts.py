@@ -13,7 +13,7 @@ from typing import NamedTuple
 from warppiece._corpus.pipeline import Job, Pipeline, Report
 from warppiece._corpus.provenance import Record
 from warppiece._corpus.reading import split
-from warppiece._corpus.reading.model import Piece, Source
+from warppiece._corpus.reading.model import Piece, Reading, Source
 from warppiece._corpus.summary import Summary
 from warppiece._corpus.writing import staging
 from warppiece._corpus.writing.tables import read_record, table_sink
@@ -55,12 +55,24 @@ def plan(folder: Path, sources: list[Source], job: Job) -> list[Part]:
     ]
 
 
-def prepare_folder(folder: Path, parts: list[Part], job: Job, overwrite: bool) -> list[Part]:
-    """The parts that are missing. With `overwrite`, all of them."""
+def were_planned_from(folder: Path, sources: list[Source], reading: Reading) -> bool:
+    """Whether a folder has parts, and their names count as many as `sources` make."""
+    name = next((path.name for path in folder.glob("part-*-of-*.parquet")), None)
+    if name is None:
+        return False
+    count = sum(len(split(source, reading, PART_BYTES)) for source in sources)
+    return name.endswith(f"-of-{count:05}.parquet")
+
+
+def make_folder(folder: Path) -> None:
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except (FileExistsError, NotADirectoryError, PermissionError) as error:
         raise type(error)(f"cannot make the folder {folder}: {error.strerror}") from None
+
+
+def prepare_folder(folder: Path, parts: list[Part], job: Job, overwrite: bool) -> list[Part]:
+    """The parts that are missing. With `overwrite`, all of them."""
     present = _present(folder)
     if not overwrite:
         _check_parts(present, parts, job)
@@ -160,9 +172,9 @@ def _difference(found: Record | None, wanted: Record, origin: Record | None) -> 
         )
     if found["options"] != wanted["options"]:
         changed = [
-            f"{name}={value}"
-            for name, value in found["options"].items()
-            if wanted["options"].get(name) != value
+            f"{name}={found['options'].get(name)}"
+            for name in found["options"] | wanted["options"]
+            if wanted["options"].get(name) != found["options"].get(name)
         ]
         return f"was made with other options ({', '.join(changed)})"
     if origin is None or found.get("input") != origin:

@@ -6,6 +6,7 @@ import threading
 import time
 import warnings
 
+from warppiece._corpus.reading.model import fold
 from warppiece._corpus.summary import Summary
 
 _BAR_CELLS = 20
@@ -23,10 +24,12 @@ class Progress:
 
     def add(self, report: Summary) -> None:
         with self._lock:
-            for note in sorted(report.notes - self.total.notes):
+            notes = report.notes | _other_columns(self.total.columns, report.columns)
+            for note in sorted(notes - self.total.notes):
                 self._draw("")
                 warnings.warn(note, stacklevel=2)
             self.total += report
+            self.total.notes |= notes
             self.total.seconds = time.perf_counter() - self._started
             if self._visible and self.total.seconds >= self._next_draw:
                 self._next_draw = self.total.seconds + _REDRAW_SECONDS
@@ -54,3 +57,11 @@ class Progress:
         if line or self._drawn:
             print(f"\r{line:{self._drawn or 1}}\r", end="", file=sys.stderr, flush=True)
         self._drawn = len(line)
+
+
+def _other_columns(known: dict[str, str], found: dict[str, str]) -> set[str]:
+    """A warning, if a file has its text in a column that no earlier one had it in."""
+    if not known or set(map(fold, found)) <= set(map(fold, known)):
+        return set()
+    listed = ", ".join(f"{name!r} in {file}" for name, file in sorted((found | known).items()))
+    return {f"the files differ in the column that is taken as the text ({listed}): see --column"}

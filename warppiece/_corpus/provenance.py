@@ -15,7 +15,9 @@ METADATA_KEY = b"warppiece"
 Record = dict[str, Any]
 
 
-def make_record(description: Description, shaper: Shaper, reading: Reading) -> Record:
+def make_record(
+    description: Description, shaper: Shaper, reading: Reading, tokenizer_type: str | None
+) -> Record:
     """The backend, the hash seed and the model's name are in no fingerprint: ids are the same."""
     vocabulary = description.vocabulary
     tokenizer = _digest(
@@ -27,6 +29,8 @@ def make_record(description: Description, shaper: Shaper, reading: Reading) -> R
         vocabulary.max_word_chars,
     )
     options = shaper.settings() | asdict(reading) | {"keep": list(reading.keep)}
+    if tokenizer_type:  # only where it is used, so that older folders of parts still resume
+        options["tokenizer_type"] = tokenizer_type
     return {
         "format_version": FORMAT_VERSION,
         "fingerprint": _digest(FORMAT_VERSION, tokenizer, options),

@@ -28,12 +28,16 @@ class Summary:
     backends: set[str] = field(default_factory=set)
     notes: set[str] = field(default_factory=set)
     """The warnings that were given about the input's content."""
+    columns: dict[str, str] = field(default_factory=dict)
+    """Each column that text was taken from, with a file that has it there."""
 
     def __iadd__(self, other: "Summary") -> "Summary":
         for name in (entry.name for entry in fields(self)):
             mine, theirs = getattr(self, name), getattr(other, name)
-            if isinstance(mine, dict):
+            if name == "stage_seconds":
                 mine.update({stage: mine[stage] + theirs[stage] for stage in STAGES})
+            elif name == "columns":
+                mine.update(theirs | mine)
             else:
                 setattr(self, name, mine | theirs if isinstance(mine, set) else mine + theirs)
         return self
@@ -46,6 +50,8 @@ class Summary:
         if self.backends:
             facts.append(f"backend {' and '.join(sorted(self.backends))}")
         facts.append(f"{self.unknown_tokens / max(self.tokens, 1):.2%} unknown")
+        if self.columns:
+            facts.append(f"column {' and '.join(map(repr, sorted(self.columns)))}")
         if self.parts_written or self.parts_kept:
             facts.append(f"{_count(self.parts_written, 'part')} written, {self.parts_kept:,} kept")
         size = self.text_bytes / 1e6

@@ -37,7 +37,10 @@ def read_blocks(pieces: list[Piece], request: Request) -> Generator[Block, None,
         with open_content(piece.source) as content:
             if content.format not in (PARQUET, ARROW):
                 content.decode(request.options.encoding)
-            yield from _reader(piece.source, content.format).blocks(content, piece, request)
+            reader = _reader(piece.source, content.format)
+            with closing(reader.blocks(content, piece, request)) as blocks:
+                for block in blocks:
+                    yield block._replace(file=piece.source.name)
 
 
 def split(source: Source, options: Reading, size: int) -> list[Piece]:
@@ -49,12 +52,10 @@ def split(source: Source, options: Reading, size: int) -> list[Piece]:
             content.decode(options.encoding)
         if not content.is_plain:
             cuts = []
-        elif content.format in (PARQUET, ARROW):
-            cuts = _reader(source, content.format).cuts(content, size)
         elif content.format in (CSV, TSV):
             cuts = _reader(source, content.format).cuts(content, options, size)
         else:
-            cuts = [start for start, _ in chunks.line_ranges(content, Piece(source), size)][1:]
+            cuts = _reader(source, content.format).cuts(content, size)
     return [Piece(source, *ends) for ends in zip([0, *cuts], [*cuts, None], strict=True)]
 
 
@@ -73,10 +74,10 @@ def check_options(sources: list[Source], options: Reading) -> None:
         )
 
 
-def check_start(piece: Piece, options: Reading) -> None:
-    """Raise now for a wrong column or format, which shows at the start."""
+def first_block(piece: Piece, options: Reading) -> Block | None:
+    """What the start tells, which includes a wrong column or format. Its rows cannot be read."""
     with closing(read_blocks([piece], Request(options, _CHECKED_BYTES))) as blocks:
-        next(blocks, None)
+        return next(blocks, None)
 
 
 def common_schema(sources: list[Source], options: Reading) -> Any:

@@ -51,6 +51,11 @@ def line_chunks(content: Content, piece: Piece, size: int) -> Iterator[Chunk]:
         yield Chunk(read, partial(_line_at, content.source.path, start), stop - start)
 
 
+def line_cuts(content: Content, size: int) -> list[int]:
+    """Where pieces of a plain file may start."""
+    return [start for start, _ in line_ranges(content, Piece(content.source), size)][1:]
+
+
 def line_ranges(
     content: Content, piece: Piece, size: int, for_blocks: bool = False
 ) -> Iterator[tuple[int, int]]:
@@ -131,11 +136,12 @@ def sample(content: Content, cut: Cut | None = None) -> bytes:
         data = content.stream.peek(wanted)
         is_all = len(data) < wanted
         whole = data[: (cut or _last_line_end)(data, is_all)]
-        if is_all or len(whole.splitlines()) > 1 or (whole and wanted > MAX_ROW_BYTES):
+        if is_all or len(whole.splitlines()) > 1:
             return whole
-        if wanted > MAX_ROW_BYTES:
-            raise too_long(content.source.name, 1)
-        wanted = min(4 * wanted, MAX_ROW_BYTES + 2)
+        most = len(whole) + MAX_ROW_BYTES + 2
+        if wanted >= most:
+            raise too_long(content.source.name, 1 + bool(whole))
+        wanted = min(4 * wanted, most)
 
 
 def _fitted(size: int, peek: Read) -> int:

@@ -11,14 +11,12 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from warppiece._corpus.reading import columns
-from warppiece._corpus.reading.chunks import LEAST_ROW_BYTES
+from warppiece._corpus.reading import choosing, columns, decoded_size, nested
 from warppiece._corpus.reading.content import Content
 from warppiece._corpus.reading.model import PARQUET, Block, Piece, Request, Rows
 
 _BUFFER_BYTES = 1 << 20
-_BATCH_ROWS = 1024  # few, since a dictionary hides how large rows are until they are decoded
-_END_OF_STREAM = bytes(4)
+_CONTINUATION = b"\xff" * 4
 _PANDAS_INDEX = "__index_level_"
 
 
@@ -34,20 +32,19 @@ class _File(NamedTuple):
 def blocks(content: Content, piece: Piece, request: Request) -> Iterator[Block]:
     name = content.source.name
     with _opened(content) as file:
-        names, types = file.schema.names, file.schema.types
-        is_text = [
-            columns.is_string(field.type) and not field.name.startswith(_PANDAS_INDEX)
-            for field in file.schema
-        ]
-        choice = columns.choose(name, names, is_text, request.options)
-        text, kept = names[choice.text], [names[index] for index in choice.kept]
-        if not (columns.is_string(types[choice.text]) or pa.types.is_null(types[choice.text])):
-            raise ValueError(
-                f"{name}: the column {text!r} holds {types[choice.text]}, not strings: pass "
-                "another --column"
-            )
-        schema = columns.kept_schema(request.options, [types[index] for index in choice.kept])
-        wanted = list(dict.fromkeys([text, *kept]))
+        choice = _choose(content, file.schema, request)
+        fields = [choice.text, *choice.kept.values()]
+        wanted = list(dict.fromkeys(file.schema.names[field.column] for field in fields))
+
+        def selected(batch: Any) -> Any:
+            """The text, and then the kept columns."""
+            arrays = [nested.select(batch, field.route) for field in fields]
+            return pa.record_batch(arrays, names=list(map(str, range(len(arrays)))))
+
+        chosen = selected(_no_rows(file.schema)).schema
+        schema = columns.kept_schema(
+            request.options, dict(zip(choice.kept, chosen.types[1:], strict=True))
+        )
 
         def parse(first_row: int, table: Any) -> Rows:
             def locate(row: int) -> str:
@@ -57,21 +54,25 @@ def blocks(content: Content, piece: Piece, request: Request) -> Iterator[Block]:
                         before = again.rows_before(piece.start)
                 return f"{name}, row {before + first_row + row}"
 
-            return columns.take_rows(table[text], [table[n] for n in kept], schema, request, locate)
+            kept = dict(zip(choice.kept, table.columns[1:], strict=True))
+            kept |= columns.repeated(choice.partition, len(table))
+            others = columns.take_kept(kept, request.schema or schema, locate)
+            return columns.take_rows(table[0], others, locate)
 
         def block(batches: list[Any], first_row: int, groups: int) -> Block:
-            table = pa.Table.from_batches(batches, pa.schema(map(file.schema.field, wanted)))
+            table = pa.Table.from_batches(batches, chosen)
             size = (content.source.size or 0) * groups // max(file.groups, 1)
-            return Block(lambda: table, partial(parse, first_row), size, schema)
+            rows = partial(parse, first_row)
+            return Block(lambda: table, rows, size, schema, choice.notes, choice.text.name)
 
         batches: list[Any] = []
         size = first_row = 0
         counted, stop = piece.start, piece.stop or file.groups
         for group in range(piece.start, stop):
             for whole in file.read(group, wanted, request.block_bytes):
-                for batch in _slices(whole.select(wanted), request.block_bytes):
+                for batch, weight in decoded_size.slices(selected(whole), request.block_bytes):
                     batches.append(batch)
-                    size += _weight(batch)
+                    size += weight
                     if size >= request.block_bytes:
                         yield block(batches, first_row, group - counted)
                         first_row += sum(map(len, batches))
@@ -86,25 +87,24 @@ def cuts(content: Content, size: int) -> list[int]:
         return list(range(step, file.groups, step))
 
 
-def _slices(batch: Any, size: int) -> Iterator[Any]:
-    if len(batch) <= 1 or _weight(batch) <= size:
-        yield batch
-    else:
-        yield from _slices(batch.slice(0, len(batch) // 2), size)
-        yield from _slices(batch.slice(len(batch) // 2), size)
+def _choose(content: Content, schema: Any, request: Request) -> choosing.Choice:
+    offer = choosing.Offer(
+        schema.names,
+        [nested.is_string(f.type) and not f.name.startswith(_PANDAS_INDEX) for f in schema],
+        lambda column: nested.routes_in_type((schema[column].name,), schema[column].type),
+    )
+    choice = choosing.choose(content.source, offer, request.options)
+    kind = nested.select(_no_rows(schema), choice.text.route).type
+    if not (nested.is_string(kind) or pa.types.is_null(kind)):
+        raise ValueError(
+            f"{content.source.name}: the column {choice.text.name!r} holds {kind}, not strings: "
+            f"{choosing.other_column(offer, choice.text)}"
+        )
+    return choice
 
 
-def _weight(batch: Any) -> int:
-    """Its bytes once decoded. A slice's own `nbytes` counts all that it shares with others."""
-    total = len(batch)
-    for column in batch.columns:
-        if pa.types.is_dictionary(column.type):
-            total += len(column) * (column.dictionary.nbytes // max(len(column.dictionary), 1))
-        elif column.type in (pa.string_view(), pa.binary_view()):
-            total += column.cast(pa.large_binary()).nbytes
-        else:
-            total += column.nbytes
-    return max(total, LEAST_ROW_BYTES * len(batch))
+def _no_rows(schema: Any) -> dict[str, Any]:
+    return {field.name: pa.nulls(0, field.type) for field in schema}
 
 
 @contextmanager
@@ -118,7 +118,7 @@ def _opened(content: Content) -> Iterator[_File]:
                 while data := content.stream.read(_BUFFER_BYTES):
                     copy.write(data)
         try:
-            file = stack.enter_context(pa.OSFile(os.fspath(path or "")))
+            file = stack.enter_context(pa.OSFile(os.fsencode(path or "")))
             yield _parquet(file) if content.format == PARQUET else _arrow(file)
         except (pa.ArrowException, OSError) as error:
             if getattr(error, "errno", None) or isinstance(error, MemoryError):
@@ -135,8 +135,7 @@ def _parquet(file: Any) -> _File:
     metadata = parquet.metadata
 
     def read(group: int, names: list[str], size: int) -> Iterator[Any]:
-        facts = metadata.row_group(group)
-        rows = min(max(size * facts.num_rows // max(facts.total_byte_size, 1), 1), _BATCH_ROWS)
+        rows = decoded_size.parquet_batch_rows(file, metadata, group, names, size)
         yield from parquet.iter_batches(rows, [group], names, use_threads=False)
 
     def rows_before(group: int) -> int:
@@ -146,14 +145,10 @@ def _parquet(file: Any) -> _File:
 
 
 def _arrow(file: Any) -> _File:
-    is_stream = file.read(6) != b"ARROW1"
-    if is_stream:
-        file.seek(max(file.size() - len(_END_OF_STREAM), 0))
-        if file.read() != _END_OF_STREAM:  # pyarrow takes a cut between batches for the end
-            raise pa.ArrowInvalid("it has no end-of-stream mark")
+    if file.read(6) != b"ARROW1":
         file.seek(0)
         stream = pa.ipc.open_stream(file)
-        return _File(stream.schema, 1, lambda *_: iter(stream), lambda _: 0)
+        return _File(stream.schema, 1, lambda *_: _to_the_end_mark(stream, file), lambda _: 0)
     reader = pa.ipc.open_file(file)
     return _File(
         reader.schema,
@@ -161,3 +156,22 @@ def _arrow(file: Any) -> _File:
         lambda group, *_: iter([reader.get_batch(group)]),
         lambda group: sum(len(reader.get_batch(earlier)) for earlier in range(group)),
     )
+
+
+def _to_the_end_mark(stream: Any, file: Any) -> Iterator[Any]:
+    """pyarrow takes a cut between batches for the end, and stops at the first of joined streams."""
+    end = file.tell()
+    # Before Arrow 0.15 a message did not start with these four bytes, and nor did the mark.
+    mark = _CONTINUATION * (file.read_at(4, 0) == _CONTINUATION) + bytes(4)
+    is_whole = file.read_at(4, file.size() - 4) == bytes(4)  # so that most cuts show at once
+    file.seek(end)
+    for batch in stream if is_whole else ():
+        end = file.tell()
+        yield batch
+    # The last bytes of a batch can look like the mark, so it must come after them.
+    start = file.seek(file.tell() - len(mark))
+    if not is_whole or start < end or file.read(len(mark)) != mark:
+        raise pa.ArrowInvalid("it has no end-of-stream mark")
+    while rest := file.read(_BUFFER_BYTES):
+        if rest.strip(b"\0"):
+            raise pa.ArrowInvalid("more follows its end-of-stream mark: pass joined files singly")

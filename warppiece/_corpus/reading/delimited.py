@@ -25,12 +25,12 @@ def blocks(content: Content, piece: Piece, request: Request) -> Iterator[Block]:
     header = _header(content, request.options)
     if header is None:
         return
-    schema = columns.kept_schema(request.options, [pa.string()] * len(header.choice.kept))
+    schema = columns.kept_schema(request.options, {})
     notes = () if piece.start else header.notes
     cut = header.syntax.cut
     for chunk in chunks.streamed_chunks(content, piece, request.block_bytes, cut, header.end):
         parse = partial(_parse, content.source.name, header, schema, request, chunk)
-        yield Block(chunk.read, parse, chunk.size, schema, notes)
+        yield Block(chunk.read, parse, chunk.size, schema, notes, header.choice.text.name)
         notes = ()
 
 
@@ -51,7 +51,7 @@ def cuts(content: Content, options: Reading, size: int) -> list[int]:
 def _header(content: Content, options: Reading) -> Header | None:
     name = content.source.name
     sample = chunks.sample(content, Syntax(",", quotes=False).cut)
-    header = find_header(name, sample, content.format or CSV, options)
+    header = find_header(content.source, sample, content.format or CSV, options)
     if header is None and (options.skip_lines or content.stream.peek(len(sample) + 1).strip()):
         raise ValueError(f"{name}: no header was found near the start")
     return header
@@ -60,7 +60,7 @@ def _header(content: Content, options: Reading) -> Header | None:
 def _parse(
     name: str, header: Header, schema: Any, request: Request, chunk: Chunk, data: Bytes
 ) -> Rows:
-    syntax, width, (text, kept) = header.syntax, header.width, header.choice
+    syntax, width, choice = header.syntax, header.width, header.choice
 
     def rows() -> Iterator[tuple[int, int, list[bytes]]]:
         """Slowly. With one column a blank line is a blank row, and otherwise it is none."""
@@ -87,8 +87,10 @@ def _parse(
                 ) from None
             good.append(data[start:end].data)
         table = _read(header, good)  # without the lines of nothing but spaces
-    others = [table[str(index)] for index in kept]
-    found = columns.take_rows(table[str(text)], others, schema, request, locate)
+    kept = {asked: table[str(field.column)] for asked, field in choice.kept.items()}
+    kept |= columns.repeated(choice.partition, len(table))
+    others = columns.take_kept(kept, request.schema or schema, locate)
+    found = columns.take_rows(table[str(choice.text.column)], others, locate)
     # CSV has no other way to spell null.
     nulls = int(np.count_nonzero(np.diff(found.text.offsets) == 0))
     return found._replace(nulls=nulls, notes=tuple(_doubts(name, header, data, len(table))))
@@ -128,7 +130,9 @@ def _read(header: Header, runs: list[memoryview]) -> Any:
     # After a line of our own, or pyarrow would take a leading U+FEFF for a byte-order mark.
     data = b"".join((b"-\n", *runs))
     names = [str(index) for index in range(header.width)]
-    wanted = [names[index] for index in {header.choice.text, *header.choice.kept}]
+    wanted = list(
+        {str(field.column) for field in (header.choice.text, *header.choice.kept.values())}
+    )
     return pyarrow.csv.read_csv(
         pa.BufferReader(data),
         pyarrow.csv.ReadOptions(

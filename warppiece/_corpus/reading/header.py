@@ -5,8 +5,8 @@ from collections import Counter
 from itertools import islice
 from typing import NamedTuple
 
-from warppiece._corpus.reading import columns
-from warppiece._corpus.reading.model import TSV, Reading
+from warppiece._corpus.reading import choosing
+from warppiece._corpus.reading.model import TSV, Reading, Source
 from warppiece._corpus.reading.records import Syntax
 
 _DELIMITERS = ",;\t|"
@@ -25,7 +25,7 @@ _NAME = re.compile(r"\s*([^\s.,!?]{1,30}(\.\w+)*)( [^\s.,!?]{1,30}){0,2}\s*")
 class Header(NamedTuple):
     syntax: Syntax
     width: int
-    choice: columns.Choice
+    choice: choosing.Choice
     end: int
     """Where the rows start."""
     notes: tuple[str, ...]
@@ -60,9 +60,9 @@ class _Guess(NamedTuple):
         return self.is_named, width > 1, 10 * sum(fitting) >= 9 * len(fitting)
 
 
-def find_header(name: str, sample: bytes, format: str, options: Reading) -> Header | None:
+def find_header(source: Source, sample: bytes, format: str, options: Reading) -> Header | None:
     """None if the sample is blank."""
-    start, delimiters = 0, options.delimiter or _DELIMITERS
+    name, start, delimiters = source.name, 0, options.delimiter or _DELIMITERS
     if options.skip_lines is not None:
         start = max(
             (m.end() for m in islice(_LINE.finditer(sample), options.skip_lines)), default=0
@@ -85,14 +85,15 @@ def find_header(name: str, sample: bytes, format: str, options: Reading) -> Head
     rows = [record.cells for record in records[index + options.header :]]
     values = [[row[n] for row in rows if n < len(row)] for n in range(len(names))]
     is_text = list(map(_may_be_text, names, values))
+    offer = choosing.Offer(names, [True] if len(names) == 1 else is_text)
     try:
-        choice = columns.choose(where, names, [True] if len(names) == 1 else is_text, options)
+        choice = choosing.choose(source, offer, options, where)
     except ValueError as error:
         advice = "if that is not the header, pass --skip-lines, --no-header or --delimiter"
         raise ValueError(f"{error}; {advice}") from None
 
-    is_padded = names[choice.text].startswith(" ")
-    if options.quotes and is_padded and any(map(_PADDED_QUOTE.match, values[choice.text])):
+    is_padded = choice.text.name.startswith(" ")
+    if options.quotes and is_padded and any(map(_PADDED_QUOTE.match, values[choice.text.column])):
         raise ValueError(
             f"{name}: a space after the delimiter keeps quotes from enclosing a cell: take the "
             "spaces out, or pass --no-quotes"
@@ -100,18 +101,18 @@ def find_header(name: str, sample: bytes, format: str, options: Reading) -> Head
 
     notes = []
     if options.header and not is_named:
-        if any(map(_NUMBER.fullmatch, names)) or not _NAME.fullmatch(names[choice.text]):
+        if any(map(_NUMBER.fullmatch, names)) or not _NAME.fullmatch(choice.text.name):
             raise ValueError(
                 f"{where} seems to be a row, not a header: pass --no-header, or --column with "
                 "the name that it gives the text"
             )
         is_named_below = any(
-            columns.matches(row, _wanted(options)) for row in rows[:_TITLE_RECORDS]
+            choosing.matches(row, _wanted(options)) for row in rows[:_TITLE_RECORDS]
         )
         if len(names) == 1 and is_named_below and options.skip_lines is None:
             raise ValueError(f"{where} may be the header or a title above it: pass --skip-lines")
-        if len(names) == 1:
-            notes.append(f"{where}: {names[0]!r} is taken as the header; see --no-header")
+        if _is_lone_name(names, values):
+            notes.append(f"{where}: {choice.text.name!r} is taken as the header; see --no-header")
     if any(record.filled for record in records[:index]):
         notes.append(f"{where} is taken as the header, and what is above it as a title")
     if len(names) == 1 and len(delimiters) > 1:
@@ -133,18 +134,25 @@ def _guess(syntax: Syntax, sample: bytes, start: int, options: Reading) -> _Gues
         return _Guess(syntax, records, 0, False)
     candidates = records[: _TITLE_RECORDS if options.skip_lines is None else 1]
     for index, record in enumerate(candidates):
-        if columns.matches(record.cells, _wanted(options)) and _is_under_title(records, index):
+        if choosing.matches(record.cells, _wanted(options)) and _is_under_title(records, index):
             return _Guess(syntax, records, index, True)
     width = Counter(len(record.cells) for record in records).most_common(1)[0][0]
     for index, record in enumerate(candidates):
         is_full = len(record.cells) == width and record.filled >= min(width, 2)
-        if is_full and _is_under_title(records, index):
+        if (is_full or _is_above_index(records, index)) and _is_under_title(records, index):
             return _Guess(syntax, records, index, False)
     return _Guess(syntax, records, 0, False)
 
 
 def _wanted(options: Reading) -> str:
-    return columns.USUAL_NAME if options.column is None else options.column
+    return choosing.USUAL_NAME if options.column is None else options.column
+
+
+def _is_above_index(records: list[_Record], index: int) -> bool:
+    """pandas writes a table of one column as `,name`, and then `0,text`."""
+    header, *below = (record.cells for record in records[index : index + 2])
+    is_shaped = len(header) == 2 and not header[0] and bool(header[1])
+    return is_shaped and any(len(row) == 2 and row[0].isdecimal() for row in below)
 
 
 def _is_under_title(records: list[_Record], index: int) -> bool:
@@ -156,6 +164,12 @@ def _is_under_title(records: list[_Record], index: int) -> bool:
         len(record.cells) != len(header.cells) or record.filled == 1 < header.filled
         for record in above
     )
+
+
+def _is_lone_name(names: list[str], values: list[list[str]]) -> bool:
+    """Whether no second name vouches for a header. The blank above pandas' index does."""
+    has_index = not names[0] and any(values[0])
+    return has_index + sum(name.strip().lower() not in _MISSING for name in names) <= 1
 
 
 def _may_be_text(name: str, cells: list[str]) -> bool:

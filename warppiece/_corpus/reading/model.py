@@ -20,6 +20,8 @@ class Source(NamedTuple):
     """None if neither the name nor an option tells."""
     size: int | None
     """None for a pipe, which can be read only once."""
+    aside: str | None = None
+    """The folder or file of another program's bookkeeping that it is, or was found in."""
 
 
 class Piece(NamedTuple):
@@ -88,3 +90,12 @@ class Block(NamedTuple):
     """The types of the kept columns as this file has them."""
     notes: tuple[str, ...] = ()
     """Warnings for the user."""
+    column: str | None = None
+    """Where the text is, as the file spells it. Plain text has none."""
+    file: str = ""
+    """The name of its source."""
+
+
+def fold(name: str) -> str:
+    """A column's name without what people do not take for part of it."""
+    return name.strip().strip("\ufeff\u200b").casefold()

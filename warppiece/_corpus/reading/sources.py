@@ -4,11 +4,23 @@ import glob
 import os
 import re
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from fnmatch import fnmatch
 from pathlib import Path
+from urllib.parse import unquote
 
-from warppiece._corpus.reading.model import ARROW, CSV, FORMATS, JSONL, PARQUET, TEXT, TSV, Source
-from warppiece._files import PathLike
+from warppiece._corpus.reading.model import (
+    ARROW,
+    CSV,
+    FORMATS,
+    JSONL,
+    PARQUET,
+    TEXT,
+    TSV,
+    Source,
+    fold,
+)
+from warppiece._files import PathLike, refuse_uri
 
 STANDARD_INPUT = "-"
 COMPRESSED_SUFFIXES = (".gz", ".gzip", ".zst", ".zstd", ".bz2", ".xz")
@@ -27,6 +39,8 @@ _NOT_DATA = re.compile(
     r"|cache-[0-9a-f]{16}\w*\.arrow",
     re.IGNORECASE,
 )
+_SPARK_FILES = re.compile(r"_(common_)?metadata|_(started|committed)_\w+")
+_NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 _NAMES_SHOWN = 5
 
 
@@ -42,10 +56,18 @@ def find_sources(
         if name == STANDARD_INPUT:
             sources.append(Source("standard input", None, format, None))
             continue
-        for path in _expand(name, format, outputs):
+        found = _expand(name, format, outputs)
+        if all(aside for _, aside in found):
+            warnings.warn(
+                f"{name} has data only under names that start with '_', which are read although "
+                f"they may hold unfinished work: {_listed([str(aside) for _, aside in found])}",
+                stacklevel=2,
+            )
+            found = [(path, None) for path, _ in found]
+        for path, aside in found:
             size = path.stat().st_size if path.is_file() else None
             whole = path.absolute() if size is None else path.resolve()
-            sources.append(Source(str(path), whole, format or _format_of(path), size))
+            sources.append(Source(str(path), whole, format or _format_of(path), size, aside))
     if not sources:
         raise ValueError("no input was given")
     if sum(source.path is None for source in sources) > 1:
@@ -53,12 +75,33 @@ def find_sources(
     return sources
 
 
-def _expand(name: str, format: str | None, outputs: list[Path]) -> list[Path]:
+def without_asides(sources: list[Source]) -> list[Source]:
+    """Spark and Delta keep logs, and second copies of rows, in folders that start with `_`."""
+    if asides := [source.aside for source in sources if source.aside]:
+        message = f"passed over, since their names start with '_': {_listed(asides)}"
+        if any(Path(aside).name == "_delta_log" for aside in asides):
+            message += "; without its log, rows that a Delta table has dropped are read too"
+        warnings.warn(message, stacklevel=3)
+    return [source for source in sources if not source.aside]
+
+
+def partition_of(source: Source, names: Sequence[str]) -> dict[str, str | None]:
+    """The values that folders such as `year=2024` give to any of `names`."""
+    pairs = (part.partition("=") for part in Path(source.name).parent.parts)
+    values = {fold(unquote(key)): unquote(value) for key, sign, value in pairs if sign}
+    found = {name: values[fold(name)] for name in names if fold(name) in values}
+    return {name: None if value == _NULL_PARTITION else value for name, value in found.items()}
+
+
+def _expand(name: str, format: str | None, outputs: list[Path]) -> list[tuple[Path, str | None]]:
+    """Each file, with its `Source.aside`."""
     path = Path(name)
     if name and path.exists():
         if _is_output(path, outputs):
             raise ValueError(f"{name} is an input, so it cannot be the output or lie in it")
-        return _in_folder(path, format, outputs) if path.is_dir() else [path]
+        files = _in_folder(path, path, format, outputs) if path.is_dir() else [path]
+        return [(file, _aside(file, path)) for file in files]
+    refuse_uri(name, "download it or mount its store, or pipe it in and name - as the input")
     if glob.escape(name) == name:
         raise FileNotFoundError(f"there is no file {name}")
     matches = sorted(map(Path, glob.glob(name, recursive=True)))  # noqa: PTH207
@@ -68,30 +111,46 @@ def _expand(name: str, format: str | None, outputs: list[Path]) -> list[Path]:
         if not match.is_dir():
             files.append(match)
         elif "**" not in name:  # which lists a folder's files itself
-            files += _in_folder(match, format, outputs)
+            files += _in_folder(match, path, format, outputs)
     if not files:
         raise FileNotFoundError(f"no file matches {name}")
-    return files
+    return [(file, _aside(file, path)) for file in files]
 
 
-def _in_folder(folder: Path, format: str | None, outputs: list[Path]) -> list[Path]:
+def _aside(path: Path, given: Path) -> str | None:
+    """A name that starts with `_` is data if the user spelled it out, or if it is a partition."""
+    spelled = [part for part in given.parts if part.startswith("_")]
+    for count, part in enumerate(path.parts, 1):
+        is_marked = (
+            part.startswith("_") if count < len(path.parts) else _SPARK_FILES.fullmatch(part)
+        )
+        is_spelled = part in spelled or any(fnmatch(part, pattern) for pattern in spelled)
+        if is_marked and not is_spelled and "=" not in part:
+            return str(Path(*path.parts[:count]))
+    return None
+
+
+def _in_folder(folder: Path, given: Path, format: str | None, outputs: list[Path]) -> list[Path]:
     taken, passed = [], []
     for path in _walk(folder, outputs, frozenset()):
         found = _format_of(path)
         is_data = found is not None if format is None else found in (None, format)
         if is_data and not _NOT_DATA.fullmatch(path.name):
             taken.append(path)
-        else:
+        elif not _aside(path.parent / "file", given):  # such a folder has a warning of its own
             passed.append(str(path.relative_to(folder)))
-    listed = ", ".join(passed[:_NAMES_SHOWN])
-    if len(passed) > _NAMES_SHOWN:
-        listed += f" and {len(passed) - _NAMES_SHOWN} more"
-    if not taken:
-        hint = f", only {listed}: name the files, or pass --format" if passed else ""
+    if not taken and not _aside(folder / "file", given):
+        hint = f", only {_listed(passed)}: name the files, or pass --format" if passed else ""
         raise FileNotFoundError(f"the folder {folder} holds no data files{hint}")
     if passed:
-        warnings.warn(f"not taken as data in {folder}: {listed}", stacklevel=2)
+        warnings.warn(f"not taken as data in {folder}: {_listed(passed)}", stacklevel=2)
     return taken
+
+
+def _listed(names: list[str]) -> str:
+    names = list(dict.fromkeys(names))
+    more = f" and {len(names) - _NAMES_SHOWN} more" if len(names) > _NAMES_SHOWN else ""
+    return ", ".join(names[:_NAMES_SHOWN]) + more
 
 
 def _walk(folder: Path, outputs: list[Path], above: frozenset[Path]) -> list[Path]:

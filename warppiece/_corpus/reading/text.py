@@ -1,22 +1,29 @@
 """Text with a row a line."""
 
 import json
+import re
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from warppiece._corpus.extras import require
 from warppiece._corpus.reading import chunks
 from warppiece._corpus.reading.chunks import Bytes, Chunk
 from warppiece._corpus.reading.content import Content
 from warppiece._corpus.reading.model import Block, Piece, Request, Rows
+from warppiece._corpus.reading.sources import partition_of
 from warppiece.implementations.text import Text
+
+_JSON_DOCUMENT = re.compile(rb'\s*(\[\s*\{|\{[ \t]*[\r\n])\s*"[^"\r\n]*"\s*:')
 
 
 def blocks(content: Content, piece: Piece, request: Request) -> Iterator[Block]:
     name, options = content.source.name, request.options
-    if options.column not in (None, "text") or options.keep:
+    partition = partition_of(content.source, options.keep)
+    if options.column not in (None, "text") or len(partition) < len(options.keep):
         raise ValueError(
             f"{name} is read as plain text, which has no columns: pass --format if it is a table"
         )
@@ -25,13 +32,27 @@ def blocks(content: Content, piece: Piece, request: Request) -> Iterator[Block]:
         raise ValueError(f"{name} looks like JSON Lines: pass --format jsonl or --format text")
     if content.format is None and options.column:
         raise ValueError(f"{name} has no known format to find --column in: pass --format")
-    notes: tuple[str, ...] = ()
-    if not piece.start and b"\n" not in start and b"\r" in start.rstrip():
-        notes = (f"{name} has CR but no LF, so it is one row: only LF and CRLF end a row",)
+    notes = () if piece.start else tuple(_doubts(content, start))
+    schema = None
+    if partition:
+        pa = require("pyarrow", "--keep")
+        schema = pa.schema([(key, pa.string()) for key in partition])
     for chunk in chunks.line_chunks(content, piece, request.block_bytes):
-        parse = partial(_parse, name, chunk, request.strip_line_ends)
-        yield Block(chunk.read, parse, chunk.size, notes=notes)
+        parse = partial(_parse, name, chunk, request.strip_line_ends, partition, schema)
+        yield Block(chunk.read, parse, chunk.size, schema, notes)
         notes = ()
+
+
+def cuts(content: Content, size: int) -> list[int]:
+    return chunks.line_cuts(content, size)
+
+
+def _doubts(content: Content, start: bytes) -> Iterator[str]:
+    name, body = content.source.name, start.strip()
+    if b"\r" in body and body.count(b"\r") - body.count(b"\r\n") > body.count(b"\n"):
+        yield f"{name} has CR but no LF between lines, which joins them: only LF and CRLF end a row"
+    if content.format is None and _JSON_DOCUMENT.match(start):
+        yield f"{name} looks like JSON, but is read as text: pass --format jsonl or --format text"
 
 
 def _is_json_object(line: bytes) -> bool:
@@ -41,11 +62,24 @@ def _is_json_object(line: bytes) -> bool:
         return False
 
 
-def _parse(name: str, chunk: Chunk, strip_line_ends: bool, data: Bytes) -> Rows:
+def _parse(
+    name: str,
+    chunk: Chunk,
+    strip_line_ends: bool,
+    partition: dict[str, str | None],
+    schema: Any,
+    data: Bytes,
+) -> Rows:
     bounds = chunks.line_bounds(data)
     chunks.check_line_lengths(data, bounds, name, chunk)
     text = _without_line_ends(data, bounds) if strip_line_ends else Text(data, bounds)
-    return Rows(text, lambda row: f"{name}, line {chunk.first_line() + row}")
+    rows = Rows(text, lambda row: f"{name}, line {chunk.first_line() + row}")
+    if not partition:
+        return rows
+    from warppiece._corpus.reading import columns
+
+    kept = columns.take_kept(columns.repeated(partition, len(text)), schema, rows.locate)
+    return rows._replace(kept=kept)
 
 
 def _without_line_ends(data: Bytes, bounds: NDArray[np.int64]) -> Text:

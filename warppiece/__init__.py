@@ -9,6 +9,8 @@ from warppiece.implementations.ragged import Ragged
 from warppiece.implementations.text import Text
 from warppiece.reference.vocabulary import AddedToken
 
+__version__ = "0.1.0"
+
 __all__ = [
     "AddedToken",
     "Backend",

@@ -4,9 +4,11 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
+from typing import Annotated
 
 import typer
 
+from warppiece import __version__
 from warppiece._cli import backends, encode, fuzz, hash_vocab, report
 from warppiece.implementations.registry import BackendUnavailableError
 
@@ -24,6 +26,21 @@ app.command("hash-vocab")(hash_vocab.run)
 app.command("backends")(backends.run)
 app.command("fuzz")(fuzz.run)
 app.command("report")(report.run)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"warppiece {__version__}", flush=True)
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    pass
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

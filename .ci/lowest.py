@@ -12,6 +12,8 @@ from pathlib import Path
 EXTRAS = ["dask", "fuzz", "report", "numba-cuda12", "test-tools"]
 # torch is several GB, and transformers would lift huggingface_hub and typer off their bounds.
 LEFT_OUT = ["torch", "transformers"]
+# A later click works too, but warns of names that typer imports until 0.26.
+ALSO = ["click<8.5"]
 
 PROJECT = tomllib.loads((Path(__file__).parent.parent / "pyproject.toml").read_text())["project"]
 
@@ -35,6 +37,7 @@ def main() -> None:
     for name, versions in bounds.items():
         if name not in LEFT_OUT:
             print(f"{name}=={min(versions, key=lambda text: [*map(int, text.split('.'))])}")
+    print(*ALSO, sep="\n")
 
 
 if __name__ == "__main__":

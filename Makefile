@@ -40,7 +40,7 @@ CUDA_12_TESTS := tests/install/test_cuda12.py
 LOWEST_TESTS := tests/install/test_version.py \
 	tests/api/test_hub.py tests/api/test_inputs.py tests/api/test_loading.py \
 	tests/corpus/test_cluster.py tests/corpus/test_inputs.py tests/corpus/test_outputs.py \
-	$(wildcard tests/corpus/test_*json*.py) tests/cpu/test_strings.py \
+	tests/corpus/test_json.py tests/cpu/test_strings.py \
 	tests/fuzz/test_seeded_pass.py::test_reference_against_tokenizers
 # pyarrow 18 cannot write `string_view` to Parquet, which this test does to make its input.
 LOWEST_ARGS := -k 'not (test_kinds_of_string_and_nulls and kind2-parquet)'

@@ -35,13 +35,13 @@ installed = $(VENV)/installed-$(subst $(space),+,$(or $(strip $(1)),plain))
 
 # A test that skips for want of a compiler would check nothing, so here it fails.
 COMPILE := -m pytest -p tests.install.no_skips
-GPU_VERSIONS_TESTS := tests/backends/test_numba_compile.py tests/backends/test_triton_compile.py
+GPU_VERSIONS_TESTS := tests/implementations/numba/test_numba_compile.py tests/implementations/triton/test_triton_compile.py
 CUDA_12_TESTS := tests/install/test_cuda12.py
 LOWEST_TESTS := tests/install/test_version.py \
-	tests/api/test_hub.py tests/api/test_inputs.py tests/api/test_loading.py \
+	tests/huggingface/loading/test_hub.py tests/rows/test_inputs.py tests/huggingface/loading/test_loading.py \
 	tests/corpus/test_cluster.py tests/corpus/test_inputs.py tests/corpus/test_outputs.py \
-	tests/corpus/test_json.py tests/cpu/test_strings.py \
-	tests/fuzz/test_seeded_pass.py::test_reference_against_tokenizers
+	tests/corpus/test_json.py tests/implementations/host/test_strings.py \
+	tests/harness/fuzz/test_seeded_pass.py::test_reference_against_tokenizers
 # pyarrow 18 cannot write `string_view` to Parquet, which this test does to make its input.
 LOWEST_ARGS := -k 'not (test_kinds_of_string_and_nulls and kind2-parquet)'
 

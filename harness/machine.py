@@ -12,15 +12,15 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from warppiece.harness.targets import Mode, Target
-from warppiece.implementations.gpu.backend import GpuBackend
-from warppiece.implementations.gpu.sources import IMPLEMENTATIONS
+from warppiece.implementations.device.backend import GpuBackend
+from warppiece.implementations.host.threads import core_count
 from warppiece.implementations.interface import Backend
 from warppiece.implementations.registry import backend_class
-from warppiece.implementations.threads import core_count
+from warppiece.implementations.sources import IMPLEMENTATIONS, source_files
+
+from .targets import Mode, Target
 
 _ROOT = IMPLEMENTATIONS.parent
-_SOURCE_SUFFIXES = (".py", ".cu", ".cuh", ".json")
 _PACKAGES = (
     *("warppiece", "numpy", "numba", "cupy-cuda12x", "cupy-cuda13x", "numba-cuda", "triton"),
     *("hypothesis", "tokenizers", "transformers", "torch"),
@@ -42,22 +42,14 @@ def describe_machine(targets: Iterable[Target]) -> dict[str, Any]:
     }
 
 
-def source_hash(backend: type[Backend]) -> str:
-    """Of a backend's folder and the shared code under it; of a plug-in's own module."""
+def source_hash(backend: type[Backend], model: str = "wordpiece") -> str:
+    """Of one model's code in a backend and in all that is under it; of a plug-in's own module."""
     module = Path(inspect.getfile(backend)).resolve()
     if IMPLEMENTATIONS not in module.parents:
         return hashlib.sha256(module.read_bytes()).hexdigest()[:16]
-    folders = [
-        module.parent,
-        IMPLEMENTATIONS / "tables",
-        IMPLEMENTATIONS / "packing",
-        _ROOT / "reference",
-    ]
-    folders += [IMPLEMENTATIONS / "gpu"] if issubclass(backend, GpuBackend) else []
-    files = [path for folder in folders for path in folder.rglob("*")]
-    files += [path for path in IMPLEMENTATIONS.glob("*.py") if path.name != "registry.py"]
+    folders = [module.parent.name, *["device"] * issubclass(backend, GpuBackend)]
     digest = hashlib.sha256()
-    for path in sorted(path for path in files if path.suffix in _SOURCE_SUFFIXES):
+    for path in source_files(model, *folders):
         digest.update(f"{path.relative_to(_ROOT).as_posix()}\0".encode() + path.read_bytes())
     return digest.hexdigest()[:16]
 

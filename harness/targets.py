@@ -4,26 +4,22 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
-from warppiece.harness.emulators.backends import EmulatedCupyBackend
-from warppiece.harness.emulators.numba.backends import EmulatedNumbaBackend
-from warppiece.harness.emulators.triton_backend import EmulatedTritonBackend
-from warppiece.implementations.cupy.backend import CupyBackend
+from warppiece.implementations.engine import Engine
 from warppiece.implementations.interface import Backend
-from warppiece.implementations.numba.backend import NumbaBackend
+from warppiece.implementations.models.tables import Tables
+from warppiece.implementations.plugins import as_engine
 from warppiece.implementations.registry import (
     BackendUnavailableError,
     backend_class,
     backend_names,
 )
-from warppiece.implementations.tables import Tables
-from warppiece.implementations.triton.backend import TritonBackend
+
+from .languages import LANGUAGES
 
 _EMULATED: dict[type[Backend], type[Backend]] = {
-    CupyBackend: EmulatedCupyBackend,
-    NumbaBackend: EmulatedNumbaBackend,
-    TritonBackend: EmulatedTritonBackend,
+    each.backend: each.emulated for each in LANGUAGES.values()
 }
-_SLOW_TO_EMULATE: set[type[Backend]] = {NumbaBackend, TritonBackend}
+_SLOW_TO_EMULATE = {each.backend for each in LANGUAGES.values() if each.is_slow_to_emulate}
 
 
 class Mode(StrEnum):
@@ -76,8 +72,8 @@ class Target:
         reason = f"{self.reason}; and its emulator is too slow for a pass over all backends"
         return Target(self.name, Mode.SKIPPED, reason)
 
-    def make(self, tables: Tables, **options: Any) -> Backend:
-        return self.backend_class(tables, **options)
+    def make(self, tables: Tables, **options: Any) -> Engine:
+        return as_engine(self.backend_class(tables, **options))
 
     def __str__(self) -> str:
         return f"{self.name}: {_PHRASES[self.mode]}" + (f" ({self.reason})" if self.reason else "")

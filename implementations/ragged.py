@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from warppiece.implementations.arrays import Array, array_module, to_host
+from .arrays import Array, array_module, to_host
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,20 +53,33 @@ class Ragged:
 
 
 class Frame(NamedTuple):
-    """The special tokens round a single text: [CLS] and [SEP] for BERT."""
+    """The special tokens round a single text: for BERT, [CLS] before it and [SEP] after it."""
 
-    first_id: int
-    last_id: int
+    before: tuple[int, ...] = ()
+    after: tuple[int, ...] = ()
+
+    @property
+    def size(self) -> int:
+        return len(self.before) + len(self.after)
+
+
+NO_FRAME = Frame()
 
 
 def add_frame(bare: Ragged, frame: Frame) -> Ragged:
     """The ids of `bare` with every row framed."""
+    if not frame.size:
+        return bare
     xp = array_module(bare.ids)
-    offsets = bare.offsets + 2 * xp.arange(len(bare) + 1, dtype=np.int64)
-    ids = xp.empty(len(bare.ids) + 2 * len(bare), np.int32)
+    offsets = bare.offsets + frame.size * xp.arange(len(bare) + 1, dtype=np.int64)
+    ids = xp.empty(len(bare.ids) + frame.size * len(bare), np.int32)
     is_text = xp.ones(len(ids), np.bool_)
-    for places, token in ((offsets[:-1], frame.first_id), (offsets[1:] - 1, frame.last_id)):
-        ids[places] = token
-        is_text[places] = False
+    for firsts, tokens in (
+        (offsets[:-1], frame.before),
+        (offsets[1:] - len(frame.after), frame.after),
+    ):
+        for place, token in enumerate(tokens):
+            ids[firsts + place] = token
+            is_text[firsts + place] = False
     ids[is_text] = bare.ids
     return Ragged(ids, offsets, backend=bare.backend, slow_rows=bare.slow_rows)

@@ -3,29 +3,28 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from warppiece.implementations.arrays import Array, array_module, to_host
-from warppiece.implementations.ragged import Frame, Ragged, add_frame
-from warppiece.implementations.reference.backend import ReferenceBackend
-from warppiece.implementations.tables import Tables
-from warppiece.implementations.tables.trie import RARE_ID
-from warppiece.implementations.text import Text, text_from_bytes
+from .arrays import Array, array_module, to_host
+from .models.ids import RARE_ID
+from .models.tables import Tables
+from .ragged import Frame, Ragged, add_frame
+from .reference.backend import ReferenceBackend
+from .text import Text, text_from_bytes
 
 _SEARCH_TOKENS = 1 << 24
 """Marks are sought in this many ids at a time, since the search takes memory for each."""
 
 
-def redo_rare_rows(tables: Tables, text: Text, marked: Ragged, frame: Frame | None) -> Ragged:
+def redo_rare_rows(tables: Tables, text: Text, marked: Ragged, frame: Frame) -> Ragged:
     """`marked`, with each row that holds `RARE_ID` encoded again. The others stay where they are.
 
-    Call it if a kernel emitted that id, or if `tables.added.every_row_is_rare`.
+    Call it if a kernel emitted that id, or if `tables.every_row_is_rare`.
     """
     xp = array_module(marked.ids)
-    rows = xp.arange(len(text)) if tables.added.every_row_is_rare else _marked_rows(marked)
+    rows = xp.arange(len(text)) if tables.every_row_is_rare else _marked_rows(marked)
     if len(rows) == 0:
         return marked
     redone = _encode_rows(tables, text, rows, spans=marked.spans is not None)
-    if frame is not None:
-        redone = add_frame(redone, frame)
+    redone = add_frame(redone, frame)
 
     lengths = xp.diff(marked.offsets)
     lengths[rows] = xp.asarray(np.diff(redone.offsets))

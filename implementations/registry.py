@@ -5,13 +5,9 @@ from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from warppiece.implementations.gpu.backend import GpuBackend
-from warppiece.implementations.gpu.probe import (
-    LostToFork,
-    describe_visible_gpu,
-    why_cupy_is_doubtful,
-)
-from warppiece.implementations.interface import INTERFACE_VERSION, Backend
+from .device.backend import GpuBackend
+from .device.probe import LostToFork, describe_visible_gpu, why_cupy_is_doubtful
+from .interface import INTERFACE_VERSION, Backend
 
 if TYPE_CHECKING:
     from importlib.metadata import EntryPoints
@@ -73,22 +69,28 @@ def unavailable_reason(name: str) -> str | None:
         return error.reason
 
 
-def choose_backend(name: str) -> type[Backend]:
+def choose_backend(name: str, model: str | None = None) -> type[Backend]:
     """The class that runs `name` in this process. Only `auto` ever passes over a backend."""
     if name == AUTO:
-        return _fastest()
+        return _fastest(model)
     chosen = backend_class(name)
+    if model and model not in chosen.models:
+        able = [each for each in _BUILT_IN if model in backend_class(each).models]
+        lack = f"it has no kernel for a {model!r} model; use one of {', '.join([AUTO, *able])}"
+        raise BackendUnavailableError(name, lack)
     if reason := chosen.unavailable_reason():
         raise BackendUnavailableError(name, reason)
     return chosen
 
 
-def _fastest() -> type[Backend]:
+def _fastest(model: str | None) -> type[Backend]:
     """The first that can run. To lose a GPU that is there, or `cpu`, is worth a warning."""
     *compiled, last_resort = _BUILT_IN
     passed_over: list[tuple[type[Backend], str]] = []
     for name in compiled:
         chosen = backend_class(name)
+        if model and model not in chosen.models:
+            continue
         reason = chosen.unavailable_reason()
         if reason is None and issubclass(chosen, GpuBackend):
             reason = why_cupy_is_doubtful()
@@ -98,9 +100,9 @@ def _fastest() -> type[Backend]:
     else:
         chosen = backend_class(last_resort)
 
-    for lost, reason in passed_over[::-1]:
-        if isinstance(reason, LostToFork) or not lost.on_device:
-            _warn(chosen, f"because {BackendUnavailableError(lost.name, reason)}")
+    for lost, why in passed_over[::-1]:
+        if isinstance(why, LostToFork) or not lost.on_device:
+            _warn(chosen, f"because {BackendUnavailableError(lost.name, why)}")
             return chosen
     if passed_over and not chosen.on_device:
         _warn_of_unused_gpu(chosen, passed_over[0][1])

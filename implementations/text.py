@@ -1,12 +1,12 @@
 """Rows of text as backends see them: UTF-8 bytes and offsets."""
 
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Sequence
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
 
-from warppiece.implementations.arrays import Array, array_module, beside, is_on_device, to_host
+from .arrays import Array, array_module, beside, is_on_device, to_host
 
 _DLPACK_HOST_DEVICES = (1, 3)  # ordinary and pinned host memory
 _LONGEST_CHARACTER = 4
@@ -56,9 +56,8 @@ def checked_on_host(text: Text) -> Text:
 
 
 def text_from_bytes(rows: Sequence[bytes]) -> Text:
-    offsets = np.zeros(len(rows) + 1, np.int64)
-    np.cumsum(np.fromiter(map(len, rows), np.int64, len(rows)), out=offsets[1:])
-    return Text(b"".join(rows), offsets)
+    offsets = np.fromiter(accumulate(map(len, rows), initial=0), np.int64, len(rows) + 1)
+    return ready_text(np.frombuffer(b"".join(rows), np.uint8), offsets)
 
 
 def check_offsets(text: Text, rows_before: int = 0) -> None:
@@ -98,27 +97,17 @@ def decode_row(text: Text, row: int) -> str:
         raise InvalidUtf8Error(row, error.start, error.reason) from None
 
 
-def as_invalid_utf8(error: ValueError, text: Text) -> InvalidUtf8Error:
-    """What a backend's error means, since a plugin's is a plain ValueError. Raises any other."""
-    if isinstance(error, InvalidUtf8Error):
-        return error
-    with suppress(ValueError):  # bad offsets are the cause
-        text = checked_on_host(text)
-        for row in range(len(text)):
-            try:
-                decode_row(text, row)
-            except InvalidUtf8Error as invalid:
-                return invalid
-    raise error
+def check_utf8(text: Text, rows: Iterable[int]) -> None:
+    """Raise for the first of `rows` that is not UTF-8."""
+    for row in rows:
+        decode_row(text, row)
 
 
 def raise_invalid_utf8(text: Text, near: int) -> None:
     """Raise for the first invalid row, which a kernel placed within a character of byte `near`."""
-    offsets = to_host(text.offsets)
     positions = np.arange(near - _LONGEST_CHARACTER, near + _LONGEST_CHARACTER + 1)
-    for row in np.unique(np.searchsorted(offsets, positions, side="right") - 1).tolist():
-        if 0 <= row < len(text):
-            decode_row(text, row)
+    rows = np.unique(np.searchsorted(to_host(text.offsets), positions, side="right") - 1)
+    check_utf8(text, rows[(rows >= 0) & (rows < len(text))].tolist())
     raise RuntimeError(f"a kernel reported invalid UTF-8 at byte {near}, but the text is valid")
 
 

@@ -1,14 +1,52 @@
-"""Cutting added tokens, special ones included, out of a text."""
+"""Added tokens, special ones included, and finding them in a text."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
 from typing import NamedTuple
 
-from warppiece.reference.normalizer import Aligned, normalize
-from warppiece.reference.unicode import load_tables
-from warppiece.reference.vocabulary import AddedToken, Vocabulary
+from .aligned import Aligned
+from .unicode import load_tables
 
 
-class Segment(NamedTuple):
+@dataclass(frozen=True, init=False)
+class AddedToken:
+    """A string that is taken out of the text as one token, with Hugging Face's arguments.
+
+    It is sought in the normalised text if `normalized`, which is the default unless `special`.
+    """
+
+    content: str
+    single_word: bool
+    lstrip: bool
+    rstrip: bool
+    normalized: bool
+    special: bool
+
+    def __init__(
+        self,
+        content: str,
+        *,
+        single_word: bool = False,
+        lstrip: bool = False,
+        rstrip: bool = False,
+        normalized: bool | None = None,
+        special: bool = False,
+    ) -> None:
+        vars(self).update(
+            content=content,
+            single_word=single_word,
+            lstrip=lstrip,
+            rstrip=rstrip,
+            normalized=not special if normalized is None else normalized,
+            special=special,
+            _normalized_given=normalized is not None,
+        )
+
+    def __str__(self) -> str:
+        return self.content
+
+
+class Stretch(NamedTuple):
     """A stretch of text, never empty, and its id if it is an added token."""
 
     aligned: Aligned
@@ -27,12 +65,14 @@ class AddedTokenFinder:
       There it is dropped if it ends that whitespace, and panics otherwise.
     """
 
-    def __init__(self, vocabulary: Vocabulary, *, normalized: bool) -> None:
+    def __init__(
+        self, tokens: Mapping[AddedToken, int], normalize: Callable[[str], str], *, normalized: bool
+    ) -> None:
         self.patterns: dict[str, tuple[AddedToken, int]] = {}
-        for token, token_id in sorted(vocabulary.added_tokens.items(), key=lambda item: item[1]):
+        for token, token_id in sorted(tokens.items(), key=lambda item: item[1]):
             if token.normalized != normalized:
                 continue
-            pattern = normalize(token.content, vocabulary.rules) if normalized else token.content
+            pattern = normalize(token.content) if normalized else token.content
             if pattern:
                 self.patterns.setdefault(pattern, (token, token_id))
 
@@ -42,11 +82,11 @@ class AddedTokenFinder:
             lengths.setdefault(pattern[0], set()).add(len(pattern))
         self._lengths = {first: sorted(lengths[first], reverse=True) for first in lengths}
 
-    def split(self, aligned: Aligned, *, widen: bool) -> Iterator[Segment]:
+    def split(self, aligned: Aligned, *, widen: bool) -> Iterator[Stretch]:
         """The added tokens and the stretches between them, in order.
 
         The whitespace that `lstrip` and `rstrip` take is part of the token if `widen`, and
-        otherwise in no segment.
+        otherwise in no stretch.
         """
         text = aligned.text
         done = 0
@@ -59,12 +99,12 @@ class AddedTokenFinder:
             if wide_start >= wide_end:
                 continue
             if done < wide_start:
-                yield Segment(aligned.cut(done, wide_start))
-            found = aligned.cut(wide_start, wide_end) if widen else aligned.cut(start, end)
-            yield Segment(found, token_id)
+                yield Stretch(aligned.slice(done, wide_start))
+            found = aligned.slice(wide_start, wide_end) if widen else aligned.slice(start, end)
+            yield Stretch(found, token_id)
             done = wide_end
         if done < len(text):
-            yield Segment(aligned.cut(done, len(text)))
+            yield Stretch(aligned.slice(done, len(text)))
 
     def _matches(self, text: str) -> Iterator[tuple[int, int]]:
         """Leftmost-longest matches that do not overlap, whatever the tokens' options."""

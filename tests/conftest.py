@@ -3,8 +3,10 @@ from pathlib import Path
 
 import pytest
 
+from tests.tiny import PIECES
+from warppiece import Tokenizer
 from warppiece.harness.targets import Mode, find_target
-from warppiece.implementations.registry import backend_names
+from warppiece.implementations.registry import backend_class, backend_names
 
 ROOT = Path(__file__).resolve().parent.parent
 
@@ -40,3 +42,33 @@ def use_target(request):
 def target(request, use_target):
     """Each backend but the oracle: on a GPU if there is one, and otherwise emulated."""
     return use_target(request.param)
+
+
+@pytest.fixture(scope="session")
+def vocab(tmp_path_factory):
+    """A tiny vocab.txt with nothing beside it."""
+    path = tmp_path_factory.mktemp("lone") / "vocab.txt"
+    path.write_text("\n".join(PIECES) + "\n", encoding="utf-8")
+    return path
+
+
+@pytest.fixture(scope="session")
+def tokenizer(vocab):
+    return Tokenizer.from_pretrained(vocab, backend="reference")
+
+
+@pytest.fixture(params=[name for name in backend_names() if backend_class(name).on_device])
+def gpu_target(request, use_target):
+    """Each GPU backend, emulated if need be."""
+    return use_target(request.param)
+
+
+@pytest.fixture
+def cupy(gpu_target):
+    """CuPy, for tests that mean nothing without a real GPU."""
+    if gpu_target.mode is not Mode.GPU:
+        pytest.skip(f"needs a real GPU: {gpu_target.reason}")
+    import cupy
+
+    yield cupy
+    cupy.get_default_memory_pool().free_all_blocks()

@@ -1,13 +1,16 @@
 """Exact WordPiece (BERT) tokenization on the GPU and the CPU."""
 
 from warppiece._corpus.job import encode_files
-from warppiece._cudf import SubwordTokenizer, subword_tokenize
-from warppiece._hash_vocab import hash_vocab
-from warppiece._tokenizer import Tokenizer
+from warppiece._cudf.calls import SubwordTokenizer, subword_tokenize
+from warppiece._cudf.hash_vocab import hash_vocab
+from warppiece._huggingface.tokenizer import Tokenizer
+from warppiece._moved import keep_old_modules as _keep_old_modules
 from warppiece.implementations.interface import Backend
 from warppiece.implementations.ragged import Ragged
 from warppiece.implementations.text import Text
-from warppiece.reference.vocabulary import AddedToken
+from warppiece.reference.added_tokens import AddedToken
+
+_keep_old_modules()
 
 __version__ = "0.1.0"
 

@@ -1,10 +1,8 @@
-"""Reading text files as people save them, and writing files whole or not at all."""
+"""Reading text files as people save them."""
 
 import codecs
 import os
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, TypeAlias
 
@@ -73,32 +71,3 @@ def read_text(path: PathLike) -> str:
         return data.decode(encoding)
     except UnicodeDecodeError as error:
         raise undecodable(path, line_of(error, encoding), encoding, error.reason) from None
-
-
-@contextmanager
-def atomic_writer(path: PathLike) -> Iterator[BinaryIO]:
-    """A binary file that becomes `path` if the block ends well, and leaves no trace otherwise."""
-    target = Path(path)
-    if target.is_dir():
-        raise IsADirectoryError(f"{path} is a folder, not a file")
-    if target.exists() and not target.is_file():
-        # A pipe or a device must be written to: renaming onto it would destroy it.
-        with target.open("wb") as stream:
-            yield stream
-        return
-    target = target.resolve()  # write through a symbolic link, as `open` does
-    partial = target.with_name(f".{target.name[:50]}.{os.urandom(6).hex()}.partial")
-    try:
-        file = partial.open("xb")
-    except OSError as error:
-        raise type(error)(f"cannot write {path}: {error.strerror}") from None
-    try:
-        with file:
-            if target.exists():
-                partial.chmod(target.stat().st_mode & 0o777)
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(target)
-    finally:
-        partial.unlink(missing_ok=True)

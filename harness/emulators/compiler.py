@@ -10,7 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from warppiece.harness.emulators.errors import CompileError
+from .errors import CompileError
 
 _HERE = Path(__file__).parent
 _IS_X86 = platform.machine() == "x86_64"

@@ -24,11 +24,12 @@ from contextlib import contextmanager
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from warppiece.harness.emulators import compiler, sanitizer
-from warppiece.harness.emulators.errors import KernelError
-from warppiece.harness.emulators.memory import DeviceMemory
 from warppiece.implementations.arrays import Array
-from warppiece.implementations.gpu.runtime import Kernel
+from warppiece.implementations.device.runtime import Kernel
+
+from . import compiler, sanitizer
+from .errors import KernelError
+from .memory import DeviceMemory
 
 _MAX_BLOCKS = 2**31 - 1
 _MAX_THREADS = 1024

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from warppiece.harness.emulators.errors import KernelError
+from .errors import KernelError
 
 ALIGNMENT = 256  # cudaMalloc's
 GUARD_BYTES = 256

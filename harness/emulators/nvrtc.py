@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from warppiece.harness.emulators.errors import CompileError
+from .errors import CompileError
 
 _LIBRARY = "libnvrtc.so.13"
 _REPORT_FLAGS = ["--ptxas-options=-v", "--no-cache"]  # a cached result would skip ptxas

@@ -7,7 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from warppiece.harness.emulators import compiler
+from . import compiler
 
 # Python never frees everything, and a fiber cannot keep its variables on a fake stack.
 _ADDRESS_OPTIONS = "detect_leaks=0:detect_stack_use_after_return=0:allocator_may_return_null=1"

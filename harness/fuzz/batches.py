@@ -5,10 +5,9 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from random import Random
 
-from warppiece.harness.fuzz.case import Batch, Call, Case, Rerun
-from warppiece.harness.fuzz.rarity import has_rare_tokens, is_rare_row
-from warppiece.harness.fuzz.vocabularies import Lexicon
-from warppiece.harness.fuzz.writer import Writer
+from .case import Batch, Call, Case, Rerun
+from .lexicon import Lexicon
+from .writer import Writer
 
 ALIGNMENT = 16
 COLLISION = "text: a word that collides with a token"
@@ -87,7 +86,7 @@ def make_case(lexicon: Lexicon, recipe: BatchRecipe) -> Case:
         count, chunk_bytes = len(rows), shape.edge.chunk_bytes
     elif isinstance(shape, RowCount):
         count = shape.count
-        if has_rare_tokens(lexicon.spec):
+        if lexicon.spec.has_rare_tokens():
             count = min(count, _MOST_RARE_ROWS)
         rows = _short_rows(writer, count)
     else:
@@ -164,7 +163,7 @@ def _short_rows(writer: Writer, count: int) -> list[bytes]:
     for _ in range(min(count, rng.choice([1, 2, 7, 33]))):
         row = rng.choice(["", writer.plain_word(1), writer.letters(2), writer.prose(2)])
         row = row[:4] if count > 2048 else row
-        rows.append(b"" if count > _MOST_RARE_ROWS and is_rare_row(spec, row) else row.encode())
+        rows.append(b"" if count > _MOST_RARE_ROWS and spec.is_rare_row(row) else row.encode())
     return rows
 
 
@@ -204,7 +203,7 @@ def _runs(writer: Writer) -> list[str]:
 
 
 def _word_limit(writer: Writer) -> list[str]:
-    rng, limit = writer.rng, writer.lexicon.spec.max_word_chars
+    rng, limit = writer.rng, writer.lexicon.spec.word_limit
     rows = []
     for length in rng.sample([max(limit - 1, 1), limit, limit + 1], 3 if limit <= 100 else 1):
         # Bytes, characters and normalised characters each give another length.
@@ -216,7 +215,7 @@ def _word_limit(writer: Writer) -> list[str]:
 
 
 def _stretched(writer: Writer) -> list[str]:
-    """Words and added tokens that dropped characters make longer than any window."""
+    """Words and added tokens that dropped characters make longer than any tile."""
     rng = writer.rng
     text = rng.choice([writer.known_word, writer.added_token])()
     for _ in range(rng.randint(1, 2)):

@@ -10,17 +10,19 @@ from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from pathlib import Path
 
-from warppiece.harness.fuzz.batches import Edge
-from warppiece.harness.fuzz.case import AnyCase, Case, FileCase
-from warppiece.harness.fuzz.checker import HARMLESS, PARSERS, REFERENCE
-from warppiece.harness.fuzz.coverage import MILLION, wanted_classes, wanted_text_classes
-from warppiece.harness.fuzz.findings import Finding, shrunk
-from warppiece.harness.fuzz.parsers import WANTED_FILE_CLASSES
-from warppiece.harness.fuzz.saved import save_case
-from warppiece.harness.fuzz.tally import Tally
-from warppiece.harness.fuzz.worker import TIMEOUT, Worker, WorkerError
-from warppiece.harness.targets import Mode, Target, find_target
 from warppiece.implementations.registry import backend_names
+
+from ..targets import Mode, Target, find_target
+from .batches import Edge
+from .case import AnyCase, Case, FileCase
+from .checker import PARSERS, REFERENCE, harmless_case
+from .coverage import MILLION, wanted_classes, wanted_text_classes
+from .findings import Finding, shrunk
+from .models import spec_class
+from .parsers import WANTED_FILE_CLASSES
+from .saved import save_case
+from .tally import Tally
+from .worker import TIMEOUT, Worker, WorkerError
 
 MOST_ROWS = MILLION + 1
 MOST_EMULATED_ROWS = 3073
@@ -49,6 +51,7 @@ class Plan:
     folder: Path
     """Where findings are saved."""
     seed: int = 0
+    model: str = "wordpiece"
     seconds: float = math.inf
     batches: float = math.inf
     """It ends when each backend has run this many distinct ones."""
@@ -110,22 +113,25 @@ class Campaign:
         return time.monotonic() - self._start
 
     def _survey(self, tally: Tally, worker: Worker) -> None:
+        model = self.plan.model
         if tally.target == PARSERS:
             tally.wanted = WANTED_FILE_CLASSES
         elif tally.target == REFERENCE:
-            tally.wanted = wanted_text_classes(most_rows=1)  # it takes a row at a time
+            tally.wanted = wanted_text_classes(spec_class(model), 1)  # it takes a row at a time
         else:
             try:
-                edges, tally.edges_out_of_reach = worker.ask("edges", tally.target)
+                edges, tally.edges_out_of_reach = worker.ask("edges", tally.target, model)
             except WorkerError:
                 # A backend that cannot even be made is a finding, and the others go on.
                 edges = []
-                self._check(HARMLESS, tally, worker)
+                self._check(harmless_case(model), tally, worker)
                 if not tally.failures:
                     raise
                 self._running.remove(tally)
             self._edges.update(edges)
-            tally.wanted = wanted_classes({edge.name for edge in edges}, tally.most_rows)
+            tally.wanted = wanted_classes(
+                spec_class(model), {edge.name for edge in edges}, tally.most_rows
+            )
 
     def _should_stop(self) -> bool:
         backends = [tally for tally in self._running if tally.target != PARSERS]
@@ -135,7 +141,9 @@ class Campaign:
     def _draw(self, worker: Worker) -> list[AnyCase]:
         cases, which = [], (self.plan.seed, next(self._rounds))
         if limits := [tally.most_rows for tally in self._running if tally.target != PARSERS]:
-            cases += worker.ask("draw", "batches", *which, sorted(self._edges), max(limits))
+            cases += worker.ask(
+                "draw", "batches", *which, sorted(self._edges), max(limits), self.plan.model
+            )
         if any(tally.target == PARSERS for tally in self._running):
             cases += worker.ask("draw", "files", *which)
         return cases

@@ -1,54 +1,63 @@
 """What one check is made of. A case is concrete: replaying it needs no strategy and no seed."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any, TypeAlias
+from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from warppiece.implementations.models import tables_for
+from warppiece.implementations.models.tables import Tables
 from warppiece.implementations.ragged import Frame, Ragged
 from warppiece.implementations.text import Text
-from warppiece.reference.vocabulary import AddedToken, TextRules, Vocabulary
+from warppiece.reference.added_tokens import AddedToken
+from warppiece.reference.model import Model
 
-UNKNOWN = "[UNK]"
-FRAME = Frame(70_001, 70_002)
-
-
-class Storage(StrEnum):
-    """How the pieces reach a backend: as strings, or in a cuDF hash file from that generator."""
-
-    STRINGS = "strings"
-    CURRENT = "current"
-    LEGACY = "legacy"
-    UNUSUAL = "unusual"
-    """A hash file that the format allows but no builder would write."""
+_FIRST_SPECIAL_ID = 70_001
 
 
 @dataclass(frozen=True)
-class VocabularySpec:
-    """Ids count from `first_id`: the unknown token, then `pieces`, then the new added tokens."""
+class Spec(ABC):
+    """A vocabulary in few words. With no arguments, it is the simplest that its model has."""
+
+    model: ClassVar[str]
 
     pieces: tuple[str, ...] = field(default=(), repr=False)
     added: tuple[AddedToken, ...] = ()
-    rules: TextRules = field(default_factory=TextRules)
-    prefix: str = "##"
-    max_word_chars: int = 100
-    first_id: int = 0
-    storage: Storage = Storage.STRINGS
     hash_seed: int = 0
 
-    def piece_ids(self) -> dict[str, int]:
-        distinct = dict.fromkeys([UNKNOWN, *self.pieces])
-        return {piece: index for index, piece in enumerate(distinct, self.first_id)}
+    @abstractmethod
+    def with_strings(self) -> Model: ...
 
-    def with_strings(self) -> Vocabulary:
-        pieces = self.piece_ids()
-        ids = dict(pieces)
-        added = {t: ids.setdefault(t.content, self.first_id + len(ids)) for t in self.added}
-        return Vocabulary(
-            pieces, self.first_id, self.rules, added, self.prefix, self.max_word_chars
-        )
+    def for_oracle(self) -> Model:
+        return self.with_strings()
+
+    def build_tables(self, seed: int) -> Tables:
+        """What a backend is given."""
+        return tables_for(self.with_strings(), seed)
+
+    @property
+    @abstractmethod
+    def word_limit(self) -> int:
+        """A length at which words begin to be treated otherwise."""
+
+    @abstractmethod
+    def has_rare_tokens(self) -> bool:
+        """Whether any row may take the slow path: by the documented rule, not by the tables."""
+
+    @abstractmethod
+    def is_rare_row(self, row: str) -> bool: ...
+
+    @abstractmethod
+    def classes(self, rows: list[str]) -> set[str]:
+        """The model's own classes of case that these rows are in."""
+
+    @classmethod
+    @abstractmethod
+    def wanted_classes(cls, of_backend: bool) -> set[str]:
+        """Those that a campaign should reach on a backend, or else on the oracle."""
 
 
 class Output(StrEnum):
@@ -81,6 +90,9 @@ class Call:
     """
 
     output: Output = Output.IDS
+    frame_before: int = 1
+    frame_after: int = 1
+    """How many special tokens go on each side of a row, if any do."""
 
     # For Hugging Face's call and cuDF's.
     max_length: int = 4
@@ -108,6 +120,12 @@ class Call:
     lengths: bool = False
     offsets: bool = False
     """With word and sequence ids."""
+
+    @property
+    def frame(self) -> Frame:
+        before = range(_FIRST_SPECIAL_ID, _FIRST_SPECIAL_ID - self.frame_before, -1)
+        after = range(_FIRST_SPECIAL_ID + 1, _FIRST_SPECIAL_ID + 1 + self.frame_after)
+        return Frame(tuple(before), tuple(after))
 
     @property
     def is_packed(self) -> bool:
@@ -171,7 +189,7 @@ class Batch:
 
 @dataclass(frozen=True)
 class Case:
-    vocabulary: VocabularySpec
+    vocabulary: Spec
     batch: Batch
     labels: frozenset[str] = field(default=frozenset(), compare=False)
     """Classes that only its maker can tell it belongs to. They are not saved."""

@@ -6,37 +6,32 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from warppiece.harness.fuzz.case import (
-    AnyCase,
-    Batch,
-    Case,
-    Failure,
-    Fault,
-    FileCase,
-    Rerun,
-    VocabularySpec,
-)
-from warppiece.harness.fuzz.compare import difference
-from warppiece.harness.fuzz.coverage import classify
-from warppiece.harness.fuzz.guards import OverrunError
-from warppiece.harness.fuzz.oracle import Oracle
-from warppiece.harness.fuzz.parsers import check_files
-from warppiece.harness.fuzz.runner import Runner, WrongTypeError
-from warppiece.harness.fuzz.storage import build_tables
-from warppiece.harness.targets import Mode, Target
+from warppiece.implementations.models.tables import Tables
 from warppiece.implementations.ragged import Ragged
-from warppiece.implementations.tables import Tables
+
+from ..targets import Mode, Target
+from .case import AnyCase, Batch, Case, Failure, Fault, FileCase, Rerun, Spec
+from .compare import difference
+from .coverage import classify
+from .guards import OverrunError
+from .models import spec_class
+from .oracle import Oracle
+from .parsers import check_files
+from .runner import Runner, WrongTypeError
 
 if TYPE_CHECKING:
-    from warppiece.harness.fuzz.huggingface import Judge
+    from .judge import Judge
 
 REFERENCE = Target("reference", Mode.HOST)
 """It is the others' oracle, so its own is Hugging Face's `tokenizers`."""
 PARSERS = Target("parsers", Mode.HOST)
-HARMLESS = Case(VocabularySpec(("a",)), Batch((b"a",), 1))
 
 _ROWS_ALONE = 4
 _TRACEBACK_FRAMES = 3
+
+
+def harmless_case(model: str) -> Case:
+    return Case(spec_class(model)(), Batch((b"a",), 1))
 
 
 @dataclass(frozen=True)
@@ -49,14 +44,14 @@ class Checker:
     """Keeps the oracle's answers, the tables and the backends while the vocabulary is the same."""
 
     def __init__(self) -> None:
-        self._bench = _Bench(VocabularySpec())
+        self._bench: _Bench | None = None
 
     def check(self, case: AnyCase, target: Target, *, fresh: bool = False) -> Outcome:
         """With `fresh`, the backend is a new one, so that no earlier case can play a part."""
         try:
             if isinstance(case, FileCase):
                 return Outcome(classes={check_files(case)})
-            if case.vocabulary is not self._bench.spec:
+            if self._bench is None or case.vocabulary is not self._bench.spec:
                 self._bench = _Bench(case.vocabulary)
             return self._bench.check(case, target, fresh)
         except OverrunError as error:
@@ -65,15 +60,20 @@ class Checker:
             return Outcome(Failure(Fault.MISMATCH, str(error)))
         except Exception as error:
             detail = "".join(traceback.format_exception(error, limit=-_TRACEBACK_FRAMES)).strip()
-        if isinstance(case, Case) and target != REFERENCE and _is_broken(target):
+        if (
+            isinstance(case, Case)
+            and target != REFERENCE
+            and _is_broken(target, case.vocabulary.model)
+        ):
             return Outcome(Failure(Fault.POISONED, f"{detail}\na trivial call then failed too"))
         return Outcome(Failure(Fault.ERROR, detail))
 
 
-def _is_broken(target: Target) -> bool:
+def _is_broken(target: Target, model: str) -> bool:
     """A CUDA context is, for good, after an illegal address."""
+    case = harmless_case(model)
     try:
-        Runner(target, Tables(HARMLESS.vocabulary.with_strings())).start(HARMLESS.batch)()
+        Runner(target, case.vocabulary.build_tables(0)).start(case.batch)()
     except WrongTypeError:
         return False
     except Exception:
@@ -84,7 +84,7 @@ def _is_broken(target: Target) -> bool:
 class _Bench:
     """All that is made from one vocabulary."""
 
-    def __init__(self, spec: VocabularySpec) -> None:
+    def __init__(self, spec: Spec) -> None:
         self.spec = spec
         self._oracle = Oracle(spec)
         self._tables: dict[int, Tables] = {}
@@ -104,13 +104,13 @@ class _Bench:
 
     @cached_property
     def _judge(self) -> "Judge":
-        from warppiece.harness.fuzz.huggingface import Judge  # needs `tokenizers`
+        from .judge import Judge  # needs `tokenizers`
 
         return Judge(self.spec)
 
     def _runner(self, target: Target, seed: int, batch: Batch) -> Runner:
         if seed not in self._tables:
-            self._tables[seed] = build_tables(self.spec, seed)
+            self._tables[seed] = self.spec.build_tables(seed)
         if (target, seed) not in self._runners:
             self._runners[target, seed] = Runner(target, self._tables[seed], batch.junk)
         return self._runners[target, seed]

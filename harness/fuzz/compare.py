@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from warppiece.harness.fuzz.case import Answer, Batch, Outputs
-from warppiece.harness.fuzz.packing import BOUNDS
 from warppiece.implementations.packing.layout import IDS, LENGTHS, SAMPLES
 from warppiece.implementations.ragged import Ragged
 from warppiece.implementations.text import InvalidUtf8Error
+
+from .case import Answer, Batch, Outputs
+from .packing import BOUNDS
 
 _SHOWN_CHARACTERS = 120
 _SHOWN_TOKENS = 3

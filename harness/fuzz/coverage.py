@@ -3,37 +3,26 @@
 They are read from the case as it was run, not from what its recipe aimed at.
 """
 
-import re
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import asdict, astuple
+from dataclasses import asdict
 from itertools import accumulate, product
 
 import numpy as np
 
-from warppiece.harness.fuzz.batches import ALIGNMENT, COLLISION, Feature
-from warppiece.harness.fuzz.case import (
-    Batch,
-    Call,
-    Case,
-    Output,
-    Padding,
-    Rerun,
-    Storage,
-    Truncation,
-)
-from warppiece.harness.fuzz.characters import character_classes, classes_of
-from warppiece.harness.fuzz.oracle import Oracle
-from warppiece.harness.fuzz.packing import BOUNDS
-from warppiece.harness.fuzz.vocabularies import Added, Kind
 from warppiece.implementations.packing.layout import METADATA, SAMPLES
-from warppiece.reference.vocabulary import TextRules
+
+from .batches import ALIGNMENT, COLLISION, Feature
+from .case import Batch, Call, Case, Output, Padding, Rerun, Spec, Truncation
+from .characters import character_classes, classes_of
+from .lexicon import Added
+from .oracle import Oracle
+from .packing import BOUNDS
 
 ROW_MULTIPLES = (32, 64, 128, 256, 1024)
 MILLION = 1_000_000
 
 _SIDES = {-1: "one under", 0: "at", 1: "one over"}
-_WORD_LENGTHS = (99, 100, 101)
-_LONG_WORD = re.compile(r"(?<![^ ])[a-z]{99,101}(?![^ ])")
+_FRAME_SIZES = ("no", "one", "several")
 _INVALID, _BLANK = "text: invalid UTF-8", "text: all blank"
 _SLICED, _UNALIGNED = "buffer: sliced", "buffer: unaligned"
 _SWITCHES = [name for name, default in asdict(Call()).items() if default is False]
@@ -43,24 +32,23 @@ _WINDOWS = {Output.HUGGING_FACE: "call: overflowing windows", Output.CUDF: "call
 _OVERLAP = "call: windows that overlap"
 
 
-def wanted_text_classes(most_rows: int) -> set[str]:
+def wanted_text_classes(spec: type[Spec], most_rows: int) -> set[str]:
     """Those that do not depend on how a backend is called."""
     counts = [0, 1, MILLION, *(m + side for m in ROW_MULTIPLES for side in _SIDES)]
     return {
         *(name for count in counts if count <= most_rows for name in _row_classes(count)),
         *(f"character: {name}" for name in character_classes()),
-        *(f"text: a word of {length}" for length in _WORD_LENGTHS),
-        *(_rules_class(TextRules(*switches)) for switches in product([False, True], repeat=4)),
-        *(f"vocabulary: {kind}" for kind in Kind),
+        *spec.wanted_classes(of_backend=False),
         *(f"added tokens: {added}" for added in Added),
         *(COLLISION, _BLANK),
     }
 
 
-def wanted_classes(edge_names: Iterable[str], most_rows: int) -> set[str]:
-    return wanted_text_classes(most_rows) | {
+def wanted_classes(spec: type[Spec], edge_names: Iterable[str], most_rows: int) -> set[str]:
+    return wanted_text_classes(spec, most_rows) | {
         *(_edge_class(name, feature) for name in edge_names for feature in Feature),
-        *(f"storage: {storage}" for storage in Storage),
+        *spec.wanted_classes(of_backend=True),
+        *(f"frame: {size} {side}" for size in _FRAME_SIZES for side in ("before", "after")),
         *(f"output: {output}" for output in Output),
         *(f"rerun: {rerun}" for rerun in Rerun),
         *(f"call: {switch}" for switch in _SWITCHES),
@@ -78,14 +66,15 @@ def classify(case: Case, oracle: Oracle, edges: Mapping[str, int]) -> set[str]:
         rows = [row.decode() for row in set(batch.rows)]
     except UnicodeDecodeError:
         return {_INVALID}  # no token was compared
-    found = {*case.labels, *_row_classes(batch.count), _rules_class(spec.rules)}
-    found |= {f"storage: {spec.storage}", f"output: {batch.call.output}", f"rerun: {batch.rerun}"}
+    found = {*case.labels, *_row_classes(batch.count), *spec.classes(rows)}
+    found |= {f"output: {batch.call.output}", f"rerun: {batch.rerun}"}
+    if batch.call.output is Output.FRAMED:
+        sides = zip(map(len, batch.call.frame), ("before", "after"), strict=True)
+        found |= {f"frame: {_FRAME_SIZES[min(size, 2)]} {side}" for size, side in sides}
     if batch.call.is_packed:
         found.update(_call_classes(batch, oracle))
     characters = set("".join(rows))
     found |= {f"character: {name}" for name in frozenset().union(*map(classes_of, characters))}
-    if spec.max_word_chars == 100:
-        found |= {f"text: a word of {len(word)}" for word in _LONG_WORD.findall(" ".join(rows))}
     if characters and not any(len(oracle.encode_row(row).ids) for row in batch.rows):
         found.add(_BLANK)
     if batch.before:
@@ -132,7 +121,7 @@ def _features_at(batch: Batch, oracle: Oracle, edge: int) -> Iterator[Feature]:
     begins, ends = np.asarray(tokens.spans).T
     for token in np.flatnonzero(begins < place)[-1:]:
         is_cut = ends[token] > place
-        if is_cut and tokens.ids[token] in oracle.added_ids - {oracle.spec.first_id}:
+        if is_cut and tokens.ids[token] in oracle.added_ids:
             yield Feature.ADDED_TOKEN
         elif is_cut or not np.asarray(tokens.word_starts)[token + 1 : token + 2].all():
             yield Feature.WORD
@@ -147,12 +136,6 @@ def _row_classes(count: int) -> Iterator[str]:
     for multiple, (side, words) in product(ROW_MULTIPLES, _SIDES.items()):
         if (count - side) % multiple == 0:
             yield f"rows: {words} a multiple of {multiple}"
-
-
-def _rules_class(rules: TextRules) -> str:
-    names = ("clean", "CJK", "strip", "lower")
-    chosen = [name for name, is_on in zip(names, astuple(rules), strict=True) if is_on]
-    return f"rules: {'+'.join(chosen) or 'none'}"
 
 
 def _edge_class(name: str, feature: Feature) -> str:

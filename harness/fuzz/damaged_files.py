@@ -6,8 +6,9 @@ from enum import StrEnum
 from random import Random
 from typing import Any
 
-from warppiece.harness.fuzz.case import FileCase
-from warppiece.reference.hash_file import HashFile
+from warppiece.reference.cudf.hash_file import HashFile
+
+from .case import FileCase
 
 HASH_FILE = "hash.txt"
 

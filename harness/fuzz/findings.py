@@ -9,11 +9,11 @@ from enum import StrEnum
 from pathlib import Path
 from textwrap import indent
 
-from warppiece.harness.fuzz.case import AnyCase, Batch, Call, Case, Failure, Fault, VocabularySpec
-from warppiece.harness.fuzz.compare import show
-from warppiece.harness.fuzz.shrink import StopShrinkingError, shrink
-from warppiece.harness.fuzz.worker import Worker, WorkerError
-from warppiece.harness.targets import Target
+from ..targets import Target
+from .case import AnyCase, Batch, Call, Case, Failure, Fault
+from .compare import show
+from .shrink import StopShrinkingError, shrink
+from .worker import Worker, WorkerError
 
 NOT_REPRODUCED = "it did not recur alone: a race, or state left by earlier calls"
 
@@ -107,7 +107,7 @@ def describe(case: AnyCase) -> list[str]:
         + (", repeated" if batch.count > len(batch.rows) else ""),
         f"pieces ({len(spec.pieces):,}): {_some(tuple(map(str.encode, spec.pieces)))}",
     ]
-    for value, plain in ((spec, VocabularySpec()), (batch, Batch()), (batch.call, Call())):
+    for value, plain in ((spec, type(spec)()), (batch, Batch()), (batch.call, Call())):
         for name in (field.name for field in fields(value)):
             setting = getattr(value, name)
             if name not in ("rows", "count", "pieces", "call") and setting != getattr(plain, name):

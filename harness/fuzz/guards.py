@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from warppiece.harness.fuzz.host_memory import aligned_empty
 from warppiece.implementations.arrays import Array, array_module, to_host
-from warppiece.implementations.gpu.runtime import Kernel, Runtime
+from warppiece.implementations.device.runtime import Kernel, Runtime
+
+from .host_memory import aligned_empty
 
 GUARD_BYTES = 256  # keeps an allocation's alignment
 

@@ -3,11 +3,11 @@
 import re
 from dataclasses import dataclass, replace
 
-from warppiece.harness.emulators import sanitizer
-from warppiece.harness.fuzz.campaign import Campaign, Plan
-from warppiece.harness.fuzz.findings import NOT_REPRODUCED, Finding
-from warppiece.harness.mutants import Mutant, Needs
-from warppiece.harness.targets import Mode, Target, find_target
+from ..emulators import sanitizer
+from ..mutants import Mutant, Needs
+from ..targets import Mode, Target, find_target
+from .campaign import Campaign, Plan
+from .findings import NOT_REPRODUCED, Finding
 
 _BADLY_PLANTED = re.compile(r"\b(CompileError|CompileException|NameError|PlantingError)\b")
 

@@ -7,26 +7,16 @@ from itertools import pairwise
 
 import numpy as np
 
-from warppiece.harness.fuzz.case import FRAME, Answer, Batch, Call, Output, Storage, VocabularySpec
-from warppiece.harness.fuzz.packing import pack
-from warppiece.harness.fuzz.rarity import has_rare_tokens, is_rare_row
 from warppiece.implementations.interface import Backend
+from warppiece.implementations.models import tables_for
+from warppiece.implementations.models.tables import Tables
+from warppiece.implementations.plugins import as_engine
 from warppiece.implementations.ragged import Ragged, add_frame
 from warppiece.implementations.reference.backend import ReferenceBackend
-from warppiece.implementations.tables import Tables
 from warppiece.implementations.text import InvalidUtf8Error, Text, text_from_bytes
-from warppiece.reference.hash_file import key_of
 
-
-class _PiecesByKey:
-    """What a hash file must say, found without one, so that its builder is under test too."""
-
-    def __init__(self, pieces: dict[str, int]) -> None:
-        self._ids = {key_of(piece): token for piece, token in pieces.items()}
-        self._key_of = lru_cache(maxsize=1 << 14)(key_of)
-
-    def get(self, piece: str, /) -> int | None:
-        return self._ids.get(self._key_of(piece))
+from .case import Answer, Batch, Call, Output, Spec
+from .packing import pack
 
 
 class _QuickReference(Backend):
@@ -46,23 +36,21 @@ class _QuickReference(Backend):
 
 
 class Oracle:
-    def __init__(self, spec: VocabularySpec) -> None:
+    def __init__(self, spec: Spec) -> None:
         self.spec = spec
         vocabulary = spec.with_strings()
-        self.added_ids = set(vocabulary.added_tokens.values())
-        self.names = {token: piece for piece, token in spec.piece_ids().items()}
+        self.added_ids = set(vocabulary.added_tokens.values()) - {vocabulary.unknown_id}
+        self.names = {token: piece for piece, token in vocabulary.pieces.items()}
         self.names |= {token: added.content for added, token in vocabulary.added_tokens.items()}
-        if spec.storage is not Storage.STRINGS:
-            vocabulary = replace(vocabulary, pieces=_PiecesByKey(spec.piece_ids()))
-        self._reference = ReferenceBackend(Tables(vocabulary))
-        self._has_rare_tokens = has_rare_tokens(spec)
+        self._reference = ReferenceBackend(tables_for(spec.for_oracle()))
+        self._has_rare_tokens = spec.has_rare_tokens()
         self.encode_row = lru_cache(maxsize=256)(self._encode_row)
         self.expect = lru_cache(maxsize=8)(self._expect)  # a batch and its reruns
 
     def _encode_row(self, row: bytes) -> Ragged:
         encoded = self._reference.encode(text_from_bytes([row]), spans=True)
         return replace(
-            encoded, slow_rows=self._has_rare_tokens or is_rare_row(self.spec, str(row, "utf-8"))
+            encoded, slow_rows=self._has_rare_tokens or self.spec.is_rare_row(str(row, "utf-8"))
         )
 
     def _expect(self, batch: Batch) -> Answer:
@@ -70,7 +58,7 @@ class Oracle:
         try:
             if batch.call.is_packed:
                 reference = _QuickReference(self._reference.tables, self._encode)
-                return pack(reference, batch.text(), batch.call)
+                return pack(as_engine(reference), batch.text(), batch.call)
             return self._encode(batch)
         except ValueError as refusal:
             if batch.call.is_packed or isinstance(refusal, InvalidUtf8Error):
@@ -94,7 +82,7 @@ class Oracle:
         slow_rows = int(np.tile([row.slow_rows for row in rows], turns)[: batch.count].sum())
         bare = Ragged(ids, offsets, slow_rows=slow_rows)
         if batch.call.output is not Output.SPANS:
-            return add_frame(bare, FRAME) if batch.call.output is Output.FRAMED else bare
+            return add_frame(bare, batch.call.frame) if batch.call.output is Output.FRAMED else bare
 
         spans = np.tile(np.vstack([np.asarray(row.spans) for row in rows]), (turns, 1))[:total]
         spans += np.repeat(batch.text().offsets[:-1], lengths)[:, None]

@@ -2,44 +2,57 @@
 
 import numpy as np
 
-from warppiece._call.batch import read_batch
-from warppiece._call.job import Job
-from warppiece._call.options import Keywords, parse_options
-from warppiece._cudf.windows import WindowJob
-from warppiece._loading.description import Description, Template
-from warppiece.harness.fuzz.case import FRAME, Call, Output, Truncation
+from warppiece._cudf.windows import encode_and_pack as encode_cudf_windows
+from warppiece._formats.description import Description, Template
+from warppiece._huggingface.calling.batch import read_batch
+from warppiece._huggingface.calling.options import Keywords, parse_options
+from warppiece._huggingface.calling.steps import encode_and_pack
 from warppiece.implementations.arrays import Array
-from warppiece.implementations.interface import Backend
-from warppiece.implementations.packing.layout import IDS, MASK, METADATA, SEQUENCES, WORDS, Layout
+from warppiece.implementations.engine import Engine
+from warppiece.implementations.packing.layout import (
+    IDS,
+    MASK,
+    METADATA,
+    SEQUENCES,
+    WORDS,
+    Layout,
+    Packed,
+)
+from warppiece.implementations.ragged import NO_FRAME
 from warppiece.implementations.text import Text, ready_text
-from warppiece.reference.vocabulary import AddedToken, Vocabulary
+from warppiece.reference.added_tokens import AddedToken
+from warppiece.reference.model import Model
+
+from .case import Call, Output, Truncation
 
 BOUNDS = "row bounds"
 """Beside outputs that are flat, because their rows differ in width."""
 
-_PAD, _PAD_ID = "[PAD]", 70_003
+_PAD, _PAD_ID = "[PAD]", 71_000
 
 
-def pack(backend: Backend, text: Text, call: Call) -> dict[str, Array]:
+def pack(backend: Engine, text: Text, call: Call) -> dict[str, Array]:
     """The outputs by name, where the backend made them."""
     if call.output is Output.CUDF:
-        packed = _cudf_job(text, call).run(backend)
+        packed = _as_cudf(backend, text, call)
     else:
-        packed = _hugging_face_job(backend, text, call).run(backend, rectangular=call.tensors)
+        packed = _as_hugging_face(backend, text, call)
     return packed.arrays() | ({} if packed.bounds is None else {BOUNDS: packed.bounds})
 
 
-def _cudf_job(text: Text, call: Call) -> WindowJob:
+def _as_cudf(backend: Engine, text: Text, call: Call) -> Packed:
     truncates = call.truncation is not Truncation.NONE
-    frame = FRAME if call.special_tokens and truncates else None
-    framing = 2 if frame else 0
+    frame = call.frame if call.special_tokens and truncates else NO_FRAME
+    framing = frame.size
     length = max(call.max_length, framing, 1)
     dtype = np.int32 if call.tensors else np.uint32
     layout = Layout((IDS, MASK, METADATA), length, length - framing, frame=frame, dtype=dtype)
-    return WindowJob(text, layout, None if truncates else max(length - call.stride, 0))
+    return encode_cudf_windows(
+        backend, text, layout, None if truncates else max(length - call.stride, 0)
+    )
 
 
-def _hugging_face_job(backend: Backend, text: Text, call: Call) -> Job:
+def _as_hugging_face(backend: Engine, text: Text, call: Call) -> Packed:
     keywords = Keywords(
         add_special_tokens=call.special_tokens,
         padding=call.padding,
@@ -57,10 +70,12 @@ def _hugging_face_job(backend: Backend, text: Text, call: Call) -> Job:
     )
     options = parse_options(_description(backend.tables.vocabulary, call), call.pairs, keywords)
     if call.offsets:  # with what `word_ids()` and `sequence_ids()` would run the call again for
-        outputs = (*options.layout.outputs, SEQUENCES, WORDS)
-        options = options._replace(layout=options.layout._replace(outputs=outputs))
+        layout = options.fit.layout
+        layout = layout._replace(outputs=(*layout.outputs, SEQUENCES, WORDS))
+        options = options._replace(fit=options.fit._replace(layout=layout))
     first, second = _halves(text) if call.pairs else (text, None)
-    return Job(read_batch(first, second, False, backend.on_device), options)
+    batch = read_batch(first, second, False, backend.on_device)
+    return encode_and_pack(backend, batch, options, rectangular=call.tensors)
 
 
 def _halves(text: Text) -> tuple[Text, Text]:
@@ -69,13 +84,13 @@ def _halves(text: Text) -> tuple[Text, Text]:
     return ready_text(data, offsets[: rows - rows // 2 + 1]), ready_text(data, offsets[rows // 2 :])
 
 
-def _description(vocabulary: Vocabulary, call: Call) -> Description:
+def _description(vocabulary: Model, call: Call) -> Description:
     return Description(
         vocabulary=vocabulary,
         added_tokens={AddedToken(_PAD): _PAD_ID},
         special_tokens={"pad_token": _PAD},
         extra_special_tokens=(),
-        template=Template.mpnet(*FRAME) if call.mpnet else Template.bert(*FRAME),
+        template=_template(call),
         tokenizer_class="",
         model_max_length=None,
         padding_side="left" if call.pad_left else "right",
@@ -86,3 +101,13 @@ def _description(vocabulary: Vocabulary, call: Call) -> Description:
         decoder=None,
         name_or_path="",
     )
+
+
+def _template(call: Call) -> Template:
+    """With BERT's frame, BERT's or MPNet's. With another, each text of a pair has it whole."""
+    before, after = frame = call.frame
+    if call.mpnet:
+        return Template(frame, after * 2, second_type_id=0, trim_offsets=True)
+    if len(before) == len(after) == 1:
+        return Template(frame, after)
+    return Template(frame, after + before, opening=len(before))

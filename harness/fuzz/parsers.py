@@ -4,11 +4,15 @@ import re
 import tempfile
 import warnings
 from pathlib import Path
+from typing import Any
 
-from warppiece._hash_file_reader import parse_hash_file, read_hash_file
-from warppiece._tokenizer import Tokenizer
-from warppiece.harness.fuzz.case import FileCase
-from warppiece.harness.fuzz.damaged_files import HASH_FILE, FileKind
+from numpy.typing import NDArray
+
+from warppiece._formats.wordpiece.hash_file import parse_hash_file, read_hash_file
+from warppiece._huggingface.tokenizer import Tokenizer
+
+from .case import FileCase
+from .damaged_files import HASH_FILE, FileKind
 
 _SAMPLE = "Hello <new> worlds [MASK] é中"
 
@@ -57,9 +61,14 @@ def _check_tokenizer(folder: Path) -> bool:
     if len(tokenizer.encode_ragged([_SAMPLE])) != 1:
         raise ParserError("one row did not give one row")
     tables = tokenizer._encoder.backend.tables
-    if not len(tables.trie.edges) or not len(tables.words.slots):
-        raise ParserError("the kernels' tables are empty")
+    tables.on_device(_require_filled)
     return True
+
+
+def _require_filled(table: NDArray[Any]) -> int:
+    if not len(table):
+        raise ParserError("one of the kernels' tables is empty")
+    return 0
 
 
 def _require_clear(error: Exception, pattern: str) -> None:

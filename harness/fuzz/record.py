@@ -5,13 +5,14 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from warppiece._files import atomic_writer
-from warppiece.harness.fuzz.campaign import Campaign
-from warppiece.harness.fuzz.checker import PARSERS
-from warppiece.harness.fuzz.findings import Finding, describe
-from warppiece.harness.fuzz.hunt import Hunt
-from warppiece.harness.machine import describe_machine
-from warppiece.harness.targets import Target
+from warppiece._staging import atomic_writer
+
+from ..machine import describe_machine
+from ..targets import Target
+from .campaign import Campaign
+from .checker import PARSERS
+from .findings import Finding, describe
+from .hunt import Hunt
 
 CAMPAIGN_FORMAT = "warppiece-fuzz-campaign"
 MUTANTS_FORMAT = "warppiece-fuzz-mutants"

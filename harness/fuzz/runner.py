@@ -8,27 +8,28 @@ from typing import Any
 
 import numpy as np
 
-from warppiece.harness.emulators import sanitizer
-from warppiece.harness.emulators.cuda_runtime import EmulatedRuntime
-from warppiece.harness.fuzz.batches import Edge
-from warppiece.harness.fuzz.case import FRAME, Answer, Batch, Output, VocabularySpec
-from warppiece.harness.fuzz.guards import GUARD_BYTES, GuardedMemory, GuardedRuntime
-from warppiece.harness.fuzz.host_memory import aligned_empty, fenced, junk_from_malloc
-from warppiece.harness.fuzz.packing import pack
-from warppiece.harness.targets import Mode, Target
 from warppiece.implementations.arrays import Array
-from warppiece.implementations.cpu.backend import CpuBackend
-from warppiece.implementations.gpu.backend import GpuBackend
-from warppiece.implementations.gpu.cupy_runtime import CupyRuntime
-from warppiece.implementations.gpu.runtime import Runtime
-from warppiece.implementations.interface import Backend
+from warppiece.implementations.device.backend import GpuBackend
+from warppiece.implementations.device.cupy_runtime import CupyRuntime
+from warppiece.implementations.device.runtime import Runtime
+from warppiece.implementations.engine import Engine
+from warppiece.implementations.models.tables import Tables
+from warppiece.implementations.plugins import unadapted
 from warppiece.implementations.ragged import Ragged
-from warppiece.implementations.tables import Tables
 from warppiece.implementations.text import Text
+
+from ..emulators import sanitizer
+from ..emulators.cuda_runtime import EmulatedRuntime
+from ..targets import Mode, Target
+from .batches import Edge
+from .case import Answer, Batch, Output
+from .guards import GUARD_BYTES, GuardedMemory, GuardedRuntime
+from .host_memory import aligned_empty, fenced, junk_from_malloc
+from .models import spec_class
+from .packing import pack
 
 # As text: a continuation byte, a letter, a lead byte, a space. As integers: huge, -1 and 0.
 _JUNK_BYTES = (0xA5, 0x61, 0xFF, 0xE4, 0x00, 0x20, 0x01)
-_CPU_THREADS = 3
 _EMULATED_BLOCK_SECONDS = 3.0
 
 _SMALL_CHUNK = 256
@@ -65,14 +66,9 @@ class Runner:
                 backend = target.make(tables)
         self._backends = {0: backend}
 
-    def backend(self, chunk_bytes: int) -> Backend:
+    def backend(self, chunk_bytes: int) -> Engine:
         if chunk_bytes not in self._backends:
-            usual = self._backends[0]
-            self._backends[chunk_bytes] = (
-                CpuBackend(usual.tables, threads=_CPU_THREADS, chunk_bytes=chunk_bytes)
-                if type(usual) is CpuBackend
-                else usual._shrunk(chunk_bytes)
-            )
+            self._backends[chunk_bytes] = self._backends[0].shrunk(chunk_bytes)
         return self._backends[chunk_bytes]
 
     def edges(self, batch: Batch) -> Mapping[str, int]:
@@ -103,9 +99,10 @@ class Runner:
                 if batch.call.is_packed:
                     result = pack(backend, text, batch.call)
                 elif batch.call.output is Output.FRAMED:
-                    result = backend._encode_framed(text, FRAME)
-                else:
-                    result = backend.encode(text, spans=batch.call.output is Output.SPANS)
+                    result = backend.encode_framed(text, batch.call.frame)
+                else:  # the adapter would mend some of a plug-in's faults
+                    spans = batch.call.output is Output.SPANS
+                    result = unadapted(backend).encode(text, spans=spans)
         except ValueError as refusal:
             result = refusal.with_traceback(None)  # whose frames would keep the buffers
         arrays = _arrays_of(result)
@@ -136,8 +133,8 @@ def _arrays_of(result: Ragged | dict[str, Array] | ValueError) -> dict[str, Arra
     return arrays
 
 
-def _edges_at(backend: Backend, text_bytes: int) -> Mapping[str, int]:
-    edges = dict(backend._edges_at(text_bytes))
+def _edges_at(backend: Engine, text_bytes: int) -> Mapping[str, int]:
+    edges = dict(backend.edges_at(text_bytes))
     if isinstance(backend, GpuBackend) and "chunk" in edges:
         # However small it is told to be, a chunk holds a whole segment.
         edges["chunk"] = max(edges["chunk"], backend._segment_bytes(text_bytes))
@@ -145,9 +142,9 @@ def _edges_at(backend: Backend, text_bytes: int) -> Mapping[str, int]:
 
 
 @cache
-def find_edges(target: Target) -> tuple[list[Edge], list[str]]:
+def find_edges(target: Target, model: str) -> tuple[list[Edge], list[str]]:
     """The ways to reach each edge that the backend declares, and the names of those too far off."""
-    runner = Runner(target, Tables(VocabularySpec().with_strings()))
+    runner = Runner(target, spec_class(model)().build_tables(0))
     declared = runner.backend(0).edges
     # Chunks end where smaller units do, so the largest of those is a good size for them.
     largest = max([size for size in declared.values() if size <= _NEAR_EDGE] + [_SMALL_CHUNK])

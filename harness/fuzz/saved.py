@@ -6,8 +6,12 @@ from dataclasses import asdict, is_dataclass
 from pathlib import Path
 from typing import Any, get_args, get_origin, get_type_hints
 
-from warppiece._files import atomic_writer, read_text
-from warppiece.harness.fuzz.case import AnyCase, Batch, Case, FileCase, VocabularySpec
+from warppiece._files import read_text
+from warppiece._staging import atomic_writer
+from warppiece.implementations.models import MODELS
+
+from .case import AnyCase, Batch, Case, FileCase
+from .models import spec_class
 
 FORMAT = "warppiece-fuzz-case"
 VERSION = 1
@@ -16,7 +20,9 @@ VERSION = 1
 def save_case(case: AnyCase, folder: Path, about: dict[str, Any]) -> Path:
     """Write a file named after the case. `about` is for its readers, and is never read back."""
     fields = asdict(case)
-    fields.pop("labels", None)
+    if isinstance(case, Case):
+        del fields["labels"]
+        fields = {"model": case.vocabulary.model, **fields}
     name = hashlib.sha256(_dump(fields).encode()).hexdigest()[:12]
     path = folder / f"case-{name}.json"
     folder.mkdir(parents=True, exist_ok=True)
@@ -34,7 +40,9 @@ def load_case(path: Path) -> AnyCase:
         if saved["version"] != VERSION:
             raise ValueError(f"it has version {saved['version']!r}, and only {VERSION} is known")
         if "files" not in saved:
-            return Case(_read(VocabularySpec, saved["vocabulary"]), _read(Batch, saved["batch"]))
+            if (model := saved.get("model", "wordpiece")) not in MODELS:
+                raise KeyError(model)
+            return Case(_read(spec_class(model), saved["vocabulary"]), _read(Batch, saved["batch"]))
         files = _read(dict, saved["files"])
         if any(Path(name).name != name or name in ("", "..") for name in files):
             raise ValueError("a file's name must not be a path")

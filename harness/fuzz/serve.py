@@ -8,12 +8,12 @@ from dataclasses import replace
 from multiprocessing.connection import Connection
 from typing import Any
 
-from warppiece.harness.emulators import sanitizer
-from warppiece.harness.fuzz.case import AnyCase, Case, VocabularySpec
-from warppiece.harness.fuzz.checker import Checker, Outcome
-from warppiece.harness.fuzz.runner import find_edges
-from warppiece.harness.mutants import MUTANTS, plant
-from warppiece.harness.targets import Target
+from ..emulators import sanitizer
+from ..mutants import MUTANTS, plant
+from ..targets import Target
+from .case import AnyCase, Case, Spec
+from .checker import Checker, Outcome
+from .runner import find_edges
 
 
 class _Server:
@@ -21,17 +21,17 @@ class _Server:
 
     def __init__(self) -> None:
         self._checker = Checker()
-        self._vocabulary = VocabularySpec()
+        self._vocabulary: Spec | None = None
 
     def draw(self, what: str, *arguments: Any) -> list[AnyCase]:
-        from warppiece.harness.fuzz import strategies  # a replay needs no Hypothesis
+        from . import strategies  # a replay needs no Hypothesis
 
         cases: list[AnyCase] = getattr(strategies, f"draw_{what}")(*arguments)
         return cases
 
     def check(self, case: AnyCase, target: Target, fresh: bool, same_vocabulary: bool) -> Outcome:
         if isinstance(case, Case):
-            if same_vocabulary:
+            if same_vocabulary and self._vocabulary:
                 case = replace(case, vocabulary=self._vocabulary)
             self._vocabulary = case.vocabulary
         return self._checker.check(case, target, fresh=fresh)

@@ -9,8 +9,9 @@ from contextlib import suppress
 from dataclasses import fields, replace
 from typing import Any, TypeVar
 
-from warppiece.harness.fuzz.case import AnyCase, Batch, Call, Case, FileCase, VocabularySpec
-from warppiece.reference.vocabulary import AddedToken
+from warppiece.reference.added_tokens import AddedToken
+
+from .case import AnyCase, Batch, Call, Case, FileCase
 
 T = TypeVar("T")
 
@@ -57,7 +58,7 @@ class _Shrinker:
         self._tried = {case}
 
     def try_everything(self) -> None:
-        self._accept(replace(self.best, vocabulary=VocabularySpec()))
+        self._accept(replace(self.best, vocabulary=type(self.best.vocabulary)()))
         self._reset(self.best.batch, Batch(), self._batch, but=("rows", "count"))
         self._reset(self.best.batch.call, Call(), self._call, but=("output",))
         self._fewer_rows()
@@ -143,7 +144,7 @@ class _Shrinker:
 
     def _simpler_vocabulary(self) -> None:
         _drop_blocks(self.best.vocabulary.added, lambda kept: self._vocabulary(added=tuple(kept)))
-        self._reset(self.best.vocabulary, VocabularySpec(), self._vocabulary, but=())
+        self._reset(self.best.vocabulary, type(self.best.vocabulary)(), self._vocabulary, but=())
         _drop_blocks(
             self.best.vocabulary.pieces,
             lambda kept: self._vocabulary(pieces=tuple(kept)),

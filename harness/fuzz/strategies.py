@@ -1,87 +1,35 @@
 """The Hypothesis strategies, for pytest and for `warppiece fuzz` alike.
 
 Hypothesis draws recipes, which plain code then expands: drawing each character would cost more
-than encoding it. No draw is from more than 100 values. Into a wider one Hypothesis mixes constants
-from whatever modules are loaded, and a seed would no longer give the same cases everywhere.
+than encoding it.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import groupby
-from typing import TypeVar
 
-from hypothesis import HealthCheck, Phase, Verbosity, given, seed, settings
 from hypothesis import strategies as st
 from hypothesis.strategies import SearchStrategy
 
-from warppiece.harness.fuzz.batches import (
-    AcrossEdge,
-    BatchRecipe,
-    Edge,
-    Feature,
-    RowCount,
-    Shape,
-    make_case,
-)
-from warppiece.harness.fuzz.case import (
-    Call,
-    Case,
-    FileCase,
-    Output,
-    Padding,
-    Rerun,
-    Storage,
-    Truncation,
-)
-from warppiece.harness.fuzz.coverage import MILLION, ROW_MULTIPLES
-from warppiece.harness.fuzz.damaged_files import Damage, FileKind, make_file_case
-from warppiece.harness.fuzz.rarity import has_rare_tokens
-from warppiece.harness.fuzz.vocabularies import Added, Kind, VocabularyRecipe, make_lexicon
-from warppiece.reference.vocabulary import TextRules
-
-T = TypeVar("T")
+from .batches import AcrossEdge, BatchRecipe, Edge, Feature, RowCount, Shape, make_case
+from .case import Call, Case, FileCase, Output, Padding, Rerun, Truncation
+from .coverage import MILLION, ROW_MULTIPLES
+from .damaged_files import Damage, FileKind, make_file_case
+from .drawing import seeds, sometimes, take, weighted
+from .lexicon import Lexicon
+from .models import part_of
 
 BATCHES_PER_ROUND = 40
 FILES_PER_ROUND = 8
 
 _RARE_STEP = 4
-_STORAGES = [
-    *(Storage.STRINGS, Storage.CURRENT, Storage.STRINGS, Storage.UNUSUAL),
-    *(Storage.STRINGS, Storage.LEGACY, Storage.STRINGS, Storage.STRINGS),
-]
 
 
-def weighted(weights: Mapping[T, int]) -> SearchStrategy[T]:
-    """The first is the simplest. The weights add up to 100 at most."""
-    return st.sampled_from([value for value, weight in weights.items() for _ in range(weight)])
-
-
-def sometimes(percent: int) -> SearchStrategy[bool]:
-    return weighted({False: 100 - percent, True: percent})
-
-
-seeds = st.tuples(*[st.integers(0, 99)] * 6).map(
-    lambda digits: sum(digit * 100**place for place, digit in enumerate(digits))
-)
-
-text_rules = st.builds(TextRules, *[weighted({True: 3, False: 2})] * 4)
-
-vocabulary_recipes = st.builds(
-    VocabularyRecipe,
-    kind=weighted({**dict.fromkeys(Kind, 12), Kind.ORDINARY: 24, Kind.HUGE: 3}),
-    added=weighted({Added.NONE: 1, Added.SPECIAL: 3, Added.PLAIN: 4, Added.ANY: 2}),
-    rules=text_rules,
-    storage=st.sampled_from(_STORAGES),
-    prefix=weighted({"##": 9, "": 1, "a": 1, "▁": 1}),
-    max_word_chars=weighted({100: 30, 0: 1, 1: 1, 3: 1, 5: 2, 1100: 1, 2000: 1}),
-    has_surviving_marks=sometimes(10),
-    seed=seeds,
-)
-
+_frame_sizes = weighted({1: 7, 0: 2, 2: 1, 5: 1})
+_calls = partial(st.builds, Call, frame_before=_frame_sizes, frame_after=_frame_sizes)
 _packed_calls = partial(
-    st.builds,
-    Call,
+    _calls,
     max_length=weighted({4: 3, 0: 1, 1: 1, 2: 1, 3: 1, 5: 2, 8: 5, 12: 4, 16: 4, 33: 2, 64: 2}),
     special_tokens=sometimes(65),
     tensors=st.booleans(),
@@ -99,7 +47,7 @@ _hugging_face_calls = partial(
 )
 _strides = weighted({0: 5, 1: 3, 2: 1, 3: 1, 7: 1})
 _CALLS = {
-    "ragged": st.builds(Call, output=st.sampled_from([Output.IDS, Output.FRAMED, Output.SPANS])),
+    "ragged": _calls(output=st.sampled_from([Output.IDS, Output.FRAMED, Output.SPANS])),
     "padded": _hugging_face_calls(
         padding=st.just(Padding.LONGEST),
         truncation=st.sampled_from([Truncation.NONE, Truncation.LONGEST_FIRST]),
@@ -162,12 +110,10 @@ def batch_recipes(edges: Sequence[Edge], most_rows: int) -> SearchStrategy[Batch
 
 
 def cases(
-    edges: Sequence[Edge] = (),
-    most_rows: int = 1025,
-    vocabularies: SearchStrategy[VocabularyRecipe] = vocabulary_recipes,
+    lexicons: SearchStrategy[Lexicon], edges: Sequence[Edge] = (), most_rows: int = 1025
 ) -> SearchStrategy[Case]:
     """A vocabulary and a batch."""
-    return st.builds(make_case, vocabularies.map(make_lexicon), batch_recipes(edges, most_rows))
+    return st.builds(make_case, lexicons, batch_recipes(edges, most_rows))
 
 
 file_cases: SearchStrategy[FileCase] = st.builds(
@@ -179,15 +125,13 @@ file_cases: SearchStrategy[FileCase] = st.builds(
 
 
 def draw_batches(
-    campaign_seed: int, number: int, edges: Sequence[Edge], most_rows: int
+    campaign_seed: int, number: int, edges: Sequence[Edge], most_rows: int, model: str = "wordpiece"
 ) -> list[Case]:
     """A round's vocabulary and batches, which depend on nothing but the arguments."""
     name = f"{campaign_seed} {number}"
-    (recipe,) = take(vocabulary_recipes, 1, f"vocabulary {name}")
-    # Hash files have kernels of their own, so even a short campaign takes each storage in turn.
-    lexicon = make_lexicon(replace(recipe, storage=_STORAGES[number % len(_STORAGES)]))
+    lexicon = part_of(model, "strategies").draw_lexicon(f"vocabulary {name}", number)
     batches = take(batch_recipes(edges, most_rows), BATCHES_PER_ROUND, f"batches {name}")
-    if has_rare_tokens(lexicon.spec):  # the slow path would redo most of what the kernels did
+    if lexicon.spec.has_rare_tokens():  # the slow path would redo most of what the kernels did
         batches = batches[::_RARE_STEP]
     # Hypothesis often varies an earlier example and keeps its seed, which would repeat the text.
     return [make_case(lexicon, replace(b, seed=b.seed * 100 + i)) for i, b in enumerate(batches)]
@@ -195,26 +139,3 @@ def draw_batches(
 
 def draw_files(campaign_seed: int, number: int) -> list[FileCase]:
     return take(file_cases, FILES_PER_ROUND, f"files {campaign_seed} {number}")
-
-
-def take(strategy: SearchStrategy[T], count: int, name: str) -> list[T]:
-    """Examples to run outside Hypothesis, which could not outlive a crash in one of them."""
-    drawn: list[T] = []
-    skipped = 1  # the first is always the simplest
-
-    @seed(name)
-    @settings(
-        settings.get_profile("default"),
-        max_examples=skipped + count,
-        phases=[Phase.generate],
-        database=None,
-        deadline=None,
-        suppress_health_check=list(HealthCheck),
-        verbosity=Verbosity.quiet,
-    )
-    @given(strategy)
-    def collect(example: T) -> None:
-        drawn.append(example)
-
-    collect()
-    return drawn[skipped:]

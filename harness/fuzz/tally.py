@@ -6,9 +6,9 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
-from warppiece.harness.fuzz.case import AnyCase, Case
-from warppiece.harness.fuzz.checker import Outcome
-from warppiece.harness.targets import Target
+from ..targets import Target
+from .case import AnyCase, Case
+from .checker import Outcome
 
 
 def digest(case: AnyCase) -> bytes:

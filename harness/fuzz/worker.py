@@ -12,10 +12,10 @@ from multiprocessing import Pipe
 from pathlib import Path
 from typing import Any, Self
 
-from warppiece.harness.emulators import compiler, sanitizer
-from warppiece.harness.fuzz.case import AnyCase, Case, Failure, Fault, VocabularySpec
-from warppiece.harness.fuzz.checker import Outcome
-from warppiece.harness.targets import Target
+from ..emulators import compiler, sanitizer
+from ..targets import Target
+from .case import AnyCase, Case, Failure, Fault, Spec
+from .checker import Outcome
 
 TIMEOUT = 90.0
 """Seconds for one case. The first on each kernel includes compiling it."""
@@ -43,7 +43,7 @@ class Worker:
     def __init__(self, mutant: str = "", sanitize: bool = False, timeout: float = TIMEOUT) -> None:
         self._mutant, self._sanitize, self._timeout = mutant, sanitize, timeout
         self._process: subprocess.Popen[bytes] | None = None
-        self._vocabulary: VocabularySpec | None = None
+        self._vocabulary: Spec | None = None
         self._is_killed = False
 
     def __enter__(self) -> Self:
@@ -60,7 +60,7 @@ class Worker:
         if isinstance(case, Case):
             seconds += case.batch.count * _SECONDS_PER_ROW
             is_known, self._vocabulary = case.vocabulary is self._vocabulary, case.vocabulary
-            case = replace(case, vocabulary=VocabularySpec()) if is_known else case
+            case = replace(case, vocabulary=type(case.vocabulary)()) if is_known else case
         try:
             outcome: Outcome = self.ask("check", case, target, fresh, is_known, seconds=seconds)
         except _DiedError as error:

@@ -1,10 +1,12 @@
 """Random text in the material of one vocabulary."""
 
+from dataclasses import replace
 from random import Random
 
-from warppiece.harness.fuzz.characters import SURVIVING_MARK, character_classes, pick_character
-from warppiece.harness.fuzz.vocabularies import Lexicon
-from warppiece.reference.normalizer import normalize
+from warppiece.reference.aligned import Aligned
+
+from .characters import SURVIVING_MARK, character_classes, pick_character
+from .lexicon import Lexicon
 
 _WIDE = "éд中각😀"
 _DROPPED = "\0\xad\u200b\u0301\U000e0020"
@@ -61,8 +63,12 @@ class Writer:
         return text[:place] + self.rng.choice(_DROPPED) * count + text[place:]
 
     def blank(self, count: int) -> str:
-        rules = self.lexicon.spec.rules
-        gaps = [c for c in f"  \t\n\u3000{_DROPPED}" if not normalize(c, rules).strip()]
+        vocabulary = replace(self.lexicon.spec, pieces=()).with_strings()  # for its rules alone
+        gaps = [
+            c
+            for c in f"  \t\n\u3000{_DROPPED}"
+            if not vocabulary.normalize(Aligned.original(c)).text.strip()
+        ]
         return "".join(self.rng.choices(gaps, k=count))
 
     def fragment(self) -> str:

@@ -3,15 +3,16 @@
 The fuzzer knows nothing of them: no strategy may be written to find one.
 """
 
-from warppiece.harness.mutants.planting import Mutant, Needs
+from .planting import Mutant, Needs
 
-_CUPY, _GPU, _TABLES = "implementations/cupy", "implementations/gpu", "implementations/tables"
+_GPU = "implementations/device"
+_CUPY, _TABLES = "implementations/cupy/wordpiece", "implementations/models/wordpiece"
 
 _ALL = [
     Mutant(
         "rows-multiple-of-64",
         "There are rows + 1 offsets, but they are written in blocks of 64 counted for rows.",
-        f"{_CUPY}/segment.cuh",
+        f"{_CUPY}/encode.cuh",
         {
             "chunk.row_offsets[row] = count;": (
                 "if (row < max((chunk.rows + 63) / 64, 1ll) * 64) chunk.row_offsets[row] = count;"
@@ -21,7 +22,7 @@ _ALL = [
     Mutant(
         "hash-without-wraparound",
         "The hash file's builder uses the textbook formula, with no reduction mod 2^64.",
-        "reference/hash_builder.py",
+        "reference/cudf/hash_builder.py",
         {
             "= universal_hash(key, a, b, size)": "= (a * key + b) % (2**48 + 21) % size",
             "{universal_hash(key, a, b, size):": "{(a * key + b) % (2**48 + 21) % size:",
@@ -52,20 +53,20 @@ _ALL = [
         {"edge.parent == node && ": ""},
     ),
     Mutant(
-        "word-cut-at-window-edge",
-        "A word that a window cuts is encoded as two.",
-        f"{_CUPY}/segment.cuh",
+        "word-cut-at-tile-edge",
+        "A word across a tile's edge is encoded as two.",
+        f"{_CUPY}/encode.cuh",
         {"end = last_of(starts);": "end = view.end;"},
     ),
     Mutant(
         "word-cut-at-lane-edge",
         "A lane does not look at the last byte of the lane before it.",
-        f"{_CUPY}/window.cuh",
+        "implementations/cupy/common/masks.cuh",
         {"__funnelshift_l(of_previous_lane(mask), mask, 1)": "mask << 1"},
     ),
     Mutant(
-        "token-cut-at-window-edge",
-        "An added token that a window cuts is not left for the next window.",
+        "token-cut-at-tile-edge",
+        "An added token across a tile's edge is not left for the next tile.",
         f"{_CUPY}/added_tokens.cuh",
         {"view.is_last ? longest : Piece{UNDECIDED, 0, 0}": "longest"},
     ),
@@ -78,8 +79,8 @@ _ALL = [
     Mutant(
         "words-join-across-rows",
         "A word runs on from the end of one row into the next.",
-        f"{_CUPY}/segment.cuh",
-        {"classes.letters & ~window.row_starts.own()": "classes.letters"},
+        f"{_CUPY}/encode.cuh",
+        {"classes.letters & ~tile.row_starts.own()": "classes.letters"},
     ),
     Mutant(
         "slice-starts-at-zero",
@@ -102,19 +103,19 @@ _ALL = [
     Mutant(
         "sixteen-bit-ids",
         "An id loses its bits above the sixteenth.",
-        f"{_CUPY}/window.cuh",
+        f"{_CUPY}/tile.cuh",
         {"= id >> 16;": "= 0;"},
     ),
     Mutant(
         "surrogates-accepted",
         "The UTF-8 check lets encoded surrogates through.",
-        f"{_GPU}/characters.cuh",
+        f"{_GPU}/utf8.cuh",
         {"code - FIRST_SURROGATE >= SURROGATES": "true"},
     ),
     Mutant(
         "lost-spill-flags",
         "The trie's builder overwrites a slot's spill flags when it marks a leaf.",
-        f"{_TABLES}/trie.py",
+        "implementations/models/trie.py",
         {"edges[slots, FLAGS] |= LEAF": "edges[slots, FLAGS] = LEAF"},
     ),
     Mutant(
@@ -127,13 +128,13 @@ _ALL = [
         "write-past-the-end",
         "The row after the last gets its first special token too.",
         f"{_GPU}/gather.cu",
-        {"if (row < chunk.rows) result.ids[offset]": "result.ids[offset]"},
+        {"if (row < chunk.rows) write_ids(": "write_ids("},
     ),
     Mutant(
         "pair-ends-in-type-zero",
         "The special token that ends a pair has the first text's token type.",
-        "implementations/packing/cells.cuh",
-        {"job.windows.second_begins != nullptr": "false"},
+        f"{_GPU}/cells.cuh",
+        {"packing.windows.second_begins != nullptr": "false"},
     ),
     Mutant(
         "short-batch-ignores-errors",
@@ -161,7 +162,7 @@ _ALL = [
     ),
     Mutant(
         "half-a-list",
-        "A window with more tokens than its list holds loses those of the later lanes.",
+        "A tile with more tokens than its list holds loses those of the later lanes.",
         f"{_CUPY}/output.cuh",
         {"if (listing.is_last) return;": "return;"},
     ),
@@ -181,17 +182,22 @@ _ALL = [
     Mutant(
         "missing-barrier",
         "Warps read the byte classes in shared memory before all have written them.",
-        f"{_CUPY}/segment.cuh",
+        f"{_CUPY}/encode.cuh",
         {"__syncthreads();": ""},
         Needs.EMULATOR,
     ),
     Mutant(
         "endless-long-word",
-        "A word that fills a window is left for the next window, which starts at the same place.",
-        f"{_CUPY}/segment.cuh",
+        "A word that fills a tile is left for the next tile, which starts at the same place.",
+        f"{_CUPY}/encode.cuh",
         {"if (end == view.first) {": "if (end < view.first) {"},
         Needs.EMULATOR,
     ),
 ]
 
 MUTANTS = {mutant.name: mutant for mutant in _ALL}
+
+FORMER_NAMES = {
+    f"{what}-cut-at-window-edge": f"{what}-cut-at-tile-edge" for what in ("word", "token")
+}
+"""`--mutant` still takes these."""

@@ -6,9 +6,10 @@ from enum import StrEnum
 from functools import cache
 from importlib import import_module
 
-from warppiece.implementations.gpu import backend as gpu_backend
-from warppiece.implementations.gpu.sources import IMPLEMENTATIONS, read_source
-from warppiece.implementations.packing import device
+from warppiece.implementations.device import cuda_source
+from warppiece.implementations.sources import IMPLEMENTATIONS
+
+_ORIGINAL_READER = cuda_source.read_source
 
 
 class PlantingError(RuntimeError):
@@ -44,10 +45,10 @@ class Mutant:
             source = source.replace(old, new)
         return source
 
-    def read_source(self, name: str, **switches: int) -> str:
+    def read_source(self, name: str, **defines: int | str) -> str:
         """A kernel's source, with the bug if the kernel includes its file."""
-        source = read_source(name, **switches)
-        is_included = f'#line 1 "{self.file.rpartition("/")[2]}"' in source
+        source = _ORIGINAL_READER(name, **defines)
+        is_included = f'#line 1 "{self.file.removeprefix("implementations/")}"' in source
         return self.apply(source) if is_included else source
 
 
@@ -56,8 +57,7 @@ def plant(mutant: Mutant) -> None:
     if mutant.file.endswith(".py"):
         _replace_module("warppiece." + mutant.file.removesuffix(".py").replace("/", "."), mutated)
     else:
-        gpu_backend._cached_source = cache(mutant.read_source)
-        vars(device)["read_source"] = mutant.read_source
+        _replace_everywhere({"read_source": (_ORIGINAL_READER, cache(mutant.read_source))})
 
 
 def _replace_module(name: str, source: str) -> None:
@@ -65,11 +65,13 @@ def _replace_module(name: str, source: str) -> None:
     namespace = vars(import_module(name))
     old = {key: value for key, value in namespace.items() if callable(value)}
     exec(compile(source, namespace["__file__"], "exec"), namespace)
+    _replace_everywhere({key: (value, namespace[key]) for key, value in old.items()})
+
+
+def _replace_everywhere(changes: dict[str, tuple[object, object]]) -> None:
     for module in list(sys.modules.values()):
-        if (
-            getattr(module, "__name__", "").startswith("warppiece.")
-            and vars(module) is not namespace
-        ):
-            for key in old.keys() & vars(module).keys():
-                if vars(module)[key] is old[key]:
-                    vars(module)[key] = namespace[key]
+        if getattr(module, "__name__", "").startswith("warppiece."):
+            for key in changes.keys() & vars(module).keys():
+                old, new = changes[key]
+                if vars(module)[key] is old:
+                    vars(module)[key] = new

@@ -4,22 +4,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from warppiece._files import atomic_writer, read_text
-from warppiece.harness.report import correctness, costs, headline, latency, method, throughput
-from warppiece.harness.report.document import Block, Heading, Look, Plots, Table, section
-from warppiece.harness.report.html_writer import write_html
-from warppiece.harness.report.losses import losses
-from warppiece.harness.report.markdown_writer import write_markdown
-from warppiece.harness.report.plots import SVG_START
-from warppiece.harness.report.results import Results
-from warppiece.harness.timing.record import (
-    FORMAT,
-    REAL_TEXT,
-    Record,
-    check_machine,
-    damaged,
-    read_json,
-)
+from warppiece._files import read_text
+from warppiece._staging import atomic_writer
+
+from ..timing.record import FORMAT, REAL_TEXT, Record, check_machine, damaged, read_json
+from . import correctness, costs, headline, latency, method, throughput
+from .document import Block, Heading, Look, Plots, Table, section
+from .html_writer import write_html
+from .losses import losses
+from .markdown_writer import write_markdown
+from .plots import SVG_START
+from .results import Results
 
 TITLE = "warppiece benchmarks"
 PLOTS = "plots"

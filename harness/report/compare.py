@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from warppiece.harness.report import units
-from warppiece.harness.report.document import printable
-from warppiece.harness.targets import Mode
-from warppiece.harness.timing.record import OK, SKIPPED, Key, Record, Row
+from ..targets import Mode
+from ..timing.record import OK, SKIPPED, Key, Record, Row
+from . import units
+from .document import printable
 
 _LEAST_NOISE = 0.05  # two runs differ by more than the rounds within one
 _FEW_ROUNDS = 5

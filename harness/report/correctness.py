@@ -4,21 +4,12 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
-from warppiece.harness.report import units
-from warppiece.harness.report.document import (
-    Block,
-    Bullets,
-    Cell,
-    Look,
-    Paragraph,
-    Table,
-    Verbatim,
-    section,
-)
-from warppiece.harness.report.results import Results
-from warppiece.harness.targets import Mode
-from warppiece.harness.timing.contenders import LIMIT
-from warppiece.harness.timing.record import FAILED, OK, SKIPPED, WRONG, Row
+from ..targets import Mode
+from ..timing.contenders import LIMIT
+from ..timing.record import FAILED, OK, SKIPPED, WRONG, Row
+from . import units
+from .document import Block, Bullets, Cell, Look, Paragraph, Table, Verbatim, section
+from .results import Results
 
 _WHERE: dict[str, str] = {
     Mode.GPU: "on a GPU",

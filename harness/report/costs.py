@@ -1,11 +1,12 @@
 """The sections on all that is not plain speed: languages, hard shapes, start-up and memory."""
 
-from warppiece.harness.report import baseline, units
-from warppiece.harness.report.document import Block, Cell, Look, Table, section
-from warppiece.harness.report.results import CORPORA, NO_FIGURE, Results, duration, gigabytes
-from warppiece.harness.report.throughput import inputs
-from warppiece.harness.timing.contenders import BACKEND
-from warppiece.harness.timing.record import Row
+from ..languages import LANGUAGES
+from ..timing.contenders import BACKEND
+from ..timing.record import Row
+from . import baseline, units
+from .document import Block, Cell, Look, Table, section
+from .results import CORPORA, NO_FIGURE, Results, duration, gigabytes
+from .throughput import inputs
 
 SHAPE_TITLES = {
     "one_huge_row": "one huge row",
@@ -17,7 +18,6 @@ SHAPE_TITLES = {
     "thai": "Thai",
     "special_tokens": "a special token in every row",
 }
-_LANGUAGES = {"cupy": "CUDA C++", "numba": "Numba CUDA", "triton": "Triton"}
 
 
 def languages(results: Results) -> list[Block]:
@@ -35,7 +35,11 @@ def languages(results: Results) -> list[Block]:
 
         return [results.cell(results.find("cold_start", each), show) for each in names]
 
-    rows = {"language": [Cell(_LANGUAGES.get(name, NO_FIGURE.text)) for name in names]}
+    rows = {
+        "language": [
+            Cell(LANGUAGES[name].label if name in LANGUAGES else NO_FIGURE.text) for name in names
+        ]
+    }
     for corpus in CORPORA:
         found = (results.find("device_text", name, corpus) for name in names)
         rows[f"{corpus}, GB/s"] = [results.cell(row, gigabytes) for row in found]

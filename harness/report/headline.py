@@ -1,12 +1,12 @@
 """The first screen, part of which the README repeats."""
 
-from warppiece.harness.report import baseline, latency, plots, units
-from warppiece.harness.report.document import Block, Cell, Look, Paragraph, Plot, Table, Tiles
-from warppiece.harness.report.results import CORPORA, Results
-from warppiece.harness.report.throughput import speed_bars, stated_rows
-from warppiece.harness.targets import Mode
-from warppiece.harness.timing.contenders import BACKEND, LIMIT, PEER
-from warppiece.harness.timing.record import GENERATED_TEXT, OK, WRONG, Row
+from ..targets import Mode
+from ..timing.contenders import BACKEND, LIMIT, PEER
+from ..timing.record import GENERATED_TEXT, OK, WRONG, Row
+from . import baseline, latency, plots, units
+from .document import Block, Cell, Look, Paragraph, Plot, Table, Tiles
+from .results import CORPORA, Results
+from .throughput import speed_bars, stated_rows
 
 _README_PLOT_WIDTH = 560
 _TASKS = {

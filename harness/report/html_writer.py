@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from html import escape
 from pathlib import Path
 
-from warppiece.harness.report.document import (
+from .document import (
     Block,
     Bullets,
     Cell,

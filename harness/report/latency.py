@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 from functools import partial
 
-from warppiece.harness.report import baseline, plots, units
-from warppiece.harness.report.document import Block, Cell, Look, Plots, Table, section
-from warppiece.harness.report.plots import Axis
-from warppiece.harness.report.results import CORPORA, Results, duration
-from warppiece.harness.timing.calls import WIDTH
-from warppiece.harness.timing.contenders import BACKEND
-from warppiece.harness.timing.record import Row
+from ..timing.calls import WIDTH
+from ..timing.contenders import BACKEND
+from ..timing.record import Row
+from . import baseline, plots, units
+from .document import Block, Cell, Look, Plots, Table, section
+from .plots import Axis
+from .results import CORPORA, Results, duration
 
 BATCHES = tuple(baseline.PUBLISHED_SPEEDUPS)
 BATCH_TITLES = tuple(f"{rows:,} row{'s' * (rows > 1)}" for rows in BATCHES)

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import product
 
-from warppiece.harness.report import baseline, units
-from warppiece.harness.report.costs import SHAPE_TITLES
-from warppiece.harness.report.document import Block, Bullets, Paragraph, section
-from warppiece.harness.report.results import CORPORA, Results
-from warppiece.harness.report.throughput import crossover
-from warppiece.harness.targets import Mode
-from warppiece.harness.timing.contenders import BACKEND, PEER
-from warppiece.harness.timing.record import Row
+from ..targets import Mode
+from ..timing.contenders import BACKEND, PEER
+from ..timing.record import Row
+from . import baseline, units
+from .costs import SHAPE_TITLES
+from .document import Block, Bullets, Paragraph, section
+from .results import CORPORA, Results
+from .throughput import crossover
 
 _TASKS = {
     "first_pass": "A list of str, first pass",

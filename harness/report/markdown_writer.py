@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from warppiece.harness.report.document import (
+from .document import (
     Block,
     Bullets,
     Cell,

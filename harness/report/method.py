@@ -1,11 +1,11 @@
 """How the figures were taken, and how that may favour us."""
 
-from warppiece.harness.report import units
-from warppiece.harness.report.document import Block, Bullets, Verbatim, section
-from warppiece.harness.report.results import Results
-from warppiece.harness.timing.contenders import PEER
-from warppiece.harness.timing.record import REAL_TEXT
-from warppiece.harness.timing.texts import MODELS
+from ..timing.contenders import PEER
+from ..timing.record import REAL_TEXT
+from ..timing.texts import MODELS
+from . import units
+from .document import Block, Bullets, Verbatim, section
+from .results import Results
 
 _METHOD = (
     "A figure is the median of its rounds, and ± is half the distance between the quartiles. "

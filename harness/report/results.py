@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
-from warppiece.harness.report import baseline, units
-from warppiece.harness.report.document import Block, Cell, Look, Table
-from warppiece.harness.targets import Mode
-from warppiece.harness.timing.contenders import BACKEND, LIMIT, NAIVE, PEER
-from warppiece.harness.timing.record import OK, REAL_TEXT, SKIPPED, WRONG, Key, Record, Row
+from ..targets import Mode
+from ..timing.contenders import BACKEND, LIMIT, NAIVE, PEER
+from ..timing.record import OK, REAL_TEXT, SKIPPED, WRONG, Key, Record, Row
+from . import baseline, units
+from .document import Block, Cell, Look, Table
 
 CORPORA = ("english", "logs", "multilingual")
 NO_FIGURE = Cell("–", look=Look.QUIET)

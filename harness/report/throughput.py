@@ -2,30 +2,13 @@
 
 from collections.abc import Sequence
 
-from warppiece.harness.report import baseline, plots, units
-from warppiece.harness.report.document import (
-    Block,
-    Cell,
-    Look,
-    Paragraph,
-    Plot,
-    Plots,
-    Table,
-    section,
-)
-from warppiece.harness.report.plots import Axis, Bar
-from warppiece.harness.report.results import (
-    CORPORA,
-    NO_FIGURE,
-    Results,
-    Show,
-    duration,
-    gigabytes,
-    megabytes,
-)
-from warppiece.harness.targets import Mode
-from warppiece.harness.timing.contenders import BACKEND, NAIVE
-from warppiece.harness.timing.record import Row
+from ..targets import Mode
+from ..timing.contenders import BACKEND, NAIVE
+from ..timing.record import Row
+from . import baseline, plots, units
+from .document import Block, Cell, Look, Paragraph, Plot, Plots, Table, section
+from .plots import Axis, Bar
+from .results import CORPORA, NO_FIGURE, Results, Show, duration, gigabytes, megabytes
 
 _SIZE_TICKS = [2.0**power for power in (10, 15, 20, 25, 30)]
 _COPIES = {
@@ -140,7 +123,7 @@ def ladder(results: Results) -> list[Block]:
             )
         if steps:
             found.append(
-                plots.bars(f"{results.name}-ladder-{corpus}", f"{corpus}, GB/s", {"": steps})
+                plots.bars(f"{results.name}-naive-{corpus}", f"{corpus}, GB/s", {"": steps})
             )
     return section(
         "From naive to tuned",

@@ -11,16 +11,13 @@ from unittest import mock
 import numpy as np
 
 from warppiece import Tokenizer
-from warppiece._loading import Description, load
-from warppiece.harness.timing.contenders import (
-    NANOTOKEN,
-    PEER,
-    TOKENIZERS,
-    TRANSFORMERS,
-    Contender,
-)
-from warppiece.implementations.cpu.strings import FEWEST_ROWS
-from warppiece.implementations.tables import Tables
+from warppiece._formats.description import Description
+from warppiece._huggingface.loading.precedence import load
+from warppiece.implementations.host.strings import FEWEST_ROWS
+from warppiece.implementations.models import tables_for
+from warppiece.implementations.models.tables import Tables
+
+from .contenders import NANOTOKEN, PEER, TOKENIZERS, TRANSFORMERS, Contender
 
 Call = Callable[[Any], Any]
 
@@ -129,7 +126,7 @@ def _nanotoken_tensors(peer: Any, rows: list[str]) -> Any:
 @cache
 def _load(model: Path) -> tuple[Description, Tables]:
     description = load(model)
-    return description, Tables(description.vocabulary)
+    return description, tables_for(description.vocabulary)
 
 
 def _new_peer(contender: Contender, model: Path) -> Any:

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from warppiece.harness.timing.texts import Sample, as_ragged
 from warppiece.implementations.arrays import array_module
+
+from .texts import Sample, as_ragged
 
 
 class WrongOutputError(AssertionError):

@@ -1,23 +1,25 @@
 """Who takes part: every backend, the naive kernels, other tokenizers, and the hardware itself."""
 
 import hashlib
+import inspect
 import os
 from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib import metadata
 from pathlib import Path
 
-from warppiece.harness import ladder
-from warppiece.harness.machine import source_hash
-from warppiece.harness.targets import Mode, Target, find_target
-from warppiece.implementations.gpu.sources import IMPLEMENTATIONS
+from warppiece.implementations.host.threads import core_count
 from warppiece.implementations.interface import Backend
 from warppiece.implementations.registry import (
     BackendUnavailableError,
     backend_class,
     backend_names,
 )
-from warppiece.implementations.threads import core_count
+from warppiece.implementations.sources import source_files
+
+from ..languages import LANGUAGES
+from ..machine import source_hash
+from ..targets import Mode, Target, find_target
 
 KIB, MIB, GIB = 1 << 10, 1 << 20, 1 << 30
 BACKEND, NAIVE, PEER, LIMIT = "backend", "naive", "peer", "limit"
@@ -54,7 +56,7 @@ class Contender:
     def source(self) -> str:
         """What its figures hold for: the hash of a backend's source, or a peer's version."""
         if self.kind == NAIVE:
-            return _ladder_hash(self.name.removesuffix("-naive"))
+            return _naive_hash(self.name.removesuffix("-naive"))
         if self.backend_class is not None:
             return source_hash(self.backend_class)
         try:
@@ -81,12 +83,8 @@ PEERS = (NANOTOKEN, TOKENIZERS, TRANSFORMERS)
 HARDWARE = Contender("hardware", LIMIT)
 HASH_BUILDER = Contender("hash_vocab", BACKEND)
 NAIVE_KERNELS = tuple(
-    Contender(f"{language}-naive", NAIVE, f"{ladder.__name__}.{where}", most_bytes=64 * MIB)
-    for language, where in (
-        ("cupy", "thread_rows:NaiveCupyBackend"),
-        ("numba", "thread_rows:NaiveNumbaBackend"),
-        ("triton", "triton_rows:NaiveTritonBackend"),
-    )
+    Contender(f"{name}-naive", NAIVE, language.naive, most_bytes=64 * MIB)
+    for name, language in LANGUAGES.items()
 )
 
 
@@ -115,9 +113,9 @@ def current_sources() -> dict[str, str]:
     return sources | {f"cpu-{count}": sources["cpu"] for count in (1, 2)}
 
 
-def _ladder_hash(language: str) -> str:
+def _naive_hash(language: str) -> str:
     """From the files alone, since importing a naive kernel needs its language installed."""
-    folders = Path(ladder.__file__).parent, IMPLEMENTATIONS / language
-    files = [file for folder in folders for file in sorted(folder.rglob("*"))]
-    code = (file.read_bytes() for file in files if file.suffix in (".py", ".cu", ".cuh"))
-    return hashlib.sha256(b"".join(code)).hexdigest()[:16]
+    folder = Path(inspect.getfile(LANGUAGES[language].emulated)).parent
+    files = [folder.parent / "naive.py", *sorted(folder.glob("naive*"))]
+    files += source_files("wordpiece", language, "device")
+    return hashlib.sha256(b"".join(map(Path.read_bytes, files))).hexdigest()[:16]

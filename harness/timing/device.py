@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from warppiece.harness.targets import Mode
-from warppiece.harness.workloads import on_device, repeat_text
 from warppiece.implementations.text import Text
+
+from ..targets import Mode
+from ..workloads import on_device, repeat_text
 
 COPIES = ("device_copy", "host_to_device", "device_to_host")
 

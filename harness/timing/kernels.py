@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from warppiece.implementations.gpu.sources import IMPLEMENTATIONS
+from warppiece.implementations.sources import IMPLEMENTATIONS
 
 _ENTRY_SECTION = b".text.encode\0"
 # A cubin's EIATTR_REGCOUNT: its format, code and length, then a symbol's index and the count.
@@ -28,10 +28,11 @@ def registers(cubin: bytes) -> int:
     return max(map(ord, _REGISTER_COUNT.findall(cubin)), default=0)
 
 
-def kernel_lines(backend: str) -> int:
+def kernel_lines(backend: str, model: str = "wordpiece") -> int:
     """Without blank lines and comments."""
     folder = IMPLEMENTATIONS / backend
-    files = [*folder.glob("*.cu*"), *folder.glob("kernel/*.py")]
+    parts = (path for part in ("common", model) for path in (folder / part).glob("*.*"))
+    files = [path for path in parts if path.name != "launch.py"]
     code = _DOCSTRING.sub("", "\n".join(file.read_text("utf-8") for file in files))
     lines = (line.strip() for line in code.splitlines())
     return sum(bool(line) and not line.startswith(("# ", "//")) for line in lines)

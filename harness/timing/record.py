@@ -6,7 +6,8 @@ from dataclasses import MISSING, asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any, NamedTuple, Self, get_origin, get_type_hints
 
-from warppiece._files import atomic_writer, read_text
+from warppiece._files import read_text
+from warppiece._staging import atomic_writer
 
 FORMAT = "warppiece-benchmarks"
 VERSION = 1

@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from warppiece.harness.machine import describe_machine
-from warppiece.harness.targets import Mode
-from warppiece.harness.timing import device
-from warppiece.harness.timing.contenders import NANOTOKEN, Contender, backends
-from warppiece.harness.timing.record import FAILED, SKIPPED, Key, Record, Row
+from ..machine import describe_machine
+from ..targets import Mode
+from . import device
+from .contenders import NANOTOKEN, Contender, backends
+from .record import FAILED, SKIPPED, Key, Record, Row
 
 _PATH = re.compile(r"(?<![\w.])(?:/[\w.+-]+){2,}")
 _REASON_CHARS = 200

@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from warppiece.implementations.gpu.sources import IMPLEMENTATIONS
+from warppiece.implementations.sources import IMPLEMENTATIONS
 
 ROW = "The first ids of a new process."
 

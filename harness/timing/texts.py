@@ -12,11 +12,12 @@ from typing import Any
 import numpy as np
 
 from warppiece._files import read_text
-from warppiece.harness.timing import generated
-from warppiece.harness.timing.record import GENERATED_TEXT, REAL_TEXT
-from warppiece.harness.workloads import as_text
 from warppiece.implementations.ragged import Ragged
 from warppiece.implementations.text import Text
+
+from ..workloads import as_text
+from . import generated
+from .record import GENERATED_TEXT, REAL_TEXT
 
 MODELS = {
     "english": "bert-base-uncased",

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from warppiece.harness.timing.record import Row
+from .record import Row
 
 _BUDGET_SECONDS = 0.05
 _SLOW_SECONDS = 0.15

@@ -1,33 +1,34 @@
 """The `cpu` backend: it divides a text into chunks, and joins what the kernel makes of them."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 from numpy.typing import NDArray
 
-from warppiece.implementations.cpu.loading import LOADING, why_numba_cannot_compile
-from warppiece.implementations.cpu.tokens import Chunk, Tokens, new_tokens
-from warppiece.implementations.interface import Backend
-from warppiece.implementations.ragged import Frame, Ragged
-from warppiece.implementations.rare_rows import redo_rare_rows
-from warppiece.implementations.tables import Tables
-from warppiece.implementations.text import Text
-from warppiece.implementations.threads import OrderedJob, thread_count
-
-if TYPE_CHECKING:
-    from warppiece.implementations.cpu.encoder import ChunkEncoder
+from ..engine import Engine
+from ..host.loading import why_numba_cannot_compile
+from ..host.threads import OrderedTasks, thread_count
+from ..models.tables import Tables
+from ..packing.host import pack_on_host
+from ..ragged import NO_FRAME, Frame, Ragged
+from ..rare_rows import redo_rare_rows
+from ..sources import models_of
+from ..text import Text
+from .common.chunk import ROW_UNITS
+from .launcher import Encoded, Launcher, Tokens, new_tokens
 
 CHUNK_BYTES = 32 << 10
 """Waking a thread for less would cost more than it saves."""
 _LARGEST_MULTIPLE = 16
+_TESTED_THREADS = 3
 _CHUNKS_PER_THREAD = 2
 """Few, since between chunks the threads queue for the GIL."""
 
 
-class CpuBackend(Backend):
+class CpuBackend(Engine):
     """Chunks are `chunk_bytes` long, or a multiple of that if the text is large."""
 
     name = "cpu"
+    models = models_of(name)
+    pack = staticmethod(pack_on_host)
 
     def __init__(
         self, tables: Tables, *, threads: int | None = None, chunk_bytes: int = CHUNK_BYTES
@@ -37,24 +38,27 @@ class CpuBackend(Backend):
         if self.threads < 1 or chunk_bytes < 1:
             raise ValueError("threads and chunk_bytes must be at least 1")
         self._chunk_bytes = chunk_bytes
-        self._encoder = _load_encoder(tables, chunk_bytes * _LARGEST_MULTIPLE, self.threads)
-        self.edges = {**self._encoder.edges, "chunk": chunk_bytes}
+        self._launcher = Launcher(tables, chunk_bytes * _LARGEST_MULTIPLE, self.threads)
+        self.edges = {**self._launcher.edges, "chunk": chunk_bytes}
 
     @classmethod
     def unavailable_reason(cls) -> str | None:
         return why_numba_cannot_compile()
 
     def encode(self, text: Text, *, spans: bool = False) -> Ragged:
-        return self._encode(text, None, spans)
+        return self._encode(text, NO_FRAME, spans)
 
-    def _encode_framed(self, text: Text, frame: Frame) -> Ragged:
+    def encode_framed(self, text: Text, frame: Frame) -> Ragged:
         return self._encode(text, frame, False)
 
-    def _encode(self, text: Text, frame: Frame | None, spans: bool) -> Ragged:
+    def shrunk(self, chunk_bytes: int) -> "CpuBackend":
+        return type(self)(self.tables, threads=_TESTED_THREADS, chunk_bytes=chunk_bytes)
+
+    def _encode(self, text: Text, frame: Frame, spans: bool) -> Ragged:
         offsets = np.zeros(len(text.offsets), np.int64)
-        units = self._encoder.count_units(text)
+        units = text.offsets.item(-1) - text.offsets.item(0) + ROW_UNITS * (len(offsets) - 1)
         if units < 2 * self._chunk_bytes:
-            tokens, _, _, is_rare = self._encoder.encode(text, 0, units, frame, spans, offsets)
+            tokens, _, _, is_rare = self._launcher.encode(text, 0, units, frame, spans, offsets)
         else:
             tokens, is_rare = self._encode_in_chunks(text, units, frame, spans, offsets)
         if spans:
@@ -62,23 +66,23 @@ class CpuBackend(Backend):
             result = Ragged(ids, offsets, backend=self.name, spans=ranges, word_starts=starts)
         else:
             result = Ragged(tokens[0], offsets, backend=self.name)
-        if is_rare or self.tables.added.every_row_is_rare:
+        if is_rare or self.tables.every_row_is_rare:
             return redo_rare_rows(self.tables, text, result, frame)
         return result
 
     def _encode_in_chunks(
-        self, text: Text, units: int, frame: Frame | None, spans: bool, offsets: NDArray[np.int64]
+        self, text: Text, units: int, frame: Frame, spans: bool, offsets: NDArray[np.int64]
     ) -> tuple[Tokens, bool]:
         multiple = -(-units // (self._chunk_bytes * self.threads * _CHUNKS_PER_THREAD))
         size = self._chunk_bytes * min(multiple, _LARGEST_MULTIPLE)
         chunks = -(-units // size)
         is_rare = False
 
-        def encode(index: int) -> Chunk:
+        def encode(index: int) -> Encoded:
             first = index * size
-            return self._encoder.encode(text, first, first + size, frame, spans, offsets)
+            return self._launcher.encode(text, first, first + size, frame, spans, offsets)
 
-        def store(chunk: Chunk, place: int) -> None:
+        def store(chunk: Encoded, place: int) -> None:
             nonlocal is_rare
             for whole, part in zip(tokens, chunk.tokens, strict=True):
                 whole[place : place + len(part)] = part
@@ -89,22 +93,15 @@ class CpuBackend(Backend):
         # Room for the most tokens there can be is only address space until it is written, and
         # shrinking it copies nothing. Where even that is refused, the tokens are counted first.
         try:
-            tokens = new_tokens(units, spans)
+            tokens = new_tokens(units * self.tables.tokens_per_byte + frame.size * len(text), spans)
         except MemoryError:
-            counting = OrderedJob(chunks, encode, _count_tokens, lambda _chunk, _place: None)
+            counting = OrderedTasks(chunks, encode, _count_tokens, lambda _chunk, _place: None)
             tokens = new_tokens(counting.run(self.threads), spans)
-        total = OrderedJob(chunks, encode, _count_tokens, store).run(self.threads)
+        total = OrderedTasks(chunks, encode, _count_tokens, store).run(self.threads)
         for array in tokens:
             array.resize((total, *array.shape[1:]), refcheck=False)
         return tokens, is_rare
 
 
-def _count_tokens(chunk: Chunk) -> int:
+def _count_tokens(chunk: Encoded) -> int:
     return len(chunk.tokens[0])
-
-
-def _load_encoder(tables: Tables, largest_chunk: int, threads: int) -> "ChunkEncoder":
-    with LOADING:
-        from warppiece.implementations.cpu.encoder import ChunkEncoder  # imports Numba
-
-        return ChunkEncoder(tables, largest_chunk, threads)

@@ -14,9 +14,10 @@ from numba.cuda.extending import models, register_model, typeof_impl
 from numba.cuda.typeconv import Conversion
 from numba.cuda.typing import templates
 
-from warppiece.implementations.numba import language
-from warppiece.implementations.numba.compatibility import load_numba_cuda
-from warppiece.implementations.numba.language import Integer, Pointer, declared_types
+from .. import structs
+from ..structs import Integer, Pointer, declared_types
+from . import language
+from .compatibility import load_numba_cuda
 
 Emit = Callable[[Any, Any, Any, Any], Any]
 """Numba's lowering: from the context, builder, signature and argument values to a value."""
@@ -82,7 +83,7 @@ def numba_type(kind: Any) -> Any:
 def compile_function(function: Any, *, inline: bool = True) -> Any:
     """Numba's result for a function, with the types that it is annotated with."""
     load_numba_cuda()
-    for declared in language.DECLARED:
+    for declared in (*structs.RECORDS, *language.DEVICE_FUNCTIONS):
         if declared not in _installed:
             _installed.add(declared)
             (_define_record if isinstance(declared, type) else _define_device_function)(declared)
@@ -147,7 +148,7 @@ def _define_record(record: Any) -> None:
 
 
 # With no type of its own, a record's class is looked up among the functions.
-typeof_impl.register(language.RecordClass)(lambda record, context: None)
+typeof_impl.register(structs.RecordClass)(lambda record, context: None)
 
 
 def _join(builder: Any, record: RecordType, fields: Any) -> Any:
@@ -278,7 +279,7 @@ def _access(result: Callable[[Any], Any]) -> Callable[..., Any]:
         if not (isinstance(cells, PointerType) and _is_number(index)):
             return None
         # LLVM takes an index as signed, so an unsigned one is widened first.
-        index = index if index == numba_type(language.INT32) else numba_type(language.INT64)
+        index = index if index == numba_type(structs.INT32) else numba_type(structs.INT64)
         return result(cells), cells, index, *[numba_type(cells.kind.cell)] * len(value)
 
     return typer
@@ -339,8 +340,8 @@ def _define_pointers() -> None:
     _define(language.atomic_and, _access(_loaded), partial(_atomic, "and"))
     _define(language.atomic_or, _access(_loaded), partial(_atomic, "or"))
     _define(language.atomic_max, _access(_loaded), partial(_atomic, "umax"))
-    _define(language.address_of, lambda cells: (numba_type(language.UINT64), cells), _address)
-    shared = numba_type(Pointer(language.UINT8, language.SHARED))
+    _define(language.address_of, lambda cells: (numba_type(structs.UINT64), cells), _address)
+    shared = numba_type(Pointer(structs.UINT8, structs.SHARED))
     _define(language.shared_cells, lambda array: (shared, array), _shared_bytes)
 
 

@@ -9,8 +9,8 @@ from numba.cuda.compiler import kernel_fixup
 from numba.cuda.core.compiler_lock import global_compiler_lock
 from numba.cuda.cudadrv import nvvm
 
-from warppiece.implementations.numba.extension import compile_function
-from warppiece.implementations.numba.launch import ENTRY_NAME, Bounds
+from .build import ENTRY_NAME, Bounds
+from .extension import compile_function
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from warppiece.implementations.arrays import Array, to_host
-from warppiece.implementations.ragged import Frame
+from ..arrays import Array, to_host
+from ..ragged import NO_FRAME, Frame
 
 IDS = "input_ids"
 MASK = "attention_mask"
@@ -32,13 +32,17 @@ its text. An empty text counts as one token if there is room."""
 OUTPUTS = (IDS, MASK, TYPES, SPECIAL, SEQUENCES, WORDS, OFFSETS, LENGTHS, SAMPLES, METADATA)
 
 NO_LIMIT = 1 << 62
+NOT_WANTED = -1
+
+Allocate = Callable[[int, type], tuple[Any, int]]
+"""Makes a buffer of so many elements of a type on the current GPU, and gives its address too."""
 
 _ALIGNMENT = 64  # elements. Some libraries take only aligned arrays through DLPack.
 _FEW_ROWS = 4096  # to copy this many offsets from a device takes less than two launches
 
 
 class Layout(NamedTuple):
-    """A row is `first A between B last` with padding on one side."""
+    """A row is `before A between B after` with padding on one side."""
 
     outputs: tuple[str, ...]
     width: int | None
@@ -47,16 +51,20 @@ class Layout(NamedTuple):
     """Without `Windows`: the most tokens of its text that a row keeps."""
     keep_end: bool = False
     """Without `Windows`: whether those are the last ones."""
-    frame: Frame | None = None
+    frame: Frame = NO_FRAME
     between: tuple[int, ...] = ()
-    """At most two ids, used only if the `Windows` have second texts."""
+    """Used only if the `Windows` have second texts."""
     second_type_id: int = 0
+    """That of the second text, of what follows it, and of the last `opening` ids of `between`."""
+    opening: int = 0
     pad_id: int = 0
     pad_left: bool = False
     multiple: int = 1
     """A `width` of None is rounded up to a multiple of this."""
     dtype: type[np.integer[Any]] = np.int64
     """int64, int32 or uint32."""
+    allocate: Allocate | None = None
+    """For rows that are packed on a GPU, if not in CuPy's memory."""
 
 
 class Windows(NamedTuple):
@@ -91,13 +99,43 @@ class Section(NamedTuple):
     strides: tuple[int, ...]
 
 
-class Plan(NamedTuple):
-    """The sizes of one packing."""
+class Geometry(NamedTuple):
+    """The numbers that a packing kernel needs, as device/cells.cuh takes them."""
 
     rows: int
     width: int
     """0 if the rows have `Windows.bounds`."""
     cells: int
+    keep: int
+    keep_end: int
+    # How many of the template's tokens stand in each place.
+    before: int
+    between: int
+    after: int
+    opening: int
+    second_type_id: int
+    pad_id: int
+    pad_left: int
+    is_wide: int
+    # Where each of `OUTPUTS` starts in the buffer, or `NOT_WANTED`.
+    ids: int
+    mask: int
+    types: int
+    special: int
+    sequences: int
+    words: int
+    offsets: int
+    lengths: int
+    samples: int
+    metadata: int
+
+
+class Plan(NamedTuple):
+    """One packing, once its sizes are known."""
+
+    geometry: Geometry
+    template: tuple[int, ...]
+    """The special tokens before, between and after the texts."""
     sections: tuple[Section, ...]
     elements: int
 
@@ -128,10 +166,6 @@ class Packed(NamedTuple):
         return self if buffer is self.buffer else Packed(buffer, self.plan, self.bounds)
 
 
-Allocate = Callable[[int], tuple[Any, int]]
-"""Makes a buffer of so many elements on the current device, and gives it with its address."""
-
-
 def plan_packing(
     offsets: Array, layout: Layout, windows: Windows | None, rows: int | None = None
 ) -> Plan:
@@ -139,20 +173,19 @@ def plan_packing(
     if rows is None:
         rows = len(offsets) - 1 if windows is None else len(windows.begins)
     if windows is not None and windows.bounds is not None:
-        return _plan(layout.outputs, rows, 0, (int(windows.bounds[-1]),))
+        return _plan(layout, rows, 0, (int(windows.bounds[-1]),))
     width = layout.width
     if width is None:
         width = _longest_row(offsets[: rows + 1], layout, windows) if rows else 0
         width += -width % layout.multiple
-    return _plan(layout.outputs, rows, width, (rows, width))
+    return _plan(layout, rows, width, (rows, width))
 
 
 def row_lengths(windows: Windows, layout: Layout) -> Array:
     """The tokens of each output row, the template's included."""
-    framing = 2 if layout.frame else 0
     if windows.second_counts is None:
-        return windows.counts + framing
-    return windows.counts + windows.second_counts + (framing + len(layout.between))
+        return windows.counts + layout.frame.size
+    return windows.counts + windows.second_counts + (layout.frame.size + len(layout.between))
 
 
 def _longest_row(offsets: Array, layout: Layout, windows: Windows | None) -> int:
@@ -160,17 +193,29 @@ def _longest_row(offsets: Array, layout: Layout, windows: Windows | None) -> int
         return int(row_lengths(windows, layout).max())
     if len(offsets) <= _FEW_ROWS:
         offsets = to_host(offsets)
-    return min(int((offsets[1:] - offsets[:-1]).max()), layout.keep) + (2 if layout.frame else 0)
+    return min(int((offsets[1:] - offsets[:-1]).max()), layout.keep) + layout.frame.size
 
 
-@lru_cache(maxsize=1024)
-def _plan(outputs: tuple[str, ...], rows: int, width: int, grid: tuple[int, ...]) -> Plan:
+def _make_plan(layout: Layout, rows: int, width: int, grid: tuple[int, ...]) -> Plan:
     shapes = {OFFSETS: (*grid, 2), LENGTHS: (rows,), SAMPLES: (rows,), METADATA: (rows, 3)}
     sections, stop = [], 0
-    for name in outputs:
+    for name in layout.outputs:
         shape = shapes.get(name, grid)
         start = stop + -stop % _ALIGNMENT
         stop = start + prod(shape)
         strides = tuple(prod(shape[axis + 1 :]) for axis in range(len(shape)))
         sections.append(Section(name, start, stop, shape, strides))
-    return Plan(rows, width, prod(grid), tuple(sections), stop)
+    starts = {section.name: section.start for section in sections}
+    template = layout.frame.before, layout.between, layout.frame.after
+    geometry = Geometry._make(
+        (
+            *(rows, width, prod(grid), layout.keep, int(layout.keep_end), *map(len, template)),
+            *(layout.opening, layout.second_type_id, layout.pad_id, int(layout.pad_left)),
+            int(layout.dtype is np.int64),
+            *(starts.get(name, NOT_WANTED) for name in OUTPUTS),
+        )
+    )
+    return Plan(geometry, sum(template, ()), tuple(sections), stop)
+
+
+_plan: Callable[..., Plan] = lru_cache(maxsize=1024)(_make_plan)

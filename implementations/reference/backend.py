@@ -4,17 +4,20 @@ from itertools import accumulate
 
 import numpy as np
 
-from warppiece.implementations.interface import Backend
-from warppiece.implementations.ragged import Ragged
-from warppiece.implementations.tables import Tables
-from warppiece.implementations.text import Text, decode_row
 from warppiece.reference.tokenizer import ReferenceTokenizer, Token
+
+from ..interface import Backend
+from ..models import MODELS
+from ..models.tables import Tables
+from ..ragged import Ragged
+from ..text import Text, decode_row
 
 
 class ReferenceBackend(Backend):
     """Encodes a row at a time from the vocabulary itself, so a bug in the tables cannot hide."""
 
     name = "reference"
+    models = MODELS
 
     def __init__(self, tables: Tables) -> None:
         super().__init__(tables)

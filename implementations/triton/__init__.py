@@ -1,1 +1,1 @@
-"""The backend written in Triton."""
+"""The `triton` backend."""

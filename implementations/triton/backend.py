@@ -1,30 +1,25 @@
-"""Compiles the Triton kernel for a vocabulary and launches it."""
+"""The backend written in Triton."""
 
 from functools import cache
 
 import numpy as np
 
-from warppiece.implementations.gpu.backend import GpuBackend, Upload
-from warppiece.implementations.gpu.kernels import EncodeKernel
-from warppiece.implementations.gpu.probe import why_cupy_cannot_run
-from warppiece.implementations.triton import tuning
-from warppiece.implementations.triton.kernel.arguments import (
-    CHUNK_TYPES,
-    DeviceTables,
-    Switches,
-    switches_for,
-    upload_tables,
-)
-from warppiece.implementations.triton.launcher import CupyLauncher, Kernel, Launcher
+from ..device.backend import GpuBackend
+from ..device.loader import EncodeKernel, Loader
+from ..device.probe import why_cupy_cannot_run
+from ..device.runtime import Runtime
+from ..models.tables import Tables, Upload
+from ..sources import models_of
+from . import tuning
+from .launcher import CupyLauncher, Launcher
 
 _LEAST_CAPABILITY = 80
-_INSTALL = "install warppiece's `triton` extra, which serves CUDA 13 on Linux"
+_INSTALL = "install warppiece's `triton` extra, or `triton-cuda12` for CUDA 12; both need Linux"
 
 
 class TritonBackend(GpuBackend):
     name = "triton"
-
-    _launcher: Launcher = CupyLauncher()
+    models = models_of(name)
 
     @classmethod
     def unavailable_reason(cls) -> str | None:
@@ -32,34 +27,30 @@ class TritonBackend(GpuBackend):
             return reason
         return why_triton_cannot_run()
 
-    def _load_kernel(self, upload: Upload, spans: bool) -> EncodeKernel:
-        from warppiece.implementations.triton.kernel.window import SCRATCH_BYTES
+    def _loader(self) -> Loader:
+        return TritonLoader(self._runtime, self.tables, CupyLauncher())
 
-        kernel = encoding_kernel(switches_for(self.tables, spans))
-        run = self._launcher.load(kernel, upload_tables(self.tables, upload))
+
+class TritonLoader(Loader):
+    def __init__(self, runtime: Runtime, tables: Tables, launcher: Launcher) -> None:
+        super().__init__(runtime, tables, __package__)
+        self._launcher = launcher
+
+    def encode(self, upload: Upload, spans: bool) -> EncodeKernel:
+        model, runtime = self.model, self.runtime
+        run = self._launcher.load(
+            model.kernel_for(self.tables, spans), self.tables.on_device(upload)
+        )
         most_programs = self._launcher.multiprocessors() * tuning.PROGRAMS_PER_SM
-        runtime = self._runtime
 
         def launch(chunk: bytes, segments: int) -> None:
             programs = min(segments, most_programs)
             # Calls on other streams may overlap this one, so each has its own. Freeing it at once
             # is safe: CuPy lends it again only to later work on the same stream.
-            scratch = runtime.empty(programs * SCRATCH_BYTES.value, np.uint8)
+            scratch = runtime.empty(programs * model.PROGRAM_BYTES, np.uint8)
             run(programs, (*memoryview(chunk).cast("q"), runtime.address(scratch)))
 
         return launch
-
-
-def encoding_kernel(switches: Switches) -> Kernel:
-    from warppiece.implementations.triton.kernel.encode import encode
-
-    signature = {
-        "chunk": CHUNK_TYPES,
-        "scratch": "*u8",
-        "tables": DeviceTables(),
-        "switches": switches,
-    }
-    return Kernel(encode, signature, aligned=("scratch", "tables"), registers=tuning.REGISTERS)
 
 
 @cache

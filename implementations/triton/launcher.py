@@ -14,7 +14,9 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from warppiece.implementations import disk_cache
+from ..device.cupy_runtime import capability, load_function
+from ..host import disk_cache
+from ..structs import Integer, Pointer, declared_types
 
 THREADS = 32
 
@@ -81,7 +83,8 @@ class Kernel:
         import triton
         from triton.backends.compiler import GPUTarget
 
-        options = {"num_warps": 1, "maxnreg": self.registers}
+        # The last is the default, which Triton 3.9 warns of unless it is stated.
+        options = {"num_warps": 1, "maxnreg": self.registers, "enable_fp_fusion": True}
         return triton.compile(self._source(), GPUTarget("cuda", capability, THREADS), options)
 
     def _source(self) -> Any:
@@ -105,7 +108,7 @@ class Launcher(Protocol):
 
     def multiprocessors(self) -> int: ...
 
-    def load(self, kernel: Kernel, fixed: Sequence[int]) -> Launch:
+    def load(self, kernel: Kernel, fixed: Sequence[Any]) -> Launch:
         """`fixed` holds the last arguments, which are the same in every launch."""
 
 
@@ -117,13 +120,9 @@ class CupyLauncher:
 
         return int(cupy.cuda.Device().attributes["MultiProcessorCount"])
 
-    def load(self, kernel: Kernel, fixed: Sequence[int]) -> Launch:
-        import cupy
-
-        name, shared_bytes, cubin = kernel.binary(int(cupy.cuda.Device().compute_capability))
-        module = cupy.cuda.Module()
-        module.load(cubin)
-        function = module.get_function(name)  # it keeps the module loaded
+    def load(self, kernel: Kernel, fixed: Sequence[Any]) -> Launch:
+        name, shared_bytes, cubin = kernel.binary(int(capability()))
+        function = load_function(cubin, name)
         types = kernel.argument_types()
         pairs = zip(types[len(types) - len(fixed) :], fixed, strict=True)
         last = (*(_SCALARS.get(kind, np.uint64)(value) for kind, value in pairs), *_UNUSED_SCRATCH)
@@ -133,6 +132,19 @@ class CupyLauncher:
             function((programs,), (THREADS,), (*leading, *last), shared_mem=shared_bytes)
 
         return launch
+
+
+def triton_types(record: Any) -> Any:
+    """`record` with Triton's type in each field. A table of structs is one of their fields."""
+
+    def name(kind: Any) -> str:
+        if isinstance(kind, Pointer):
+            return f"*{name(kind.cell)}"
+        if isinstance(kind, Integer):
+            return repr(kind).lower()
+        return name(next(iter(declared_types(kind).values())))
+
+    return record._make(map(name, declared_types(record).values()))
 
 
 def _declared(kind: Any) -> Any:

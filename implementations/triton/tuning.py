@@ -1,6 +1,6 @@
 """The sizes that trade one cost for another. None of them changes an id."""
 
-WINDOW_BYTES = 1024
+TILE_BYTES = 1024
 """What a program normalises, and splits, at once: 1,024 or 2,048. Segments suit the first."""
 PROGRAMS_PER_SM = 32
 """An H100 holds at most 32 blocks on a multiprocessor, and a program is a block of one warp."""

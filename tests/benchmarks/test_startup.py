@@ -12,7 +12,7 @@ from warppiece.harness.timing import calls, kernels, startup
 from warppiece.harness.timing.checks import check_ids
 from warppiece.harness.timing.contenders import BACKEND, HASH_BUILDER, NAIVE_KERNELS
 from warppiece.harness.timing.timer import CLOCK
-from warppiece.implementations.threads import core_count
+from warppiece.implementations.host.threads import core_count
 
 CORES_PER_START = 2
 

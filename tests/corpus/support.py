@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from warppiece._corpus.reading import chunks, content, read_blocks, split
+from warppiece._corpus.reading import content, extents, read_blocks, split
 from warppiece._corpus.reading.model import Piece, Reading, Request
 from warppiece._corpus.reading.sources import find_sources
 from warppiece.implementations.text import decode_row
@@ -51,7 +51,7 @@ def read(path, block_bytes=1 << 20, piece_bytes=None, **options):
 def small_samples():
     """So that looking at the start of a tiny file does not read all of it."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(chunks, "SAMPLE_BYTES", 6)
+        patch.setattr(extents, "SAMPLE_BYTES", 6)
         patch.setattr(content, "_SNIFFED_BYTES", 4)
         yield
 

@@ -7,8 +7,8 @@ from pathlib import Path
 import pyarrow as pa
 import pytest
 
-from tests.api.tiny import ROOT, run_python
 from tests.corpus.support import listing, load, numbered, write_lines
+from tests.tiny import ROOT, run_python
 from warppiece import Tokenizer, encode_files
 from warppiece._corpus.devices import visible_gpus
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from tests.corpus.support import ROWS, read
 from warppiece import encode_files
-from warppiece._corpus.reading import chunks, records
+from warppiece._corpus.reading import extents, records
 from warppiece._corpus.reading.content import BrokenStreamError
 from warppiece._corpus.reading.records import Syntax
 
@@ -100,14 +100,14 @@ def test_both_ways_of_cutting_agree_on_every_short_text(window, monkeypatch):
     fast, slow = Syntax(",", True), Syntax(",", True)
     slow._cut_by_parity = lambda *_: None
 
-    def cut(syntax, data):
+    def find_end(syntax, data):
         try:
-            return syntax.cut(data, is_last=False)
+            return syntax.find_end(data, is_last=False)
         except BrokenStreamError as error:
             return error.before
 
     for data in map(bytes, product(b'a,"\r\n', repeat=6)):
-        assert cut(fast, data) == cut(slow, data), data
+        assert find_end(fast, data) == find_end(slow, data), data
 
 
 def test_a_lone_header_of_another_name_gets_a_warning():
@@ -155,14 +155,14 @@ def test_a_fault_names_its_line(content, message, output, tok, small_blocks):
 
 
 def test_an_open_quote_is_not_followed_past_the_limit(monkeypatch):
-    monkeypatch.setattr(chunks, "MAX_ROW_BYTES", 100)
+    monkeypatch.setattr(extents, "MAX_ROW_BYTES", 100)
     with pytest.raises(ValueError, match=r"line 3: longer than the limit.*--no-quotes"):
         read(saved('id,text\n1,a\n2,"b\n' + "3,c\n" * 100), 10)
 
 
 @pytest.mark.parametrize("unit", [b"word ", b"word\n", b'a ""b""\n'])
 def test_a_huge_cell_is_refused_where_it_passes_the_limit(unit, monkeypatch):
-    monkeypatch.setattr(chunks, "MAX_ROW_BYTES", 2 << 20)
+    monkeypatch.setattr(extents, "MAX_ROW_BYTES", 2 << 20)
     # The archive is damaged further on, which shows if that much is read.
     saved(gzip.compress(b'id,text\n1,"' + unit * (1 << 20)) + b"damage", "in.csv.gz")
     with pytest.raises(ValueError, match="line 2: longer than the limit of 2 MiB"):

@@ -144,7 +144,7 @@ def test_kinds_of_string_and_nulls(suffix, kind, tok, ids):
 
 def test_a_plugins_plain_error_is_given_its_line(vocab):
     Path("in.txt").write_bytes(b"hello\ncaf\xe9\n")
-    tok = Tokenizer.from_pretrained(vocab, backend="tests.api.plugins:PlainErrors")
+    tok = Tokenizer.from_pretrained(vocab, backend="tests.plugins:PlainErrors")
     with pytest.raises(ValueError, match=r"in\.txt, line 2: not valid UTF-8"):
         encode_files("in.txt", "out.npy", tok)
 
@@ -209,7 +209,7 @@ def test_json_lines_as_people_save_them(encoding, block_bytes):
 )
 @pytest.mark.parametrize("sample_bytes", [100, 1 << 20], ids=["late", "early"])
 def test_a_bad_json_line(line, message, sample_bytes, tok, small_blocks, monkeypatch):
-    monkeypatch.setattr("warppiece._corpus.reading.chunks.SAMPLE_BYTES", sample_bytes)
+    monkeypatch.setattr("warppiece._corpus.reading.extents.SAMPLE_BYTES", sample_bytes)
     good = b'{"text": "a"}\n\n' * 100
     Path("in.jsonl").write_bytes(good + line + b"\n" + good)
     with pytest.raises(ValueError, match=rf"in\.jsonl, line 201: {message}"):

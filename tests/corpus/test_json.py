@@ -8,7 +8,7 @@ import pytest
 
 from tests.corpus.support import ROWS, listing, load, numbered, read, write_lines
 from warppiece import encode_files
-from warppiece._corpus.reading import chunks, json_document
+from warppiece._corpus.reading import extents, json_document
 
 MANY = ROWS + numbered(200)
 GOOD = ['{"text": "a"}'] * 20
@@ -16,7 +16,7 @@ GOOD = ['{"text": "a"}'] * 20
 
 @pytest.fixture(params=[100, 1 << 20], ids=["late", "early"])
 def any_sample(request, monkeypatch):
-    monkeypatch.setattr(chunks, "SAMPLE_BYTES", request.param)
+    monkeypatch.setattr(extents, "SAMPLE_BYTES", request.param)
 
 
 @pytest.mark.parametrize("size", [999_980, 1_000_000, 1_100_000, 5_000_000])
@@ -38,7 +38,7 @@ def test_long_values_beside_the_text(tok, ids):
 
 
 def test_the_limit_on_a_line(monkeypatch):
-    monkeypatch.setattr(chunks, "MAX_ROW_BYTES", 2 << 20)
+    monkeypatch.setattr(extents, "MAX_ROW_BYTES", 2 << 20)
     row = "x" * ((2 << 20) - len('{"text": ""}'))
     assert read(write_lines("in.jsonl", [*GOOD, json.dumps({"text": row})]))[-1] == row
     with pytest.raises(ValueError, match="line 21: longer than the limit of 2 MiB"):

@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 
 from tests.corpus.support import read, small_samples
 from warppiece import Ragged
-from warppiece._corpus.reading import chunks
+from warppiece._corpus.reading import extents
 from warppiece._corpus.writing.json_lines import format_rows
-from warppiece.implementations.tables import MAX_ID
+from warppiece.implementations.models.ids import MAX_ID
 
 repeatable = settings(max_examples=200, deadline=None, derandomize=True, database=None)
 
@@ -44,7 +44,7 @@ def test_bad_utf16_names_its_line(tail, block_bytes, tmp_path):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"], ids=["by seeking", "streamed"])
 @pytest.mark.parametrize("end", ["", "\n"])
 def test_the_limit_on_a_row(end, encoding, tmp_path, monkeypatch):
-    monkeypatch.setattr(chunks, "MAX_ROW_BYTES", 20)
+    monkeypatch.setattr(extents, "MAX_ROW_BYTES", 20)
     (tmp_path / "rows").write_text("a\n" + "x" * 20 + end, encoding)
     assert read(tmp_path / "rows", 7) == ["a", "x" * 20]
     (tmp_path / "rows").write_text("a\n" + "x" * 21 + end, encoding)

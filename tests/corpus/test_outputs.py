@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from tests.api.tiny import run_python
 from tests.corpus.support import ROWS, listing, load, numbered, write_lines
+from tests.tiny import run_python
 from warppiece import Tokenizer, encode_files
 from warppiece._cli import main
 from warppiece._corpus.writing.tables import TableSink
@@ -142,7 +142,7 @@ def test_kept_values_stay_as_they_were(tok):
     ("first", "last"), [("1", '"a"'), ("1", "1.5"), ('{"a": 1}', '{"b": 1}'), ('"a"', '"\udcff"')]
 )
 def test_a_kept_value_that_does_not_fit_is_an_error(first, last, tok, monkeypatch):
-    monkeypatch.setattr("warppiece._corpus.reading.chunks.SAMPLE_BYTES", 100)
+    monkeypatch.setattr("warppiece._corpus.reading.extents.SAMPLE_BYTES", 100)
     lines = "".join(f'{{"text": "a", "k": {value}}}\n' for value in [first] * 50 + [last])
     Path("in.jsonl").write_bytes(lines.encode(errors="surrogateescape"))
     with pytest.raises(ValueError, match=r"in\.jsonl, line 51: "):
@@ -233,7 +233,7 @@ def test_the_command_passes_on_its_options(vocab, ids, capsys):
 def test_a_terminal_gets_a_bar_that_is_wiped(vocab, capsys, monkeypatch):
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     assert main(f"encode in.txt --model {vocab} --backend reference -o out.npy".split()) == 0
-    bar, wipe, last = filter(None, capsys.readouterr().err.split("\r"))
+    *_, bar, wipe, last = filter(None, capsys.readouterr().err.split("\r"))
     assert bar.startswith(f"[{'#' * 20}] 100% 208 rows")
     assert wipe == " " * len(bar)
     assert last.startswith("208 rows")

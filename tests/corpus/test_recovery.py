@@ -8,8 +8,8 @@ from pathlib import Path
 import pyarrow.parquet as pq
 import pytest
 
-from tests.api.tiny import run_python
 from tests.corpus.support import PIECES, listing, load, numbered, write_lines
+from tests.tiny import run_python
 from warppiece import Tokenizer, encode_files
 
 MANY = [*numbered(300), "poison", *numbered(100)]

@@ -5,7 +5,7 @@ import sys
 import numpy as np
 import pytest
 
-from tests.api.tiny import run_python
+from tests.tiny import run_python
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")]
 

@@ -10,7 +10,7 @@ from tests.cudf.support import CLS, KEYS, SEP, expected_windows, lists, spelled
 from warppiece import subword_tokenize
 from warppiece.harness.targets import Mode
 from warppiece.implementations.arrays import is_on_device
-from warppiece.implementations.gpu.probe import why_cupy_cannot_run
+from warppiece.implementations.device.probe import why_cupy_cannot_run
 
 ROWS = [[1, 2, 3, 4, 5, 6], [], [7]]
 

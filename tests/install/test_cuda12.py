@@ -2,13 +2,16 @@
 
 from importlib import metadata
 from itertools import product
+from pathlib import Path
 
 import pytest
 
-from warppiece.implementations.cupy.backend import defines_for
-from warppiece.implementations.gpu.sources import IMPLEMENTATIONS, read_source
-from warppiece.implementations.numba.backend import Tuning
+from warppiece.implementations.cupy.wordpiece.launch import source_of
+from warppiece.implementations.device.cuda_source import read_source
+from warppiece.implementations.models.wordpiece.fields import Switches
 from warppiece.implementations.numba.compatibility import load_numba_cuda
+from warppiece.implementations.numba.wordpiece.launch import Tuning
+from warppiece.implementations.sources import IMPLEMENTATIONS
 
 VARIANTS = list(product([False, True], repeat=3))
 FILES = sorted(
@@ -27,7 +30,9 @@ def assert_compiles(file, capability, variant):
     from cupy.cuda import nvrtc
 
     assert nvrtc.getVersion()[0] == 12
-    program = nvrtc.createProgram(read_source(file, **defines_for(*variant)), file, [], [])
+    is_shared = file.startswith("device/")
+    source = read_source(file) if is_shared else source_of(Path(file).stem, Switches(*variant))
+    program = nvrtc.createProgram(source, file, [], [])
     try:
         nvrtc.compileProgram(program, [f"-arch=sm_{capability}", "--std=c++17"])
         assert nvrtc.getCUBIN(program).startswith(b"\x7fELF")
@@ -45,7 +50,7 @@ def test_every_file_of_cuda_cpp_compiles(file, capability):
 
 @pytest.mark.parametrize("variant", VARIANTS, ids=str)
 def test_every_variant_of_cuda_cpp_compiles(variant):
-    assert_compiles("cupy/encode.cu", 80, variant)
+    assert_compiles("cupy/wordpiece/encode.cu", 80, variant)
 
 
 @pytest.mark.parametrize(("capability", "switch"), [("70", False), ("90", True)])
@@ -54,7 +59,7 @@ def test_the_numba_kernel_compiles(capability, switch):
     load_numba_cuda()
     from warppiece.implementations.numba import toolchain
 
-    build = Tuning().build(switch, switch, switch)
+    build = Tuning().build(Switches(switch, switch, switch))
     code = toolchain.assemble(build.kernel(), build.bounds, capability)
     assert "Cuda compilation tools, release 12." in code.ptx
     assert code.cubin.startswith(b"\x7fELF")

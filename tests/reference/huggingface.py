@@ -2,9 +2,11 @@
 
 from itertools import product
 
-from warppiece.harness.fuzz.huggingface import their_normalizer, their_tokenizer, their_tokens
+from warppiece.harness.fuzz.judge import their_tokens
+from warppiece.harness.fuzz.models.wordpiece.judge import their_normalizer, their_tokenizer
 from warppiece.reference.tokenizer import ReferenceTokenizer
-from warppiece.reference.vocabulary import TextRules, Vocabulary
+from warppiece.reference.wordpiece.normalizer import TextRules
+from warppiece.reference.wordpiece.vocabulary import Vocabulary
 
 ALL_RULES = [TextRules(*switches) for switches in product([False, True], repeat=4)]
 

@@ -1,8 +1,9 @@
 import pytest
 
 from tests.reference.huggingface import assert_agree, make_vocabulary, their_tokenizer
+from warppiece.reference.added_tokens import AddedToken
 from warppiece.reference.tokenizer import ReferenceTokenizer
-from warppiece.reference.vocabulary import AddedToken, TextRules
+from warppiece.reference.wordpiece.normalizer import TextRules
 
 PIECES = ["a", "b", "##a", "##b", "ab"]  # ids 1 to 5, so added tokens start at 6
 

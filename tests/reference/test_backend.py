@@ -2,16 +2,16 @@ import numpy as np
 import pytest
 
 from tests.reference.huggingface import make_vocabulary
+from warppiece.implementations.models.wordpiece.tables import WordPieceTables
 from warppiece.implementations.reference.backend import ReferenceBackend
-from warppiece.implementations.tables import Tables
 from warppiece.implementations.text import Text, text_from_bytes
-from warppiece.reference.vocabulary import AddedToken
+from warppiece.reference.added_tokens import AddedToken
 
 
 @pytest.fixture(scope="module")
 def backend():
     mask = AddedToken("<m>", lstrip=True, rstrip=True, special=True)
-    return ReferenceBackend(Tables(make_vocabulary(["e", "##b", "中"], [mask])))
+    return ReferenceBackend(WordPieceTables(make_vocabulary(["e", "##b", "中"], [mask])))
 
 
 def test_rows_become_ids_and_offsets(backend):

@@ -16,8 +16,9 @@ from tests.reference.huggingface import (
     spelling_vocabulary,
 )
 from warppiece.harness.unicode_tables import all_characters
+from warppiece.reference.added_tokens import AddedToken
 from warppiece.reference.unicode import HANGUL_SYLLABLES, Ranges, load_tables
-from warppiece.reference.vocabulary import AddedToken, TextRules
+from warppiece.reference.wordpiece.normalizer import TextRules
 
 
 @cache

@@ -8,10 +8,12 @@ from hypothesis import strategies as st
 
 from tests.reference.huggingface import ALL_RULES, assert_agree, spelling_vocabulary
 from warppiece.harness.fuzz import strategies
-from warppiece.harness.fuzz.huggingface import answerable, their_normalizer
-from warppiece.harness.fuzz.vocabularies import Added, Kind
-from warppiece.reference.normalizer import normalize
+from warppiece.harness.fuzz.lexicon import Added
+from warppiece.harness.fuzz.models.wordpiece.judge import answerable, their_normalizer
+from warppiece.harness.fuzz.models.wordpiece.strategies import vocabulary_recipes
+from warppiece.harness.fuzz.models.wordpiece.vocabularies import Kind, make_lexicon
 from warppiece.reference.tokenizer import ReferenceTokenizer
+from warppiece.reference.wordpiece.normalizer import normalize
 
 STRIPPED_MARKS = "\u0301\u0334\u0345\u0323\u034f\u0344\u0f73"
 SURVIVING_MARKS = "\u1b44\u302e\u08d4\U0001d165\U0001d16d\U0001e944\U0001d160\U0001d1bb"
@@ -28,12 +30,12 @@ def cases():
     """The fuzzer's, always with added tokens. `test_added_tokens.py` has those with no answer."""
     vocabularies = st.builds(
         replace,
-        strategies.vocabulary_recipes,
+        vocabulary_recipes,
         kind=st.sampled_from([Kind.TINY, Kind.MISSING_PIECES]),
         added=st.just(Added.ANY),
         has_surviving_marks=st.booleans(),
     )
-    return strategies.cases(most_rows=8, vocabularies=vocabularies).map(
+    return strategies.cases(vocabularies.map(make_lexicon), most_rows=8).map(
         lambda case: (
             answerable(case.vocabulary).with_strings(),
             [row.decode(errors="replace") for row in case.batch.rows],

@@ -5,8 +5,10 @@ import pytest
 import tokenizers
 
 from tests.reference.huggingface import assert_agree, make_vocabulary, spelling_vocabulary
+from warppiece.reference.added_tokens import AddedToken
 from warppiece.reference.tokenizer import ReferenceTokenizer
-from warppiece.reference.vocabulary import AddedToken, TextRules, Vocabulary
+from warppiece.reference.wordpiece.normalizer import TextRules
+from warppiece.reference.wordpiece.vocabulary import Vocabulary
 
 MODELS = ["bert-base-uncased", "bert-base-cased", "bert-base-multilingual-cased"]
 

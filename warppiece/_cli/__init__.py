@@ -9,8 +9,9 @@ from typing import Annotated
 import typer
 
 from warppiece import __version__
-from warppiece._cli import backends, encode, fuzz, hash_vocab, report
 from warppiece.implementations.registry import BackendUnavailableError
+
+from . import backends, encode, fuzz, hash_vocab, report
 
 _FAILED = 1
 _BAD_INPUT = 2

@@ -8,8 +8,8 @@ import typer
 
 from warppiece._corpus.job import encode_files
 from warppiece._corpus.reading.model import FORMATS
-from warppiece._loading import load
-from warppiece._tokenizer import Tokenizer
+from warppiece._huggingface.loading.precedence import load
+from warppiece._huggingface.tokenizer import Tokenizer
 from warppiece.implementations.registry import AUTO
 
 

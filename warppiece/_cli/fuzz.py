@@ -53,10 +53,11 @@ def run(
     from warppiece.harness.fuzz.campaign import MOST_ROWS, Plan, choose_targets
     from warppiece.harness.fuzz.hunt import plan_for
     from warppiece.harness.fuzz.worker import TIMEOUT
-    from warppiece.harness.mutants import MUTANTS
+    from warppiece.harness.mutants.catalogue import FORMER_NAMES, MUTANTS
     from warppiece.harness.targets import Mode
-    from warppiece.implementations.threads import core_count
+    from warppiece.implementations.host.threads import core_count
 
+    mutant = mutant and FORMER_NAMES.get(mutant, mutant)
     if mutant is not None and mutant not in MUTANTS:
         raise ValueError(f"there is no mutant {mutant!r}: use one of {', '.join(MUTANTS)}")
     if all_mutants and (mutant or replay):

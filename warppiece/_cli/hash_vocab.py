@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from warppiece._hash_vocab import hash_vocab
-from warppiece.reference.hash_builder import CUDF_SEED
+from warppiece._cudf.hash_vocab import hash_vocab
+from warppiece.reference.cudf.hash_builder import CUDF_SEED
 
 
 class Generator(StrEnum):

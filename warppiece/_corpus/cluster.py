@@ -14,12 +14,13 @@ from typing import Any
 
 import distributed
 
-from warppiece._corpus.devices import visible_gpus
-from warppiece._corpus.parts import THREADS_PER_PART, Part, write_part
-from warppiece._corpus.pipeline import Job, Pipeline, Report
-from warppiece._corpus.summary import Summary
-from warppiece._tokenizer import Tokenizer
-from warppiece.implementations.threads import thread_count
+from warppiece._huggingface.tokenizer import Tokenizer
+from warppiece.implementations.host.threads import thread_count
+
+from .devices import visible_gpus
+from .parts import THREADS_PER_PART, Part, write_part
+from .pipeline import Job, Pipeline, Report
+from .summary import Summary
 
 _LOOPBACK = "127.0.0.1"
 _MOST_TASKS_PER_WORKER = 4

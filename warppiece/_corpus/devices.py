@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from warppiece.implementations.arrays import Array, is_on_device, to_host
-from warppiece.implementations.current import on_stream
-from warppiece.implementations.gpu.probe import why_cupy_cannot_run
+from warppiece.implementations.arrays import Array, is_on_device, to_host, transfer
+from warppiece.implementations.arrays.current import on_stream
+from warppiece.implementations.device.probe import why_cupy_cannot_run
 from warppiece.implementations.interface import Backend
 from warppiece.implementations.ragged import Ragged
 from warppiece.implementations.text import Text, ready_text
@@ -37,7 +37,7 @@ class Place:
 
 
 class _Gpu(Place):
-    """Blocks are already spread over threads, so each moves whole, in one pinned copy each way."""
+    """Blocks are already spread over threads, so each thread moves its own."""
 
     def __init__(self) -> None:
         import cupy
@@ -55,45 +55,33 @@ class _Gpu(Place):
             stream = cuda.Stream(non_blocking=True)
         try:
             with on_stream(stream):
-                yield self._sent(text, stream)
+                yield self._sent(text)
         finally:
             _idle_streams[self._device].append(stream)
 
     def fetch(self, ragged: Ragged) -> Ragged:
-        return replace(ragged, ids=self._fetched(ragged.ids), offsets=self._fetched(ragged.offsets))
+        return replace(ragged, ids=_fetched(ragged.ids), offsets=_fetched(ragged.offsets))
 
-    def _sent(self, text: Text, stream: Any) -> Text:
-        if not (_suits_pinning(text.data) and _suits_pinning(text.offsets)):
-            return text
+    def _sent(self, text: Text) -> Text:
         placed = []
-        for host in (text.data, text.offsets):
-            pinned, array = self._pinned_like(host), self._cupy.empty(len(host), host.dtype)
-            np.copyto(pinned, host)
-            array.data.copy_from_host_async(pinned.ctypes.data, pinned.nbytes, stream)
-            stream.synchronize()  # before the pool lends the buffer again
-            placed.append(array)
+        for host in map(np.ascontiguousarray, (text.data, text.offsets)):
+            placed.append(self._cupy.empty(len(host), host.dtype))
+            transfer.upload(host, placed[-1], threads=1)
         return ready_text(*placed)
 
-    def _fetched(self, array: Array) -> NDArray[Any]:
-        if not (is_on_device(array) and _suits_pinning(array)):
-            return to_host(array)
-        pinned = self._pinned_like(array)
+
+def _fetched(array: Array) -> NDArray[Any]:
+    """The ids are written out straight from pinned memory, which saves a copy of them."""
+    if is_on_device(array) and 0 < array.nbytes <= _MOST_PINNED_BYTES:
+        pinned: NDArray[Any] = transfer.pinned_bytes(array.nbytes).view(array.dtype)
         array.get(out=pinned)
         return pinned
-
-    def _pinned_like(self, array: Array) -> NDArray[Any]:
-        """It goes back to CuPy's pool with its last view."""
-        memory = self._cupy.cuda.alloc_pinned_memory(array.nbytes)
-        return np.frombuffer(memory, array.dtype, len(array))
+    return to_host(array)
 
 
 def place_of(backend: Backend) -> Place:
     """For any thread. A GPU is the caller's current one."""
     return _Gpu() if backend.on_device and not why_cupy_cannot_run() else Place()
-
-
-def _suits_pinning(array: Array) -> bool:
-    return bool(0 < array.nbytes <= _MOST_PINNED_BYTES)
 
 
 def visible_gpus() -> list[str]:

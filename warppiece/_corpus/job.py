@@ -8,21 +8,22 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
-from warppiece._corpus import writing
-from warppiece._corpus.extras import require
-from warppiece._corpus.pipeline import Job, Pipeline
-from warppiece._corpus.progress import Progress
-from warppiece._corpus.provenance import make_record
-from warppiece._corpus.reading import check_options, common_schema, first_block
-from warppiece._corpus.reading.model import Piece, Reading, Source
-from warppiece._corpus.reading.sources import find_sources, without_asides
-from warppiece._corpus.shaping import Shape, Shaper
-from warppiece._corpus.summary import Summary
-from warppiece._corpus.writing.claims import claim_folder
 from warppiece._files import PathLike, refuse_uri
-from warppiece._loading.families import choose_family
-from warppiece._loading.fields import Fields
-from warppiece._tokenizer import Tokenizer
+from warppiece._formats.fields import Fields
+from warppiece._formats.wordpiece.families import choose_family
+from warppiece._huggingface.tokenizer import Tokenizer
+
+from . import writing
+from .extras import require
+from .pipeline import Job, Pipeline
+from .progress import Progress
+from .provenance import make_record
+from .reading import check_options, common_schema, first_block
+from .reading.model import Piece, Reading, Source
+from .reading.sources import find_sources, without_asides
+from .shaping import Shape, Shaper
+from .summary import Summary
+from .writing.claims import claim_folder
 
 
 def encode_files(
@@ -103,7 +104,7 @@ def encode_files(
                 _warn_of_changes(sources)
                 return shown.total
             # Workers cannot share one file, so they write parts beside it, which are joined here.
-            from warppiece._corpus.writing.tables import read_batches
+            from .writing.tables import read_batches
 
             folder = _folder_beside(target)
             try:
@@ -138,7 +139,7 @@ def _tokenizer(tok: Tokenizer | PathLike, tokenizer_type: str | None) -> Tokeniz
 def _wanted(sources: list[Source], reading: Reading, resumed: Path | None) -> list[Source]:
     """A folder that an earlier release began with the files that are now set aside keeps them."""
     if resumed is not None and (aside := next((s.aside for s in sources if s.aside), None)):
-        from warppiece._corpus import parts
+        from . import parts
 
         if parts.were_planned_from(resumed, sources, reading):
             message = f"{resumed} was begun with {aside} as data: pass --overwrite to leave it out"
@@ -191,7 +192,7 @@ def _fill_folder(
     workers: int | None,
     scheduler: str | None,
 ) -> list[Path]:
-    from warppiece._corpus import parts
+    from . import parts
 
     planned = parts.plan(folder, sources, job)
     if overwrite:  # a mistyped option must not cost the old parts
@@ -209,7 +210,7 @@ def _fill_folder(
         if missing and workers is None and scheduler is None:
             parts.write_parts(Pipeline(tok, job), missing, shown.add)
         elif missing:
-            from warppiece._corpus import cluster
+            from . import cluster
 
             cluster.write_parts(tok, job, missing, shown.add, workers, scheduler)
         parts.finish_folder(folder, planned, job)

@@ -10,13 +10,14 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 from typing import NamedTuple
 
-from warppiece._corpus.pipeline import Job, Pipeline, Report
-from warppiece._corpus.provenance import Record
-from warppiece._corpus.reading import split
-from warppiece._corpus.reading.model import Piece, Reading, Source
-from warppiece._corpus.summary import Summary
-from warppiece._corpus.writing import staging
-from warppiece._corpus.writing.tables import read_record, table_sink
+from warppiece import _staging as staging
+
+from .pipeline import Job, Pipeline, Report
+from .provenance import Record
+from .reading import split
+from .reading.model import Piece, Reading, Source
+from .summary import Summary
+from .writing.tables import read_record, table_sink
 
 PART_BYTES = 128 << 20
 COMPLETE = "_SUCCESS"

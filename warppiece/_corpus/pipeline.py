@@ -12,19 +12,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from warppiece._corpus.devices import place_of
-from warppiece._corpus.provenance import Record
-from warppiece._corpus.reading import read_blocks
-from warppiece._corpus.reading.content import not_text
-from warppiece._corpus.reading.model import Block, Piece, Reading, Request, Rows
-from warppiece._corpus.searching import count_equal
-from warppiece._corpus.shaping import Batch, Shape, Shaper
-from warppiece._corpus.summary import Stopwatch, Summary
-from warppiece._corpus.writing.sink import Sink
-from warppiece._tokenizer import Tokenizer
+from warppiece._formats import format_of
+from warppiece._huggingface.tokenizer import Tokenizer
+from warppiece.implementations.host.threads import thread_count
 from warppiece.implementations.ragged import Ragged
-from warppiece.implementations.text import as_invalid_utf8
-from warppiece.implementations.threads import thread_count
+from warppiece.implementations.text import InvalidUtf8Error
+
+from .devices import place_of
+from .provenance import Record
+from .reading import read_blocks
+from .reading.content import not_text
+from .reading.model import Block, Piece, Reading, Request, Rows
+from .shaping import Batch, Shape, Shaper
+from .summary import Stopwatch, Summary
+from .writing.sink import Sink
 
 BLOCK_BYTES = 4 << 20
 DEVICE_BLOCK_BYTES = 15 << 20
@@ -55,10 +56,10 @@ class Pipeline:
         self.threads = min(thread_count() + 1, most)
         self._place = place_of(backend)
         self._unknown_id = description.vocabulary.unknown_id
-        # A line end is whitespace, and can stay in its row unless an added token could match it.
-        added = "".join(token.content for token in description.vocabulary.added_tokens)
+        vocabulary = description.vocabulary
+        strip_line_ends = not format_of(vocabulary).ignores_line_ends(vocabulary)
         size = DEVICE_BLOCK_BYTES if backend.on_device else BLOCK_BYTES
-        self._request = Request(job.reading, size, any(map(str.isspace, added)), job.schema)
+        self._request = Request(job.reading, size, strip_line_ends, job.schema)
 
     def run(self, pieces: list[Piece], sink: Sink, report: Report, threads: int) -> None:
         """Of several faults, the first in the input is raised. `report` may raise to stop it."""
@@ -141,8 +142,7 @@ class Pipeline:
                 ragged = self._encoder.encode(text, self.shaper.frame)
                 watch.lap("encode")
                 ragged = self._place.fetch(ragged)
-        except ValueError as refusal:
-            error = as_invalid_utf8(refusal, rows.text)
+        except InvalidUtf8Error as error:
             problem = not_text("utf-8", f"{error.reason} at byte {error.byte + 1} of the text")
             raise ValueError(f"{rows.locate(error.row)}: {problem}") from None
         watch.lap("to host")
@@ -152,4 +152,5 @@ class Pipeline:
         ids = batch.ids.ids if batch.mask is None else batch.ids.ids[batch.mask.view(np.bool_)]
         summary.output_rows += len(batch.ids)
         summary.tokens += len(ids)
-        summary.unknown_tokens += count_equal(ids, self._unknown_id)
+        if self._unknown_id is not None:
+            summary.unknown_tokens += int(np.count_nonzero(ids == self._unknown_id))

@@ -1,62 +1,55 @@
 """Adding up a job's reports, and showing them while it runs."""
 
-import shutil
-import sys
 import threading
 import time
 import warnings
+from typing import Any
 
-from warppiece._corpus.reading.model import fold
-from warppiece._corpus.summary import Summary
-
-_BAR_CELLS = 20
-_REDRAW_SECONDS = 0.1
+from .reading.model import fold
+from .summary import Summary
 
 
 class Progress:
     def __init__(self, file_bytes: int | None, visible: bool) -> None:
         """`file_bytes` is the size of the job, if it is known."""
         self.total = Summary()
-        self._file_bytes, self._skipped = file_bytes, 0
-        self._visible, self._drawn = visible, 0
-        self._started, self._next_draw = time.perf_counter(), 0.0
+        self._started = time.perf_counter()
+        shape = "[{bar:20}] {percentage:3.0f}% {desc}" if file_bytes else "{desc}"
+        self._bar = _new_bar(file_bytes, shape) if visible else None
         self._lock = threading.Lock()
 
     def add(self, report: Summary) -> None:
         with self._lock:
             notes = report.notes | _other_columns(self.total.columns, report.columns)
             for note in sorted(notes - self.total.notes):
-                self._draw("")
+                if self._bar is not None:
+                    self._bar.clear()
                 warnings.warn(note, stacklevel=2)
             self.total += report
             self.total.notes |= notes
             self.total.seconds = time.perf_counter() - self._started
-            if self._visible and self.total.seconds >= self._next_draw:
-                self._next_draw = self.total.seconds + _REDRAW_SECONDS
-                self._draw(self._line())
+            if self._bar is not None:
+                speed = self.total.text_bytes / 1e6 / self.total.seconds
+                self._bar.desc = f"{self.total.rows:,} rows, {speed:,.0f} MB/s"
+                self._bar.update(report.file_bytes)
 
     def skip(self, file_bytes: int) -> None:
         """Count a part that is there already."""
-        self._skipped += file_bytes
+        if self._bar is not None:
+            self._bar.update(file_bytes)
         self.total.parts_kept += 1
 
     def close(self) -> None:
         self.total.seconds = time.perf_counter() - self._started
-        self._draw("")
+        if self._bar is not None:
+            self._bar.refresh()
+            self._bar.close()
 
-    def _line(self) -> str:
-        total = self.total
-        line = f"{total.rows:,} rows, {total.text_bytes / 1e6 / total.seconds:,.0f} MB/s"
-        if not self._file_bytes:
-            return line
-        share = min((total.file_bytes + self._skipped) / self._file_bytes, 1)
-        return f"[{'#' * int(share * _BAR_CELLS):.<{_BAR_CELLS}}] {share:4.0%} {line}"
 
-    def _draw(self, line: str) -> None:
-        line = line[: shutil.get_terminal_size().columns - 1]
-        if line or self._drawn:
-            print(f"\r{line:{self._drawn or 1}}\r", end="", file=sys.stderr, flush=True)
-        self._drawn = len(line)
+def _new_bar(total: int | None, shape: str) -> Any:
+    from tqdm import tqdm
+
+    return tqdm(total=total, bar_format=shape, ascii=".#", leave=False, miniters=1)
 
 
 def _other_columns(known: dict[str, str], found: dict[str, str]) -> set[str]:

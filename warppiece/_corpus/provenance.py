@@ -5,9 +5,11 @@ import json
 from dataclasses import asdict, astuple
 from typing import Any
 
-from warppiece._corpus.reading.model import Reading
-from warppiece._corpus.shaping import Shaper
-from warppiece._loading.description import Description
+from warppiece._formats import format_of
+from warppiece._formats.description import Description
+
+from .reading.model import Reading
+from .shaping import Shaper
 
 FORMAT_VERSION = 1
 METADATA_KEY = b"warppiece"
@@ -23,10 +25,7 @@ def make_record(
     tokenizer = _digest(
         sorted(description.pieces.items()),
         sorted((astuple(token), id_) for token, id_ in vocabulary.added_tokens.items()),
-        asdict(vocabulary.rules),
-        vocabulary.unknown_id,
-        vocabulary.continuation_prefix,
-        vocabulary.max_word_chars,
+        *format_of(vocabulary).fingerprint(vocabulary),
     )
     options = shaper.settings() | asdict(reading) | {"keep": list(reading.keep)}
     if tokenizer_type:  # only where it is used, so that older folders of parts still resume

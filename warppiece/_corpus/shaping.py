@@ -6,13 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from warppiece._call.options import DO_NOT_PAD, MAX_LENGTH, Keywords, parse_options
-from warppiece._call.truncation import all_windows, first_windows, truncate
-from warppiece._loading.description import Description
+from warppiece._formats.description import Description
+from warppiece._huggingface.calling.options import Keywords, parse_options
+from warppiece._rows.windows import DO_NOT_PAD, MAX_LENGTH, lay_out, window_numbers
 from warppiece.implementations.packing.host import pack_on_host
-from warppiece.implementations.packing.layout import IDS, MASK, Windows, row_lengths
-from warppiece.implementations.packing.windows import bounds_of
-from warppiece.implementations.ragged import Ragged
+from warppiece.implementations.packing.layout import IDS, MASK, Windows
+from warppiece.implementations.ragged import NO_FRAME, Ragged
 
 WINDOW = "window"
 """The column that numbers the windows of each input row, from 0."""
@@ -56,22 +55,23 @@ class Shaper:
             return_token_type_ids=False,
             return_attention_mask=shape.padding,
         )
-        self._options = parse_options(description, False, keywords)
-        self._layout = self._options.layout._replace(dtype=np.int32)
+        fit = parse_options(description, False, keywords).fit
+        self._layout = fit.layout._replace(dtype=np.int32)
+        self._fit = fit._replace(layout=self._layout, overflow=shape.windows)
         if self._layout.keep <= shape.stride:
             raise ValueError(
                 f"--max-length {max_length} leaves room for {self._layout.keep} tokens of text, "
                 f"which must be more than the stride of {shape.stride}"
             )
         self.shape = shape._replace(max_length=max_length)
-        self.frame = self._layout.frame if max_length is None else None
+        self.frame = self._layout.frame if max_length is None else NO_FRAME
         """The special tokens for the backend to add. Otherwise packing adds them."""
         self.columns = (IDS, *[MASK] * shape.padding, *[WINDOW] * shape.windows)
 
     def settings(self) -> dict[str, Any]:
         """Everything that decides the output besides the vocabulary, for the record."""
         layout, settings = self._layout, self.shape._asdict()
-        settings["special_ids"] = list(layout.frame or ())
+        settings["special_ids"] = [*layout.frame.before, *layout.frame.after]
         if self.shape.max_length is not None:
             settings["truncation_side"] = "left" if layout.keep_end else "right"
         if self.shape.padding:
@@ -84,19 +84,20 @@ class Shaper:
         if self.shape.max_length is None or not len(ragged):
             yield Batch(ragged, *self._empty_columns(), kept)
             return
-        sides = truncate(ragged.offsets, False, self._options)
-        windows = (all_windows if self.shape.windows else first_windows)(sides, self._options)
-        bounds = bounds_of(np.maximum(row_lengths(windows, self._layout), self._layout.width or 0))
+        layout, windows = lay_out(ragged.offsets, self._fit)
+        bounds = windows.bounds
+        if bounds is None:
+            bounds = np.arange(len(windows.counts) + 1) * (layout.width or 0)
+        numbers = None if windows.samples is None else window_numbers(windows.samples)
         starts = np.searchsorted(bounds, np.arange(0, bounds[-1], cells))
         for first, end in pairwise(np.unique([0, *starts, len(bounds) - 1]).tolist()):
             offsets = bounds[first : end + 1] - bounds[first]
             some = Windows(windows.begins[first:end], windows.counts[first:end], bounds=offsets)
-            arrays = pack_on_host(ragged, self._layout, some, None).arrays()
+            arrays = pack_on_host(ragged, layout, some).arrays()
             mask = arrays[MASK].astype(np.int8) if self.shape.padding else None
             rows, window = np.arange(first, end), None
-            if windows.samples is not None:
-                numbers, rows = rows, windows.samples[first:end]
-                window = (numbers - np.searchsorted(windows.samples, rows)).astype(np.int32)
+            if windows.samples is not None and numbers is not None:
+                rows, window = windows.samples[first:end], numbers[first:end].astype(np.int32)
             others = None if kept is None else kept.take(rows)
             yield Batch(Ragged(arrays[IDS], offsets), mask, window, others)
 

@@ -1,5 +1,1 @@
-"""The interface of cuDF's subword tokenizer, over the same encoder and packing as `Tokenizer`."""
-
-from warppiece._cudf.calls import SubwordTokenizer, subword_tokenize
-
-__all__ = ["SubwordTokenizer", "subword_tokenize"]
+"""cuDF's subword tokenizer and `hash_vocab`, over the same steps as `Tokenizer`."""

@@ -7,19 +7,22 @@ from typing import Any
 
 import numpy as np
 
-from warppiece._cudf.model import Model, cached_model, load_model
-from warppiece._cudf.rows import as_rows
-from warppiece._cudf.tensors import TENSOR_KINDS, run_to_kind
-from warppiece._cudf.windows import WindowJob
 from warppiece._files import PathLike
+from warppiece._rows.tensors import choose_destination
 from warppiece.implementations.arrays import Array
-from warppiece.implementations.interface import Backend
-from warppiece.implementations.packing.layout import IDS, MASK, METADATA, Layout
-from warppiece.implementations.ragged import Frame
+from warppiece.implementations.device.probe import why_cupy_cannot_run
+from warppiece.implementations.engine import Engine
+from warppiece.implementations.packing.layout import IDS, MASK, METADATA, Allocate, Layout
+from warppiece.implementations.ragged import NO_FRAME, Frame
 from warppiece.implementations.registry import AUTO
 from warppiece.implementations.text import Text
 
+from .model import Model, cached_model, load_model
+from .rows import as_rows
+from .windows import encode_and_pack
+
 _MOST_CELLS = 2**31 - 1
+_TENSOR_KINDS = ("cp", "np", "pt", "tf")
 
 
 class _Unstated(int):
@@ -79,26 +82,33 @@ class SubwordTokenizer:
         length, overlap = _integer("max_length", max_length), _integer("stride", stride)
         if overlap >= length:
             raise ValueError(f"stride, {overlap}, must be less than max_length, {length}")
-        if return_tensors is not None and return_tensors not in TENSOR_KINDS:
+        if return_tensors is not None and return_tensors not in _TENSOR_KINDS:
             raise NotImplementedError(
-                f"return_tensors must be one of {TENSOR_KINDS}, not {return_tensors!r}"
+                f"return_tensors must be one of {_TENSOR_KINDS}, not {return_tensors!r}"
             )
         if overlap < 0:
             raise RuntimeError(f"stride must not be negative, but is {overlap}")
 
         backend = self._model.encoder.backend
         rows = _checked_rows(text, length, backend)
-        frame = self._frame(length) if add_special_tokens else None
-        layout = _layout(length, frame, signed=return_tensors in ("pt", "tf"))
-        job = WindowJob(rows, layout, None if truncate else length - overlap)
-        return run_to_kind(job, backend, return_tensors)
+        frame = self._frame(length) if add_special_tokens else NO_FRAME
+        if return_tensors == "cp" and not backend.on_device and (reason := why_cupy_cannot_run()):
+            raise RuntimeError(
+                f"return_tensors='cp' needs a GPU, so pass 'np' or omit it: {reason}"
+            )
+        destination = choose_destination(return_tensors, None, backend.on_device)
+        layout = _layout(length, frame, return_tensors in ("pt", "tf"), destination.allocate)
+        step = None if truncate else length - overlap
+        with destination.working_on(rows):
+            return destination.convert(encode_and_pack(backend, rows, layout, step))
 
     def _frame(self, length: int) -> Frame:
         if self._model.frame is None:
             raise ValueError("the vocabulary lacks [CLS] or [SEP]: pass add_special_tokens=False")
         if length < 2:
             raise ValueError(f"max_length={length} leaves no room for the two special tokens")
-        return self._model.frame
+        first, last = self._model.frame
+        return Frame((first,), (last,))
 
 
 def subword_tokenize(
@@ -130,8 +140,8 @@ def subword_tokenize(
 
     chosen = model.encoder.backend
     rows = _checked_rows(text, length, chosen)
-    job = WindowJob(rows, _layout(length, None, signed=False), None if do_truncate else step)
-    packed = job.run(chosen)
+    layout = _layout(length, NO_FRAME, False, None)
+    packed = encode_and_pack(chosen, rows, layout, None if do_truncate else step)
     ids, mask, metadata = (packed.buffer[s.start : s.stop] for s in packed.plan.sections)
     return ids, mask, metadata
 
@@ -166,7 +176,7 @@ def _integer(name: str, value: Any) -> int:
         raise TypeError(f"{name} must be an integer, not {value!r}") from None
 
 
-def _checked_rows(text: Any, length: int, backend: Backend) -> Text:
+def _checked_rows(text: Any, length: int, backend: Engine) -> Text:
     rows = as_rows(text, backend.on_device)
     if length * (len(rows) or 1) > _MOST_CELLS:
         raise OverflowError(
@@ -177,7 +187,7 @@ def _checked_rows(text: Any, length: int, backend: Backend) -> Text:
 
 
 @lru_cache(maxsize=256)
-def _layout(length: int, frame: Frame | None, signed: bool) -> Layout:
-    keep = length - 2 if frame else length
+def _layout(length: int, frame: Frame, signed: bool, allocate: Allocate | None) -> Layout:
+    keep = length - frame.size
     dtype = np.int32 if signed else np.uint32
-    return Layout((IDS, MASK, METADATA), length, keep, frame=frame, dtype=dtype)
+    return Layout((IDS, MASK, METADATA), length, keep, frame=frame, dtype=dtype, allocate=allocate)

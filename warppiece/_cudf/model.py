@@ -7,14 +7,15 @@ from functools import lru_cache
 from itertools import product
 from string import ascii_lowercase, ascii_uppercase
 
-from warppiece._encoder import Encoder
 from warppiece._files import PathLike, read_text
-from warppiece._hash_file_reader import is_hash_file, parse_hash_file
-from warppiece._loading.vocab_txt import is_cased, parse_vocab_txt
-from warppiece.implementations.ragged import Frame
+from warppiece._formats.wordpiece.hash_file import is_hash_file, parse_hash_file
+from warppiece._formats.wordpiece.vocab_txt import is_cased, parse_vocab_txt
+from warppiece._rows.encoder import Encoder
 from warppiece.implementations.registry import AUTO, choose_backend
-from warppiece.reference.hash_file import HashFile
-from warppiece.reference.vocabulary import AddedToken, Pieces, TextRules, Vocabulary
+from warppiece.reference.added_tokens import AddedToken
+from warppiece.reference.cudf.hash_file import HashFile
+from warppiece.reference.wordpiece.normalizer import TextRules
+from warppiece.reference.wordpiece.vocabulary import Pieces, Vocabulary
 
 CACHED_MODELS = 8
 
@@ -25,8 +26,8 @@ _TIMESTAMP_TICK = 0.02
 @dataclass(frozen=True)
 class Model:
     encoder: Encoder
-    frame: Frame | None
-    """None for a vocab.txt that lacks [CLS] or [SEP]."""
+    frame: tuple[int, int] | None
+    """The ids of [CLS] and [SEP]. None for a vocab.txt that lacks either."""
     is_cased: bool = False
 
 
@@ -37,11 +38,11 @@ def load_model(path: PathLike, lowercase: bool, backend: str) -> Model:
     pieces = _read_pieces(path)
     frame = None
     if isinstance(pieces, HashFile):
-        unknown_id, frame = pieces.unknown_id, Frame(pieces.first_id, pieces.separator_id)
+        unknown_id, frame = pieces.unknown_id, (pieces.first_id, pieces.separator_id)
     else:
         unknown_id = pieces["[UNK]"]
         if "[CLS]" in pieces and "[SEP]" in pieces:
-            frame = Frame(pieces["[CLS]"], pieces["[SEP]"])
+            frame = (pieces["[CLS]"], pieces["[SEP]"])
     rules = TextRules(strip_accents=lowercase, lowercase=lowercase)
     vocabulary = Vocabulary(pieces, unknown_id, rules, _special_tokens(pieces, lowercase))
     return Model(Encoder(vocabulary, backend, hash_seed=0), frame, _is_cased(pieces))

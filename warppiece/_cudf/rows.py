@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from warppiece._inputs import as_arrow, as_text
+from warppiece._rows.inputs import as_arrow, as_text
 from warppiece.implementations.text import Text
 
 

@@ -5,22 +5,10 @@ from contextlib import closing
 from importlib import import_module
 from typing import Any
 
-from warppiece._corpus.extras import require
-from warppiece._corpus.reading import chunks, text
-from warppiece._corpus.reading.content import open_content
-from warppiece._corpus.reading.model import (
-    ARROW,
-    CSV,
-    JSONL,
-    PARQUET,
-    TEXT,
-    TSV,
-    Block,
-    Piece,
-    Reading,
-    Request,
-    Source,
-)
+from ..extras import require
+from . import extents, text
+from .content import open_content
+from .model import ARROW, CSV, JSONL, PARQUET, TEXT, TSV, Block, Piece, Reading, Request, Source
 
 _CHECKED_BYTES = 1 << 16
 _READERS = {
@@ -83,13 +71,15 @@ def first_block(piece: Piece, options: Reading) -> Block | None:
 def common_schema(sources: list[Source], options: Reading) -> Any:
     """Types for the kept columns that suit every source."""
     pa = require("pyarrow", "--keep")
-    from warppiece._corpus.reading.columns import fill_nulls
+    from .columns import fill_nulls
 
     common = pa.schema([(name, pa.null()) for name in options.keep])
     for source in sources:
         if source.size is None:
             raise ValueError(f"with --keep, {source.name} must be the only input")
-        with closing(read_blocks([Piece(source)], Request(options, chunks.SAMPLE_BYTES))) as blocks:
+        with closing(
+            read_blocks([Piece(source)], Request(options, extents.SAMPLE_BYTES))
+        ) as blocks:
             if (first := next(blocks, None)) is None:
                 continue
         try:

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from warppiece._corpus.reading import nested
-from warppiece._corpus.reading.model import Reading, Source, fold
-from warppiece._corpus.reading.nested import Route
-from warppiece._corpus.reading.sources import partition_of
+from . import nested
+from .model import Reading, Source, fold
+from .nested import Route
+from .sources import partition_of
 
 USUAL_NAME = "text"
 

@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from warppiece._corpus.reading import choosing, columns, decoded_size, nested
-from warppiece._corpus.reading.content import Content
-from warppiece._corpus.reading.model import PARQUET, Block, Piece, Request, Rows
+from . import choosing, columns, decoded_size, nested
+from .content import Content
+from .model import PARQUET, Block, Piece, Request, Rows
 
 _BUFFER_BYTES = 1 << 20
 _CONTINUATION = b"\xff" * 4

@@ -5,9 +5,10 @@ from typing import Any
 
 import pyarrow as pa
 
-from warppiece._corpus.reading.model import Reading, Rows
-from warppiece._corpus.reading.nested import is_string
-from warppiece._inputs import _from_arrow
+from warppiece._rows.inputs import _from_arrow
+
+from .model import Reading, Rows
+from .nested import is_string
 
 
 def kept_schema(options: Reading, types: dict[str, Any]) -> Any:

@@ -12,10 +12,11 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from warppiece._corpus.extras import require
-from warppiece._corpus.reading.model import ARROW, PARQUET, Source
-from warppiece._corpus.reading.sources import COMPRESSED_SUFFIXES
 from warppiece._files import open_binary, split_byte_order_mark
+
+from ..extras import require
+from .model import ARROW, PARQUET, Source
+from .sources import COMPRESSED_SUFFIXES
 
 _SNIFFED_BYTES = 4096
 _COMPRESSED_BYTES = 1 << 16

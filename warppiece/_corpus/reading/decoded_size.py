@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from warppiece._corpus.reading.chunks import LEAST_ROW_BYTES
+from .extents import LEAST_ROW_BYTES
 
 _MOST_ROWS = 1024
 _MOST_DELTA_ROWS = 64

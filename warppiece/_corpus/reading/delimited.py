@@ -11,12 +11,12 @@ import pyarrow as pa
 import pyarrow.csv
 from numpy.typing import NDArray
 
-from warppiece._corpus.reading import chunks, columns
-from warppiece._corpus.reading.chunks import Bytes, Chunk
-from warppiece._corpus.reading.content import Content
-from warppiece._corpus.reading.header import Header, find_header
-from warppiece._corpus.reading.model import CSV, Block, Piece, Reading, Request, Rows
-from warppiece._corpus.reading.records import Syntax
+from . import columns, extents
+from .content import Content
+from .extents import Bytes, Extent
+from .header import Header, find_header
+from .model import CSV, Block, Piece, Reading, Request, Rows
+from .records import Syntax
 
 _LINE_ENDS = list(b"\r\n")
 
@@ -27,10 +27,10 @@ def blocks(content: Content, piece: Piece, request: Request) -> Iterator[Block]:
         return
     schema = columns.kept_schema(request.options, {})
     notes = () if piece.start else header.notes
-    cut = header.syntax.cut
-    for chunk in chunks.streamed_chunks(content, piece, request.block_bytes, cut, header.end):
-        parse = partial(_parse, content.source.name, header, schema, request, chunk)
-        yield Block(chunk.read, parse, chunk.size, schema, notes, header.choice.text.name)
+    cut = header.syntax.find_end
+    for extent in extents.streamed_extents(content, piece, request.block_bytes, cut, header.end):
+        parse = partial(_parse, content.source.name, header, schema, request, extent)
+        yield Block(extent.read, parse, extent.size, schema, notes, header.choice.text.name)
         notes = ()
 
 
@@ -40,17 +40,19 @@ def cuts(content: Content, options: Reading, size: int) -> list[int]:
     if header is None:
         return []
     ends, start, position = [], 0, content.start + header.end
-    piece, step = Piece(content.source), min(size, chunks.SAMPLE_BYTES)
-    for chunk in chunks.streamed_chunks(content, piece, step, header.syntax.cut, header.end):
+    piece, step = Piece(content.source), min(size, extents.SAMPLE_BYTES)
+    for extent in extents.streamed_extents(
+        content, piece, step, header.syntax.find_end, header.end
+    ):
         if position - start >= size:
             ends.append(start := position)
-        position += chunk.size
+        position += extent.size
     return ends
 
 
 def _header(content: Content, options: Reading) -> Header | None:
     name = content.source.name
-    sample = chunks.sample(content, Syntax(",", quotes=False).cut)
+    sample = extents.sample(content, Syntax(",", quotes=False).find_end)
     header = find_header(content.source, sample, content.format or CSV, options)
     if header is None and (options.skip_lines or content.stream.peek(len(sample) + 1).strip()):
         raise ValueError(f"{name}: no header was found near the start")
@@ -58,7 +60,7 @@ def _header(content: Content, options: Reading) -> Header | None:
 
 
 def _parse(
-    name: str, header: Header, schema: Any, request: Request, chunk: Chunk, data: Bytes
+    name: str, header: Header, schema: Any, request: Request, extent: Extent, data: Bytes
 ) -> Rows:
     syntax, width, choice = header.syntax, header.width, header.choice
 
@@ -69,7 +71,7 @@ def _parse(
                 yield start, end, cells or [b""]
 
     def where(position: int) -> str:
-        return f"{name}, line {chunk.first_line() + len(data[:position].tobytes().splitlines())}"
+        return f"{name}, line {extent.first_line() + len(data[:position].tobytes().splitlines())}"
 
     def locate(row: int) -> str:
         return where(next(islice(rows(), row, None), (0,))[0])
@@ -100,7 +102,7 @@ def _doubts(name: str, header: Header, data: Bytes, rows: int) -> Iterator[str]:
     """What is valid, but seldom meant. With no line, so that a file gets each warning once."""
     if header.width == 1:
         return
-    bounds = chunks.line_bounds(data)
+    bounds = extents.line_bounds(data)
     starts = bounds[:-1]
     if header.line and _has_line(data, starts, header.line):
         yield f"{name} repeats its header, which is encoded as a row: pass joined files one by one"

@@ -5,9 +5,9 @@ from collections import Counter
 from itertools import islice
 from typing import NamedTuple
 
-from warppiece._corpus.reading import choosing
-from warppiece._corpus.reading.model import TSV, Reading, Source
-from warppiece._corpus.reading.records import Syntax
+from . import choosing
+from .model import TSV, Reading, Source
+from .records import Syntax
 
 _DELIMITERS = ",;\t|"
 _NO_DELIMITER = "\x1f"

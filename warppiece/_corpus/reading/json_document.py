@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from warppiece._corpus.reading import json_records
-from warppiece._corpus.reading.choosing import USUAL_NAME
-from warppiece._corpus.reading.chunks import LEAST_ROW_BYTES
-from warppiece._corpus.reading.content import Content
-from warppiece._corpus.reading.json_records import Layout, Record
-from warppiece._corpus.reading.model import Block, Request, Rows
+from . import json_records
+from .choosing import USUAL_NAME
+from .content import Content
+from .extents import LEAST_ROW_BYTES
+from .json_records import Layout, Record
+from .model import Block, Request, Rows
 
 MAX_BYTES = 256 << 20
 

@@ -1,8 +1,8 @@
 """JSON Lines: an object a line.
 
-pyarrow reads a chunk quickly, but its versions differ in what they take: some refuse a line over
+pyarrow reads an extent quickly, but its versions differ in what they take: some refuse a line over
 1 MB or a NaN, and some make a row of a stray `null`. So Python's `json` has the last word on any
-chunk that pyarrow does not read as a row a line.
+extent that pyarrow does not read as a row a line.
 """
 
 import json
@@ -15,11 +15,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.json
 
-from warppiece._corpus.reading import chunks, json_document, json_records, nested
-from warppiece._corpus.reading.chunks import Bytes, Chunk
-from warppiece._corpus.reading.content import Content
-from warppiece._corpus.reading.json_records import Layout, Record
-from warppiece._corpus.reading.model import Block, Piece, Request, Rows
+from . import extents, json_document, json_records, nested
+from .content import Content
+from .extents import Bytes, Extent
+from .json_records import Layout, Record
+from .model import Block, Piece, Request, Rows
 
 _SHAPE = "JSON Lines has one object on each line"
 _RECORD_START = re.compile(rb"[ \t\r\n]*(\{|\Z)")
@@ -30,35 +30,35 @@ def blocks(content: Content, piece: Piece, request: Request) -> Iterator[Block]:
     if _is_document(content):
         yield from json_document.blocks(content, request)
         return
-    start = content.stream.peek(chunks.SAMPLE_BYTES)
+    start = content.stream.peek(extents.SAMPLE_BYTES)
     if not _RECORD_START.match(start):  # said at once, since the line may be huge
         shown = start.lstrip(b" \t\r\n")[:30].splitlines()[0].decode(errors="replace")
         raise ValueError(
             f"{name}, line 1: not a JSON object, but {shown!r}. {_SHAPE}: take out what is not "
             "JSON, or pass --format text if the file is plain text"
         )
-    if not start.strip() and len(start) < chunks.SAMPLE_BYTES:
+    if not start.strip() and len(start) < extents.SAMPLE_BYTES:
         return
     layout = _layout(content, request)
     schema, choice = layout.found_schema, layout.choice
-    for chunk in chunks.line_chunks(content, piece, request.block_bytes):
-        parse = partial(_parse, name, layout, chunk)
-        yield Block(chunk.read, parse, chunk.size, schema, choice.notes, choice.text.name)
+    for extent in extents.line_extents(content, piece, request.block_bytes):
+        parse = partial(_parse, name, layout, extent)
+        yield Block(extent.read, parse, extent.size, schema, choice.notes, choice.text.name)
 
 
 def cuts(content: Content, size: int) -> list[int]:
-    return [] if _is_document(content) else chunks.line_cuts(content, size)
+    return [] if _is_document(content) else extents.line_starts(content, size)
 
 
 def _is_document(content: Content) -> bool:
-    return bool(json_document.START.match(content.stream.peek(chunks.SAMPLE_BYTES)))
+    return bool(json_document.START.match(content.stream.peek(extents.SAMPLE_BYTES)))
 
 
 def _layout(content: Content, request: Request) -> Layout:
     def where(line: int) -> str:
         return f"{content.source.name}, line {line + 1}"
 
-    sample, _ = _records(chunks.sample(content), json_records.FOR_TYPES, where)
+    sample, _ = _records(extents.sample(content), json_records.FOR_TYPES, where)
     return Layout(content.source, sample, request)
 
 
@@ -83,12 +83,12 @@ def _records(
     return records, lines
 
 
-def _parse(name: str, layout: Layout, chunk: Chunk, data: Bytes) -> Rows:
-    bounds = chunks.line_bounds(data)
-    chunks.check_line_lengths(data, bounds, name, chunk)
+def _parse(name: str, layout: Layout, extent: Extent, data: Bytes) -> Rows:
+    bounds = extents.line_bounds(data)
+    extents.check_line_lengths(data, bounds, name, extent)
 
     def where(line: int) -> str:
-        return f"{name}, line {chunk.first_line() + line}"
+        return f"{name}, line {extent.first_line() + line}"
 
     is_filled = data[bounds[:-1]] == ord("{")
     has_only_objects = True  # pyarrow may crash on a bare `null`

@@ -8,10 +8,10 @@ from typing import Any, TypeAlias
 
 import pyarrow as pa
 
-from warppiece._corpus.reading import choosing, columns, nested
-from warppiece._corpus.reading.content import not_text
-from warppiece._corpus.reading.model import Request, Rows, Source
-from warppiece._corpus.reading.nested import Route
+from . import choosing, columns, nested
+from .content import not_text
+from .model import Request, Rows, Source
+from .nested import Route
 
 Record: TypeAlias = dict[str, Any]
 

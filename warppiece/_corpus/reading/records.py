@@ -1,7 +1,7 @@
 """Where the records and cells of CSV end.
 
 pyarrow lets a quote that is never closed swallow the rest of a file, and drops the quotes of
-`"Yes" she said`. These patterns refuse both, and find the cuts that let chunks parse in parallel.
+`"Yes" she said`. These patterns refuse both, and find the cuts that let extents parse in parallel.
 """
 
 import re
@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from warppiece._corpus.reading.content import BrokenStreamError
+from .content import BrokenStreamError
 
 _WINDOW_BYTES = 1 << 18
 """Quotes are listed for so many bytes at a time, since a huge cell may be full of them."""
@@ -34,7 +34,7 @@ class Syntax:
         cell = rb"(?:(%b)(?![^%b])|(%b))" % (quoted if quotes else b"(?!)", ends, bare)
         self._cell = re.compile(cell + rb"(\r\n|[%b]|\Z)" % ends)
 
-    def cut(self, data: bytes, is_last: bool) -> int:
+    def find_end(self, data: bytes, is_last: bool) -> int:
         """Where the last whole record ends."""
         # A last CR may be half of a CRLF.
         size = len(data) - (data.endswith(b"\r") and not is_last)

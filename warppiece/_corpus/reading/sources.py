@@ -9,18 +9,9 @@ from fnmatch import fnmatch
 from pathlib import Path
 from urllib.parse import unquote
 
-from warppiece._corpus.reading.model import (
-    ARROW,
-    CSV,
-    FORMATS,
-    JSONL,
-    PARQUET,
-    TEXT,
-    TSV,
-    Source,
-    fold,
-)
 from warppiece._files import PathLike, refuse_uri
+
+from .model import ARROW, CSV, FORMATS, JSONL, PARQUET, TEXT, TSV, Source, fold
 
 STANDARD_INPUT = "-"
 COMPRESSED_SUFFIXES = (".gz", ".gzip", ".zst", ".zstd", ".bz2", ".xz")

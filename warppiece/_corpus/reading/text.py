@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from warppiece._corpus.extras import require
-from warppiece._corpus.reading import chunks
-from warppiece._corpus.reading.chunks import Bytes, Chunk
-from warppiece._corpus.reading.content import Content
-from warppiece._corpus.reading.model import Block, Piece, Request, Rows
-from warppiece._corpus.reading.sources import partition_of
 from warppiece.implementations.text import Text
+
+from ..extras import require
+from . import extents
+from .content import Content
+from .extents import Bytes, Extent
+from .model import Block, Piece, Request, Rows
+from .sources import partition_of
 
 _JSON_DOCUMENT = re.compile(rb'\s*(\[\s*\{|\{[ \t]*[\r\n])\s*"[^"\r\n]*"\s*:')
 
@@ -27,7 +28,7 @@ def blocks(content: Content, piece: Piece, request: Request) -> Iterator[Block]:
         raise ValueError(
             f"{name} is read as plain text, which has no columns: pass --format if it is a table"
         )
-    start = content.stream.peek(chunks.SAMPLE_BYTES)
+    start = content.stream.peek(extents.SAMPLE_BYTES)
     if content.format is None and _is_json_object(start.partition(b"\n")[0]):
         raise ValueError(f"{name} looks like JSON Lines: pass --format jsonl or --format text")
     if content.format is None and options.column:
@@ -37,14 +38,14 @@ def blocks(content: Content, piece: Piece, request: Request) -> Iterator[Block]:
     if partition:
         pa = require("pyarrow", "--keep")
         schema = pa.schema([(key, pa.string()) for key in partition])
-    for chunk in chunks.line_chunks(content, piece, request.block_bytes):
-        parse = partial(_parse, name, chunk, request.strip_line_ends, partition, schema)
-        yield Block(chunk.read, parse, chunk.size, schema, notes)
+    for extent in extents.line_extents(content, piece, request.block_bytes):
+        parse = partial(_parse, name, extent, request.strip_line_ends, partition, schema)
+        yield Block(extent.read, parse, extent.size, schema, notes)
         notes = ()
 
 
 def cuts(content: Content, size: int) -> list[int]:
-    return chunks.line_cuts(content, size)
+    return extents.line_starts(content, size)
 
 
 def _doubts(content: Content, start: bytes) -> Iterator[str]:
@@ -64,19 +65,19 @@ def _is_json_object(line: bytes) -> bool:
 
 def _parse(
     name: str,
-    chunk: Chunk,
+    extent: Extent,
     strip_line_ends: bool,
     partition: dict[str, str | None],
     schema: Any,
     data: Bytes,
 ) -> Rows:
-    bounds = chunks.line_bounds(data)
-    chunks.check_line_lengths(data, bounds, name, chunk)
+    bounds = extents.line_bounds(data)
+    extents.check_line_lengths(data, bounds, name, extent)
     text = _without_line_ends(data, bounds) if strip_line_ends else Text(data, bounds)
-    rows = Rows(text, lambda row: f"{name}, line {chunk.first_line() + row}")
+    rows = Rows(text, lambda row: f"{name}, line {extent.first_line() + row}")
     if not partition:
         return rows
-    from warppiece._corpus.reading import columns
+    from . import columns
 
     kept = columns.take_kept(columns.repeated(partition, len(text)), schema, rows.locate)
     return rows._replace(kept=kept)

@@ -7,12 +7,14 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from warppiece._corpus.extras import require
-from warppiece._corpus.provenance import Record
-from warppiece._corpus.writing import claims, npy, staging
-from warppiece._corpus.writing.json_lines import JsonLinesSink
-from warppiece._corpus.writing.sink import Sink
+from warppiece import _staging as staging
 from warppiece.implementations.packing.layout import IDS
+
+from ..extras import require
+from ..provenance import Record
+from . import claims, npy
+from .json_lines import JsonLinesSink
+from .sink import Sink
 
 PARQUET, ARROW, JSONL, NPY = SUFFIXES = ".parquet", ".arrow", ".jsonl", ".npy"
 
@@ -79,7 +81,7 @@ def _file_sink(
             with paths[IDS].open("wb") as file:
                 yield JsonLinesSink(file, bare=False)
         else:
-            from warppiece._corpus.writing.tables import table_sink
+            from .tables import table_sink
 
             with table_sink(paths[IDS], suffix == PARQUET, columns, kept, record) as sink:
                 yield sink

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from warppiece._corpus.writing.staging import short_name
+from warppiece._staging import short_name
 
 
 @contextmanager

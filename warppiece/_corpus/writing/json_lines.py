@@ -16,10 +16,11 @@ from uuid import UUID
 import numpy as np
 from numpy.typing import NDArray
 
-from warppiece._corpus.shaping import WINDOW, Batch
-from warppiece._corpus.writing.sink import Sink, nothing_left
 from warppiece.implementations.packing.layout import IDS, MASK
 from warppiece.implementations.ragged import Ragged
+
+from ..shaping import WINDOW, Batch
+from .sink import Sink, nothing_left
 
 _CELL = np.dtype("<u8")
 _DIGITS = 7  # the eighth byte is a comma

@@ -6,10 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from warppiece._corpus.shaping import WINDOW, Batch
-from warppiece._corpus.writing.shared_file import SharedFile
-from warppiece._corpus.writing.sink import Sink
 from warppiece.implementations.packing.layout import IDS, MASK
+
+from ..shaping import WINDOW, Batch
+from .shared_file import SharedFile
+from .sink import Sink
 
 OFFSETS = "offsets"
 DTYPES = {IDS: "<i4", OFFSETS: "<i8", MASK: "|i1", WINDOW: "<i4"}

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any
 
-from warppiece._corpus.shaping import Batch
+from ..shaping import Batch
 
 
 class Sink(ABC):

@@ -10,11 +10,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from warppiece._corpus.provenance import METADATA_KEY, Record
-from warppiece._corpus.shaping import WINDOW, Batch
-from warppiece._corpus.writing.sink import Sink, nothing_left
 from warppiece.implementations.packing.layout import IDS, MASK
 from warppiece.implementations.ragged import Ragged
+
+from ..provenance import METADATA_KEY, Record
+from ..shaping import WINDOW, Batch
+from .sink import Sink, nothing_left
 
 _TYPES = {IDS: pa.list_(pa.int32()), MASK: pa.list_(pa.int8()), WINDOW: pa.int32()}
 

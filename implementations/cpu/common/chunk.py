@@ -1,0 +1,122 @@
+"""One chunk of a text: finding its ends, and going through its rows with a model's kernel.
+
+Chunks are equal shares of the work, whatever the rows. Work is measured in units: one for each byte
+and `ROW_UNITS` for each row.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from ...host.language import Bytes, Int32s, Int64s, UInt16s, compiled, inlined
+from ...host.utf8 import INVALID, decode
+from ...models.cuts import MOST_RULES
+from ...models.ids import RARE_ID
+from .output import Output, write_id
+
+ROW_UNITS = 2
+
+
+class Chunk(NamedTuple):
+    """From the first cut at or after `first_unit` to the first at or after `end_unit`."""
+
+    data: Bytes
+    offsets: Int64s
+    cuts: UInt16s
+    first_unit: int
+    end_unit: int
+    frame: Int32s
+    frame_before: int
+    """How many of `frame` go before a row. The rest go after it."""
+    token_offsets: Int64s
+    """For the end of each row that ends in the chunk, counted from the chunk's first token."""
+
+
+@inlined
+def encode_chunk(
+    encode_stretch: Callable[..., int], lookup: Any, scratch: Any, chunk: Chunk, output: Output
+) -> tuple[int, int, int, bool]:
+    """`encode_stretch` is the model's: it appends the tokens between two cuts of one row.
+
+    Returns the count of tokens, the range of the rows that end in the chunk, and whether any id is
+    `RARE_ID`. If the count is an error, the range ends at the row that is at fault.
+    """
+    data, offsets = chunk.data, chunk.offsets
+    first_row, begin = _locate(offsets, chunk.first_unit)
+    end_row, end = _locate(offsets, chunk.end_unit)
+    # Only the chunk that starts a stretch with no cuts reads it all, or time would be quadratic.
+    limit = end if first_row == end_row else len(data)
+    first_row, begin = _next_cut(chunk, first_row, begin, limit)
+    if begin == INVALID:
+        return 0, first_row, first_row, False
+    end_row, end = _next_cut(chunk, end_row, end, len(data))
+
+    count = 0
+    for row in range(first_row, end_row + (end != offsets[end_row])):
+        row_end = end if row == end_row else offsets[row + 1]
+        if not 0 <= begin <= row_end <= len(data):
+            return INVALID, first_row, row, False
+        if begin == offsets[row]:
+            count = _write_frame(chunk.frame, 0, chunk.frame_before, output, count)
+        count = encode_stretch(lookup, scratch, data, begin, row_end, output, count)
+        if count < 0:
+            return count, first_row, row, False
+        if row < end_row:
+            count = _write_frame(chunk.frame, chunk.frame_before, len(chunk.frame), output, count)
+            chunk.token_offsets[row + 1] = count
+        begin = row_end
+    return count, first_row, end_row, _holds_rare_id(output, count)
+
+
+@inlined
+def _write_frame(frame: Int32s, begin: int, end: int, output: Output, count: int) -> int:
+    for index in range(begin, end):
+        write_id(output, count, frame[index])
+        count += 1
+    return count
+
+
+@compiled
+def _locate(offsets: Int64s, unit: int) -> tuple[int, int]:
+    """The row and the position in the data where a unit lies. Past the last row there is none."""
+    target = offsets[0] + unit
+    row, high = 0, len(offsets) - 1
+    while row < high:
+        middle = (row + high + 1) >> 1
+        if offsets[middle] + ROW_UNITS * middle <= target:
+            row = middle
+        else:
+            high = middle - 1
+    if row == len(offsets) - 1:
+        return row, offsets[row]
+    if target - ROW_UNITS * row > offsets[row + 1]:
+        return row + 1, offsets[row + 1]
+    return row, target - ROW_UNITS * row
+
+
+@compiled
+def _next_cut(chunk: Chunk, row: int, position: int, limit: int) -> tuple[int, int]:
+    """The row and position of the next cut or row start; `INVALID` if `limit` comes first.
+
+    A cut counts if the character on its left starts at `position` or later.
+    """
+    data, offsets = chunk.data, chunk.offsets
+    if position == offsets[row] or position < 0 or row == len(offsets) - 1:
+        return row, position
+    row_end, left = min(offsets[row + 1], len(data)), 0
+    while position < row_end:
+        code, size = decode(data, position, row_end)
+        rules = 0 if code == INVALID else chunk.cuts[code]
+        if left >> MOST_RULES & rules:
+            return row, position
+        if position >= limit:
+            return row, INVALID
+        position, left = position + size, rules
+    return row + 1, offsets[row + 1]
+
+
+@inlined
+def _holds_rare_id(output: Output, count: int) -> bool:
+    found = False
+    for index in range(min(count, len(output.ids))):
+        found |= output.ids[index] == RARE_ID
+    return found

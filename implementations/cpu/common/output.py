@@ -1,0 +1,36 @@
+"""Where a kernel writes its tokens."""
+
+from typing import NamedTuple
+
+from ...host.language import Bytes, Int32s, Int64s, inlined
+
+NEEDS_SCRATCH = -2
+"""In place of a count of tokens: a word is too long for the kernel's working memory."""
+
+
+class Output(NamedTuple):
+    """Room for tokens. Those that do not fit are counted, but not written."""
+
+    ids: Int32s
+    spans: Int64s
+    """Two for each id, or none if spans are not wanted."""
+    word_starts: Bytes
+
+
+@inlined
+def wants_spans(output: Output) -> bool:
+    return len(output.spans) > 0
+
+
+@inlined
+def write_id(output: Output, index: int, token: int) -> None:
+    if index < len(output.ids):
+        output.ids[index] = token
+
+
+@inlined
+def write_span(output: Output, index: int, begin: int, end: int, starts_word: bool) -> None:
+    if index < len(output.word_starts):
+        output.spans[2 * index] = begin
+        output.spans[2 * index + 1] = end
+        output.word_starts[index] = 1 if starts_word else 0

@@ -1,1 +1,0 @@
-"""The compiled code. `chunk.py` is its entry point, and says why it is fast."""

@@ -1,0 +1,38 @@
+"""What the kernel is given. Its compiled signature is read from these annotations."""
+
+from typing import NamedTuple
+
+from ...host.language import Bytes, Int32s, Int64s, UInt32s
+
+
+class Lookup(NamedTuple):
+    """The tables of a vocabulary, flattened."""
+
+    characters: UInt32s
+    expansions: UInt32s
+    byte_classes: Int64s
+    key_masks: Bytes
+    edges: UInt32s
+    multiplier: int
+    shift: int
+    unknown_id: int
+    max_word_chars: int
+    has_normalized_patterns: int
+    # A cuDF hash file's numbers, with the bits of their unsigned values. Otherwise no bins.
+    bins: Int64s
+    slots: Int64s
+    outer_a: int
+    outer_b: int
+    continuation_key: int
+
+
+class Scratch(NamedTuple):
+    """One thread's working memory."""
+
+    memo: Int32s
+    fragments: Int64s
+    """The fragments whose entries of the memo are on their way into the cache."""
+    letters: Int32s
+    """The normalised word in hand. The last cell is for the last letter of a longer one."""
+    sources: Int64s
+    """For each letter, where in the text its character starts."""

@@ -1,0 +1,91 @@
+// Sets of a tile's slots, as bits.
+#pragma once
+#include "warp.cuh"
+
+constexpr int LANE_BYTES = 32;
+constexpr int TILE_BYTES = WARP * LANE_BYTES;
+constexpr int VECTOR_BYTES = 16;
+
+// A set of slots, spread over the warp: each lane holds the bits of its own 32.
+using Mask = u32;
+
+__device__ inline int lane_start() { return lane() * LANE_BYTES; }
+
+__device__ inline Mask before(int position) { return low_bits(position - lane_start()); }
+
+__device__ inline Mask between(int begin, int end) { return before(end) & ~before(begin); }
+
+__device__ inline Mask of_previous_lane(Mask mask) {
+    Mask previous = __shfl_up_sync(ALL_LANES, mask, 1);
+    return lane() == 0 ? 0 : previous;
+}
+
+// The slots that follow those of `mask`.
+__device__ inline Mask following(Mask mask) {
+    return __funnelshift_l(of_previous_lane(mask), mask, 1);
+}
+
+__device__ inline bool contains(Mask mask, int position) {
+    return __shfl_sync(ALL_LANES, mask, position / LANE_BYTES) >> position % LANE_BYTES & 1;
+}
+
+// TILE_BYTES if the mask is empty.
+__device__ inline int first_of(Mask mask) {
+    u32 lanes = __ballot_sync(ALL_LANES, mask != 0);
+    if (lanes == 0) return TILE_BYTES;
+    return __shfl_sync(ALL_LANES, lane_start() + __ffs(mask) - 1, __ffs(lanes) - 1);
+}
+
+// The mask must not be empty.
+__device__ inline int last_of(Mask mask) {
+    u32 lanes = __ballot_sync(ALL_LANES, mask != 0);
+    return __shfl_sync(ALL_LANES, lane_start() + highest_bit(mask), highest_bit(lanes));
+}
+
+// A mask in shared memory, where any lane can reach any bit.
+struct SharedMask {
+    u32 bits[WARP + 1];  // the last is for `reach_from`, and must be zero there
+
+    __device__ Mask& own() { return bits[lane()]; }
+
+    __device__ bool has(u32 position) const { return bits[position / 32] >> position % 32 & 1; }
+
+    __device__ void add(u32 position) { atomicOr(&bits[position / 32], 1u << position % 32); }
+
+    __device__ void remove(u32 position) {
+        atomicAnd(&bits[position / 32], ~(1u << position % 32));
+    }
+
+    // The bits of one lane's part that lie between two positions.
+    __device__ static u32 range(int part, int begin, int end) {
+        return low_bits(end - part * 32) & ~low_bits(begin - part * 32);
+    }
+
+    // Only the first and the last part are shared with other words. With an atomic in the loop,
+    // the compiler could not prove that the warp comes together again.
+    __device__ void remove(int begin, int end) {
+        int first = begin / 32, last = (end - 1) / 32;
+        atomicAnd(&bits[first], ~range(first, begin, end));
+        atomicAnd(&bits[last], ~range(last, begin, end));
+#pragma unroll 1
+        for (int part = first + 1; part < last; ++part) bits[part] = 0;
+    }
+
+    __device__ int count(int begin, int end) const {
+        int count = 0;
+#pragma unroll 1
+        for (int part = begin / 32; part * 32 < end; ++part) {
+            count += __popc(bits[part] & range(part, begin, end));
+        }
+        return count;
+    }
+
+    static constexpr int LONGEST_REACH = 31;
+
+    // One more than how many positions in a row it has after `position`, up to LONGEST_REACH.
+    __device__ int reach_from(u32 position) const {
+        u32 part = position / 32;
+        u32 onward = __funnelshift_r(bits[part], bits[part + 1], position);
+        return __popc(onward ^ (onward + 2));  // the carry runs through them
+    }
+};

@@ -1,0 +1,70 @@
+// What the three kernels of one chunk share. chunk.py mirrors these structs.
+#pragma once
+#include "warp.cuh"
+
+constexpr u32 RARE_ID = 0x1FFFFE;
+constexpr i64 NO_CUT = -1;
+constexpr int GROUP_SEGMENTS = 256;
+
+// A place where the text can be split without changing any token.
+struct Cut {
+    i64 byte;  // or NO_CUT
+    i64 row;   // the first row that starts at or after it; rows + 1 at the end of the text
+};
+
+// For the host to read. It clears `bad_offsets` beforehand, and the plan clears the other counts.
+struct Status {
+    u64 tokens;
+    u64 invalid_byte;  // the complement of its position, so that zero is none and the first is most
+    u64 bad_offsets;
+    u64 has_rare_rows;
+    i64 first_byte;
+    i64 text_end;
+    Cut next;  // where the next chunk starts
+    u64 segments_taken;
+};
+
+struct Chunk {
+    const u8* data;
+    i64 size;
+    const i64* offsets;
+    i64 rows;
+    Cut start;
+    i64 segment_bytes;
+    i64 segments;
+    i64 tokens_per_byte;  // the most that the model gives: each byte has so many staged cells
+    i64 narrow;  // whether ids are staged in 16 bits, side by side from their segment's first cell
+    Status* status;
+    u64* group_tokens;    // zeros, then the sum of each GROUP_SEGMENTS of segment_tokens
+    i64* segment_tokens;  // segments + 1
+    Cut* cuts;            // segments + 1
+    i64* row_offsets;     // the result's; counted from the segment's start until gathered
+    u32* staged_ids;
+    i64* staged_spans;  // null unless spans are wanted
+    bool* staged_word_starts;
+};
+
+// The text between two cuts: the work of one warp.
+struct Segment {
+    Cut begin;
+    Cut end;
+    i64 staged;  // where its tokens are staged
+
+    // A stretch with no cut belongs to the segment before it, and the last cut has none after it.
+    __device__ bool exists() const { return end.byte != NO_CUT; }
+    __device__ bool is_last_cut() const { return begin.byte != NO_CUT && !exists(); }
+};
+
+__device__ inline Segment find_segment(const Chunk& chunk, i64 index) {
+    Cut begin = chunk.cuts[index];
+    Cut end = {NO_CUT, 0};
+    if (begin.byte != NO_CUT) {
+        while (end.byte == NO_CUT && index < chunk.segments) end = chunk.cuts[++index];
+    }
+    return {begin, end, (begin.byte - chunk.cuts[0].byte) * chunk.tokens_per_byte};
+}
+
+// Where the id of `token`, an index into the staged arrays, lies if `chunk.narrow`.
+__device__ inline u16* narrow_id(const Chunk& chunk, const Segment& segment, i64 token) {
+    return reinterpret_cast<u16*>(chunk.staged_ids) + (segment.staged + token);
+}

@@ -1,0 +1,132 @@
+"""Padded rows for a short batch, where the time goes to the host and not to the kernels.
+
+The buffers are kept from call to call, and the host waits a single time. If the backend has a
+kernel that also packs, that is the only launch, and it reads the text where the host left it.
+Otherwise the text goes up in one copy, and four kernels are queued at once.
+"""
+
+from struct import Struct
+
+import numpy as np
+
+from ..packing.layout import Layout, Packed, plan_packing
+from ..structs import pack_fields, packer
+from ..text import Text
+from .chunk import GROUP_SEGMENTS, Chunk, Result, Status
+from .kernels import Kernels
+from .loader import PaddedRowsKernel
+
+MOST_BYTES = 1 << 20
+MOST_ROWS = 1 << 14
+
+# For one launch, which gives each row a warp. Longer rows end sooner if warps share them.
+_MOST_MEAN_ROW_BYTES = 2048
+_MOST_WIDTH = 2048
+
+_LEAST_SEGMENT_BYTES = 64
+_MOST_CUTS = MOST_BYTES // _LEAST_SEGMENT_BYTES + 1
+_BOX_BYTES = 8 * (MOST_ROWS + 1) + MOST_BYTES
+_STATUS = Struct(f"{len(Status._fields)}q")
+
+
+class ShortBatchEncoder:
+    """Serves one call at a time, on one device and on any stream. Drop it after an error."""
+
+    def __init__(self, kernels: Kernels) -> None:
+        runtime, most_tokens = kernels.runtime, MOST_BYTES * kernels.staging["tokens_per_byte"]
+        self._runtime, self._kernels, self._packer = runtime, kernels, kernels.packer
+        outbox, status, is_unusual = map(runtime.pinned, (_BOX_BYTES, _STATUS.size, 4))
+        self._outbox, self._status, self._is_unusual = outbox.data, status.data, is_unusual.data
+        self._outbox_address, self._is_unusual_address = outbox.ctypes.data, is_unusual.ctypes.data
+        self._inbox = runtime.empty(_BOX_BYTES, np.uint8)
+        self._row_offsets = runtime.empty(MOST_ROWS + 1, np.int64)
+        self._scratch = (
+            runtime.zeros(len(Status._fields) + _MOST_CUTS // GROUP_SEGMENTS + 1, np.int64),
+            runtime.empty(_MOST_CUTS, np.int64),
+            runtime.empty(2 * _MOST_CUTS, np.int64),
+            runtime.empty(most_tokens, np.int32),
+            runtime.empty(most_tokens, np.int32),
+        )
+        totals, segment_tokens, cuts, staged, ids = map(runtime.address, self._scratch)
+        self._tokens = ids, runtime.address(self._row_offsets)
+
+        # The fields that no call changes.
+        self._planned_chunk = packer(
+            Chunk,
+            status=totals,
+            group_tokens=totals + _STATUS.size,
+            segment_tokens=segment_tokens,
+            cuts=cuts,
+            row_offsets=self._tokens[1],
+            staged_ids=staged,
+            **kernels.staging,
+        )
+        wide = kernels.staging | {"narrow": False}
+        self._unplanned_chunk = packer(Chunk, status=totals, staged_ids=ids, **wide)
+        self._result = packer(Result)(status_copy=status.ctypes.data, ids=ids)
+
+    def encode(self, text: Text, layout: Layout, segment_bytes: int) -> Packed | None:
+        """None if the batch holds something that needs the general path."""
+        has_short_rows = len(text.data) < (len(text.offsets) - 1) * _MOST_MEAN_ROW_BYTES
+        is_narrow = layout.width is not None and layout.width <= _MOST_WIDTH
+        try:
+            if has_short_rows and is_narrow and (kernel := self._kernels.padded_rows):
+                return self._in_one_launch(kernel, text, layout)
+            return self._in_four_launches(text, layout, segment_bytes)
+        except BaseException:
+            self._runtime.wait()  # a kernel may still be using the buffers
+            raise
+
+    def _in_one_launch(self, kernel: PaddedRowsKernel, text: Text, layout: Layout) -> Packed | None:
+        size, rows = len(text.data), len(text.offsets) - 1
+        data, offsets = self._place(text, send=False)
+        readable = MOST_BYTES if isinstance(text.data, np.ndarray) else size
+        chunk = self._unplanned_chunk(data=data, size=readable, offsets=offsets, rows=rows)
+        plan = plan_packing(text.offsets, layout, None, rows)
+        buffer, packing = self._packer.prepare(plan, layout, *self._tokens)
+        self._is_unusual[0] = 0
+        kernel(pack_fields(size, self._is_unusual_address) + chunk + packing, rows)
+        packed = Packed(buffer, plan).with_views()
+        self._runtime.wait()
+        return None if self._is_unusual[0] else packed
+
+    def _in_four_launches(self, text: Text, layout: Layout, segment_bytes: int) -> Packed | None:
+        size, rows = len(text.data), len(text.offsets) - 1
+        # The GPU is mostly idle, so shorter segments end sooner.
+        segment_bytes = max(segment_bytes // 4, _LEAST_SEGMENT_BYTES)
+        segments = (size - 1) // segment_bytes + 1 or 1
+        data, offsets = self._place(text, send=True)
+        chunk = self._planned_chunk(
+            data=data,
+            size=size,
+            offsets=offsets,
+            rows=rows,
+            segment_bytes=segment_bytes,
+            segments=segments,
+        )
+        self._kernels.plan_and_encode(chunk, segments, rows, False)
+        self._kernels.gather_into(self._result, chunk, segments)
+        # Only the longest row's length makes this wait. After bad text all rows are empty.
+        plan = plan_packing(self._row_offsets, layout, None, rows)
+        buffer, packing = self._packer.prepare(plan, layout, *self._tokens)
+        self._packer.launch(plan, packing)
+        packed = Packed(buffer, plan).with_views()
+        self._runtime.wait()
+        status = Status._make(_STATUS.unpack(self._status))
+        status.check(text)
+        return None if status.has_rare_rows else packed
+
+    def _place(self, text: Text, send: bool) -> tuple[int, int]:
+        """Where kernels can read the data and the offsets. Unless sent, they stay on the host."""
+        runtime = self._runtime
+        if not isinstance(text.data, np.ndarray):
+            return runtime.address(runtime.place(text.data)), runtime.address(text.offsets)
+        middle = text.offsets.nbytes
+        end = middle + len(text.data)
+        self._outbox[:middle] = text.offsets.data.cast("B")
+        self._outbox[middle:end] = text.data.data
+        box = self._outbox_address
+        if send:
+            runtime.send(self._inbox, box, end)
+            box = runtime.address(self._inbox)
+        return box + middle, box

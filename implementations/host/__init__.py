@@ -1,0 +1,1 @@
+"""What every backend needs of the host: threads, strings, and compiled code kept on disk."""

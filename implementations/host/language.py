@@ -1,0 +1,91 @@
+"""The dialect of the host's kernels. It imports no Numba: extension.py teaches it to that.
+
+Numba's own arrays count references, wrap negative indices, and yield unsigned numbers that turn
+into floats when they meet signed ones. A kernel sees a NumPy array as `Cells` instead: a pointer
+and a length, from which every load gives an int64. With NUMBA_BOUNDSCHECK=1 each access is checked.
+"""
+
+from collections.abc import Callable
+from typing import Annotated, Any, Protocol, TypeAlias, TypeVar
+
+import numpy as np
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+ASCII_BLOCK = 32
+UTF8_BLOCK = 16
+UTF8_SPILL = 6
+
+IS_INLINED: dict[Callable[..., Any], bool] = {}
+"""Every function that a kernel may call."""
+
+
+def compiled(function: Function) -> Function:
+    IS_INLINED[function] = False
+    return function
+
+
+def inlined(function: Function) -> Function:
+    IS_INLINED[function] = True
+    return function
+
+
+class Cells(Protocol):
+    """A contiguous, one-dimensional array of integers."""
+
+    def __len__(self) -> int: ...
+    def __getitem__(self, index: int, /) -> int: ...
+    def __setitem__(self, index: int, value: int, /) -> None: ...
+
+
+Bytes: TypeAlias = Annotated[Cells, np.uint8]
+UInt16s: TypeAlias = Annotated[Cells, np.uint16]
+Int32s: TypeAlias = Annotated[Cells, np.int32]
+UInt32s: TypeAlias = Annotated[Cells, np.uint32]
+Int64s: TypeAlias = Annotated[Cells, np.int64]
+
+
+def load_eight_bytes(cells: Cells, index: int) -> int:
+    """The bytes from `cells[index]` on as one number, however they are aligned."""
+    raise NotImplementedError
+
+
+def store_eight_bytes(cells: Cells, index: int, value: int) -> None:
+    raise NotImplementedError
+
+
+def copy_cells(target: Cells, to: int, source: Cells, start: int, count: int) -> None:
+    """With a constant `count`, this is a vector move or two."""
+    raise NotImplementedError
+
+
+def copy_ascii(target: Cells, to: int, source: Cells, start: int) -> int:
+    """Copies `ASCII_BLOCK` cells to bytes. Returns a bit for each that is not ASCII."""
+    raise NotImplementedError
+
+
+def store_utf8(target: Cells, to: int, source: Cells, start: int) -> int:
+    """Encodes `UTF8_BLOCK` code points with no branch. Returns their end, or -1 for a surrogate.
+
+    It overwrites up to `UTF8_SPILL` bytes after that end.
+    """
+    raise NotImplementedError
+
+
+def utf8_size(source: Cells, start: int, count: int) -> int:
+    """The bytes that the first `count` of the `ASCII_BLOCK` code points from `start` on take."""
+    raise NotImplementedError
+
+
+def prefetch(cells: Cells, index: int) -> None:
+    """Start to bring `cells[index]` into the cache, without waiting for it."""
+    raise NotImplementedError
+
+
+def lowest_bit(mask: int) -> int:
+    """The place of the lowest set bit."""
+    raise NotImplementedError
+
+
+def highest_bit(mask: int) -> int:
+    raise NotImplementedError

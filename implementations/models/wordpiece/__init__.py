@@ -1,0 +1,1 @@
+"""WordPiece as flat arrays, for every compiled backend."""

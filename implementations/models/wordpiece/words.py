@@ -1,0 +1,57 @@
+"""Short ASCII words that are one token, each found with a single 16-byte load.
+
+A slot holds the word itself, so a hit is exact. The table is only a short cut: of two words that
+want a slot the rarer is left out, and the trie finds it.
+
+`reference/wordpiece/table_lookup.py` is the lookup in plain integers.
+"""
+
+import random
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..ids import NO_ID
+from ..trie import draw_multiplier
+
+KEY_BYTES = 12
+PADDING = b"\xff"  # not ASCII, so a key shows its own length
+
+_SLOTS_PER_WORD = 4  # at least
+_DRAWS = 8
+
+
+@dataclass(frozen=True)
+class WordTable:
+    slots: NDArray[np.uint32]
+    """(2 ** (32 - shift), 4): the padded word in three little-endian parts, then its id."""
+    multipliers: tuple[int, ...]
+    shift: int
+
+
+def build_word_table(pieces: Mapping[str, int], rng: random.Random) -> WordTable:
+    words = [word for word in pieces if 0 < len(word) <= KEY_BYTES and word.isascii()]
+    words.sort(key=pieces.__getitem__)
+    padded = b"".join(word.encode().ljust(KEY_BYTES, PADDING) for word in words)
+    keys = np.frombuffer(padded, "<u4").reshape(-1, KEY_BYTES // 4)
+    ids = np.array([pieces[word] for word in words], np.int64)
+    shift = 32 - max(_SLOTS_PER_WORD * len(words), 2).bit_length()
+
+    def homes(multipliers: tuple[int, ...]) -> NDArray[np.uint32]:
+        mixed: NDArray[np.uint32] = keys @ np.array(multipliers, np.uint32)  # it wraps
+        return mixed >> np.uint32(shift)
+
+    def coverage(multipliers: tuple[int, ...]) -> float:
+        """The share of running text that would hit, by Zipf's law, unscaled."""
+        _, kept = np.unique(homes(multipliers), return_index=True)
+        return float((1 / (kept + 1)).sum())
+
+    draws = [tuple(draw_multiplier(rng) for _ in range(keys.shape[1])) for _ in range(_DRAWS)]
+    multipliers = max(draws, key=coverage)
+    places, kept = np.unique(homes(multipliers), return_index=True)
+    slots = np.empty((1 << (32 - shift), 4), np.uint32)
+    slots[:] = (*np.frombuffer(PADDING * KEY_BYTES, np.uint32), NO_ID)
+    slots[places] = np.column_stack((keys[kept], ids[kept]))
+    return WordTable(slots, multipliers, shift)

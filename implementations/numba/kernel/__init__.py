@@ -1,1 +1,0 @@
-"""The device code. Start with encode.py."""

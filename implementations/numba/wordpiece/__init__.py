@@ -1,0 +1,1 @@
+"""The WordPiece kernel. Start with encode.py."""

@@ -1,0 +1,19 @@
+"""What the kernel is built for. models/wordpiece/fields.py has the tables that it takes."""
+
+from typing import NamedTuple
+
+from ...structs import I32, record
+
+
+@record
+class Variant(NamedTuple):
+    """What is constant in one build of the kernel."""
+
+    hash_file: bool
+    spans: bool
+    normalized_added_tokens: bool
+    block_warps: I32
+    refill_lanes: I32
+    """Starting words holds up the other lanes, so this many start at once."""
+    steps_per_check: I32
+    """How many lookups pass between two counts of the idle lanes."""

@@ -1,1 +1,0 @@
-"""The Triton kernel. It starts in encode.py."""

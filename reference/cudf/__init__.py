@@ -1,0 +1,1 @@
+"""cuDF's hash file: its lookup and its builder, in exact integers."""

@@ -1,0 +1,43 @@
+import shutil
+
+import pytest
+
+from tests.tiny import ROOT, run_python
+from warppiece import Tokenizer
+from warppiece.harness.targets import Mode, find_target
+from warppiece.implementations.registry import BackendUnavailableError
+
+
+def test_a_target_can_be_named_to_a_tokenizer(target, tmp_path):
+    (tmp_path / "vocab.txt").write_text("[PAD]\n[UNK]\n[CLS]\n[SEP]\n[MASK]\na\n")
+    tokenizer = Tokenizer.from_pretrained(tmp_path / "vocab.txt", backend=target.spec)
+    assert tokenizer.encode_ragged(["a b"]).to_lists() == [[2, 5, 1, 3]]
+    assert find_target(target.spec).mode is target.mode
+
+
+def test_a_gpu_backend_with_no_emulator_is_skipped_with_its_reason():
+    target = find_target("tests.plugins:NoGpu")
+    assert str(target) == "tests.plugins:NoGpu: skipped (no GPU was found)"
+    with pytest.raises(BackendUnavailableError, match="no GPU was found"):
+        target.make(None)
+
+
+def test_the_emulator_is_never_passed_off_as_the_host():
+    target = find_target("warppiece.harness.languages.cupy.emulator:EmulatedCupyBackend")
+    assert target.name == "cupy"
+    assert target.mode in (Mode.EMULATED, Mode.SKIPPED)
+
+
+@pytest.mark.parametrize("workers", ["0", "1"])
+def test_the_summary_says_how_each_backend_ran(tmp_path, workers):
+    shutil.copy(ROOT / "conftest.py", tmp_path)
+    (tmp_path / "test_it.py").write_text(
+        "from tests.conftest import use_target\n"
+        "def test_host(use_target): use_target('reference')\n"
+        "def test_gpu(use_target): use_target('tests.plugins:Gpu')\n"
+        "def test_none(use_target): use_target('tests.plugins:NoGpu')\n"
+    )
+    done = run_python("-m", "pytest", "-p", "no:benchmark", "-n", workers, tmp_path)
+    assert "reference: on the host: 1 passed" in done.stdout
+    assert "plugins:Gpu: on a GPU: 1 passed" in done.stdout
+    assert "plugins:NoGpu: skipped (no GPU was found): 1 skipped" in done.stdout

@@ -1,0 +1,172 @@
+"""What the report says, given records whose figures are known."""
+
+import re
+from dataclasses import replace
+from functools import partial
+from xml.etree import ElementTree
+
+import pytest
+from markdown_it import MarkdownIt
+
+from tests.conftest import ROOT
+from tests.harness.report import invented
+from warppiece.harness.report import units
+from warppiece.harness.report.build import EXCERPT_END, EXCERPT_START, build_report
+from warppiece.harness.timing.contenders import current_sources
+from warppiece.harness.timing.record import FAILED, GENERATED_TEXT, SKIPPED, WRONG, Key
+
+FASTEST = Key("device_text", "english", "", "cupy")
+
+
+@pytest.fixture
+def record():
+    return invented.benchmarks()
+
+
+@pytest.fixture
+def build(tmp_path):
+    return lambda *records, **sources: build_report(
+        invented.write(tmp_path, *records), invented.SOURCES | sources
+    )
+
+
+@pytest.fixture
+def markdown(build):
+    return lambda *records, **sources: build(*records, **sources).files["report.md"]
+
+
+def test_the_first_screen_says_who_by_how_much_and_how_near_the_limit(markdown, record):
+    first_screen = markdown(record).partition("\n## ")[0]
+    assert "**300 GB/s** cupy, the fastest" in first_screen
+    assert "**23.4×** as fast as cuDF 26.08, which was measured separately" in first_screen
+    # A copy moves 3,000 GB/s, and each byte of text gives a byte of ids.
+    assert "**20%** of the memory limit of 1,500 GB/s" in first_screen
+    assert re.search(r"\*\*(\d+) of \1\*\* benchmarks gave exactly", first_screen)
+    assert "| numba | 240 | 160 | 96.0 |" in first_screen
+    assert "stale" not in first_screen
+
+
+def test_derived_figures(markdown, record):
+    text = markdown(record)
+    assert "ahead of the CPU on english from 512 KiB, logs from 64 KiB" in text
+    assert "| compiling | 10.0 s | 10.0 s | 10.0 s |" in text
+    assert "| cupy | 23.7× | 57.5× | 394× | 3,680× |" in text
+    assert "One row: nanotoken is faster than cpu, by 1.27×." in text
+    assert "| cupy | 2.00× |" in text
+
+
+def test_older_source_is_marked_wherever_it_shows(build, record):
+    report = build(record, numba="changed")
+    assert "| numba | 240 (stale) | 160 (stale) |" in report.files["report.md"]
+    assert "| triton | 100 | 66.7 |" in report.files["report.md"]
+    plots = [svg for name, svg in report.files.items() if name.endswith("svg") and "numba" in svg]
+    assert plots
+    assert all("(stale)" in svg for svg in plots)
+
+
+def test_an_emulated_run_gives_no_figure(build, record):
+    for row in record.rows.values():
+        row.mode = "emulated" if row.contender.startswith("triton") else row.mode
+    files = build(record).files
+    figures, _, checks = files["report.md"].partition("## Correctness")
+    assert "triton" not in figures + "".join(files[name] for name in files if name.endswith("svg"))
+    assert "| triton (emulated on the CPU) |" in checks
+
+
+def test_wrong_output_appears_as_failed_and_never_wins(markdown, record):
+    record.add(replace(record.rows[FASTEST], status=WRONG, reason="id 7 is 1, not 2"))
+    text = markdown(record)
+    assert "**240 GB/s** numba, the fastest" in text
+    assert "| cupy | **failed** (wrong ids) |" in text
+    assert "1 gave others" in text
+    assert "Failed: device_text english cupy: id 7 is 1, not 2" in text
+
+
+def test_generated_text_is_labelled_and_not_set_against_cudf(markdown, record):
+    text = markdown(replace(record, text=GENERATED_TEXT))
+    assert "were generated" in text
+    assert "12.8" not in text
+
+
+def test_a_gpu_record_leads_and_others_follow(markdown, record):
+    lead, _, rest = markdown(invented.benchmarks(gpu=False), record).partition("## Also measured")
+    assert "Measured on Invented GPU" in lead
+    assert "**999 MB/s** cpu, the fastest on english from a list of str" in rest
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("status", [FAILED, SKIPPED])
+def test_any_part_of_a_run_makes_a_report(markdown, record, status):
+    """With only one task or contender, and with all but it."""
+    rows = record.rows.values()
+    for name in sorted({row.task for row in rows} | {"cupy", "cpu", "transformers"}):
+        for only in (True, False):
+            part = [x if (name in x.key) == only else replace(x, status=status) for x in rows]
+            assert "## Method" in markdown(replace(record, rows={row.key: row for row in part}))
+
+
+def test_fuzzing_is_shown_with_where_it_ran(markdown, record):
+    text = markdown(record, invented.campaign(), invented.mutants(), cupy="changed")
+    assert "| cupy (emulated on the CPU, stale) | 1,234 | 31 | 1 of 1 | **1** |" in text
+    assert "caught 1 of 2 bugs" in text
+    assert "The fuzzer found a fault" in text.partition("\n## ")[0]
+
+
+def test_fuzzing_that_is_not_recorded_is_named(markdown, record):
+    assert "No fuzz campaign has been" in markdown(record)
+    text = markdown(record, invented.campaign())
+    assert "No fuzz campaign" not in text
+    assert "No hunt for planted bugs has been recorded" in text
+
+
+def test_the_first_screen_gives_the_peers_speed_ups_too(markdown, record):
+    speedups = markdown(record).partition("\n## ")[0].partition("Speed-up over")[2]
+    assert "| nanotoken | 119× |" in speedups
+    assert "| tokenizers, making no tensors | 10.0× |" in speedups
+
+
+def test_a_small_spread_is_not_shown_as_none(markdown, record):
+    row = record.rows[FASTEST]
+    record.add(replace(row, q1=row.median * 0.997, q3=row.median * 1.003))
+    assert "| cupy | 300 (±0.3%) | 200 (±1%) |" in markdown(record)
+
+
+def test_text_from_records_stays_text(build, record):
+    record.add(replace(record.rows[FASTEST], status=FAILED, reason=invented.HOSTILE))
+    record.add(invented.row("first_pass", invented.HOSTILE, "logs", size=1000))
+    files = build(record, invented.campaign()).files
+    rendered = MarkdownIt().enable("table").render(files["report.md"])
+    for page in (files["index.html"], rendered):
+        assert "&lt;img src=x" in page
+        assert not re.search('<img src=x|<a href="http|\u202e|\ud800', page)
+    roots = [ElementTree.fromstring(files[name]) for name in files if name.endswith("svg")]
+    assert {root.tag.rpartition("}")[2] for root in roots} == {"svg"}
+
+
+def test_the_readme_changes_only_between_its_marks(build, record):
+    rewritten = partial(build(record).with_excerpt, "README.md", folder="reports")
+    readme = rewritten(f"top\n{EXCERPT_START}\nolder\n{EXCERPT_END}\nbottom")
+    assert readme.startswith(f"top\n{EXCERPT_START}\n")
+    assert readme.endswith(f"(reports/plots/headline.svg)\n\n{EXCERPT_END}\nbottom")
+    assert "older" not in readme
+    assert rewritten(readme) == readme
+    assert rewritten(f"{EXCERPT_START} no end") == f"{EXCERPT_START} no end"
+
+
+def test_units_round_before_they_choose():
+    found = [units.number(999.6), units.number(0.012345), units.size(2**20 - 9), units.duration(2)]
+    assert [" ".join(text.split()) for text in found] == ["1,000", "0.0123", "1 MiB", "2.00 s"]
+
+
+def test_the_committed_report_is_that_of_the_committed_records():
+    folder = ROOT / "reports"
+    report = build_report(folder, current_sources())
+    saved = [folder / "index.html", folder / "report.md", *folder.glob("plots/*")]
+    found = {path.relative_to(folder).as_posix(): path.read_text("utf-8") for path in saved}
+    differing = [name for name in found | report.files if found.get(name) != report.files.get(name)]
+    for page in report.excerpts:
+        text = (ROOT / page).read_text("utf-8")
+        assert EXCERPT_START in text
+        differing += [page] * (report.with_excerpt(page, text, "reports") != text)
+    assert not differing, "a record or a backend's source has changed: run `warppiece report`"
+    assert max(map(len, found.values())) < 400_000

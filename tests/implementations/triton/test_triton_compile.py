@@ -1,0 +1,95 @@
+"""The Triton kernels through the real compiler, and their launch through a stand-in for CuPy."""
+
+import re
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from itertools import product
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from tests.implementations.support import tables_of
+from warppiece.implementations.device.chunk import Chunk
+from warppiece.implementations.models.wordpiece.fields import Switches
+from warppiece.implementations.structs import pack_fields
+from warppiece.implementations.triton import tuning
+from warppiece.implementations.triton.backend import TritonBackend
+
+triton = pytest.importorskip("triton")
+
+from warppiece.implementations.triton.wordpiece.launch import encoding_kernel  # noqa: E402
+
+HOPPER = 90
+PLAIN = Switches(hash_file=False, normalized_added_tokens=False, spans=False)
+
+
+def resources(compiled):
+    cubin = compiled.metadata_group[f"{compiled.name}.cubin"]
+    command = [triton.knobs.nvidia.cuobjdump.path, "-res-usage", cubin]
+    listing = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    return {name: int(value) for name, value in re.findall(r"(\w+):(\d+)", listing)}
+
+
+@pytest.mark.parametrize("switches", list(product([False, True], repeat=3)), ids=str)
+def test_every_variant_compiles_for_hopper(switches):
+    compiled = encoding_kernel(Switches(*switches)).compile(HOPPER)
+    assert resources(compiled)["REG"] <= tuning.REGISTERS
+    # Only the number of a program's next segment passes through shared memory: no tensor does.
+    assert compiled.metadata.shared == (0 if triton.__version__.startswith("3.9.") else 8)
+
+
+def test_the_common_kernel_hardly_spills_and_loads_vectors():
+    compiled = encoding_kernel(PLAIN).compile(HOPPER)
+    assert resources(compiled)["STACK"] <= 32  # a few values that are read once a tile
+    assert "ld.global.v4.b32" in compiled.asm["ptx"]
+
+
+def test_the_naive_kernel_compiles():
+    from warppiece.harness.languages.triton.naive import KERNEL
+
+    assert resources(KERNEL.compile(HOPPER))["STACK"] == 0
+
+
+def test_a_launch_passes_what_the_binary_takes(monkeypatch):
+    launches = []
+
+    def load(cubin):
+        assert cubin.startswith(b"\x7fELF")
+
+    def record(grid, block, arguments, *, shared_mem):
+        launches.append((grid, block, arguments, shared_mem))
+
+    device = SimpleNamespace(compute_capability="90", attributes={"MultiProcessorCount": 2})
+    module = SimpleNamespace(load=load, get_function={"encode": record}.get)
+    cupy = SimpleNamespace(cuda=SimpleNamespace(Device=lambda: device, Module=lambda: module))
+    monkeypatch.setitem(sys.modules, "cupy", cupy)
+    runtime = SimpleNamespace(empty=np.empty, address=lambda array: array.ctypes.data)
+    launch = TritonBackend(tables_of("uncased"), runtime)._loader().encode(runtime.address, False)
+    launch(pack_fields(*range(len(Chunk._fields))), 1000)
+
+    ((grid, block, arguments, shared_bytes),) = launches
+    compiled = encoding_kernel(PLAIN).compile(HOPPER)
+    declared = re.findall(r"\.param \.u(\d+) .*encode_param_\d+", compiled.asm["ptx"])
+    assert [8 * np.asarray(argument).itemsize for argument in arguments] == [*map(int, declared)]
+    assert arguments[: len(Chunk._fields)] == tuple(range(len(Chunk._fields)))
+    assert (grid, block) == ((2 * tuning.PROGRAMS_PER_SM,), (32,))
+    assert ".reqntid 32\n" in compiled.asm["ptx"]
+    assert shared_bytes == compiled.metadata.shared
+
+
+def test_threads_that_compile_leave_tritons_cache_where_it_was(monkeypatch):
+    import triton
+
+    def compile_slowly(_kernel, seconds):
+        time.sleep(seconds)
+        facts = {"global_scratch_size": 0, "profile_scratch_size": 0, "name": "", "shared": 0}
+        return SimpleNamespace(metadata=SimpleNamespace(**facts), kernel=b"")
+
+    kernel, before = encoding_kernel(Switches(False, False, False)), triton.knobs.cache.dir
+    monkeypatch.setattr(type(kernel), "compile", compile_slowly)
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(kernel._build, (0.1, 0.2)))
+    assert triton.knobs.cache.dir == before

@@ -1,0 +1,115 @@
+"""What a model supplies above the backends: reading, writing, decoding and a fingerprint."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
+
+from warppiece.implementations.arrays import Array
+from warppiece.implementations.ragged import Ragged
+from warppiece.implementations.text import Text
+from warppiece.reference.added_tokens import AddedToken
+from warppiece.reference.model import Model
+
+from .description import Description, Template
+from .fields import Fields, first_with
+
+
+@dataclass(frozen=True)
+class Files:
+    """The files that were found. At least one of the first two was."""
+
+    tokenizer_json: Path | None = None
+    vocab_txt: Path | None = None
+    tokenizer_config: Path | None = None
+    special_tokens_map: Path | None = None
+    added_tokens: Path | None = None
+    model_config: Path | None = None
+
+
+class Sources(NamedTuple):
+    """The keywords and the parsed files of one tokenizer. A file that is missing has no fields."""
+
+    files: Files
+    keywords: Fields
+    json: Fields
+    config: Fields
+    model_config: Fields
+
+    def layer(self, key: str) -> Fields:
+        """Where a setting is read from."""
+        return first_with(key, self.keywords, self.config)
+
+
+@dataclass(frozen=True)
+class Family:
+    """What a tokenizer class supplies where the files are silent."""
+
+    class_name: str
+    roles: Mapping[str, AddedToken]
+    model_input_names: tuple[str, ...]
+    template: Callable[[int, int], Template] | None
+    """From the ids of `cls_token` and `sep_token`. None obeys tokenizer.json."""
+    obeys_file: bool = False
+    """Whether all of tokenizer.json counts, and not just its pieces and added tokens."""
+
+
+def special_roles(**contents: str) -> dict[str, AddedToken]:
+    return {f"{role}_token": AddedToken(text, special=True) for role, text in contents.items()}
+
+
+class Reader(Protocol):
+    """Making one reads the pieces, and refuses whatever the model cannot run."""
+
+    pieces: dict[str, int]
+    family: Family
+
+    def default_roles(self, listed: Mapping[int, AddedToken]) -> Mapping[str, AddedToken]:
+        """Given the added tokens of tokenizer.json."""
+
+    def vocabulary(self, roles: Mapping[str, str]) -> Model:
+        """With no added tokens."""
+
+    def template(self, roles: Mapping[str, str], ids: Mapping[str, int]) -> Template: ...
+
+    def decoder(self) -> dict[str, Any] | None: ...
+
+
+class Found(NamedTuple):
+    """The tokens of a text, with what working out their offsets has already made."""
+
+    ragged: Ragged
+    rows: Array
+    """Each token's."""
+    text: Text
+    data: Array
+    """The text's, where the tokens are."""
+    row_bounds: Array
+    """In characters."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Format:
+    """Each function takes the model's own vocabulary or tables."""
+
+    json_type: str
+    """As tokenizer.json names the model."""
+    reader: Callable[[Sources], Reader]
+    family_to_save: Callable[[Description], Family]
+    settings: Callable[[Any], dict[str, Any]]
+    """Its entries in tokenizer_config.json."""
+    sections: Callable[[Any], dict[str, Any]]
+    """Its `normalizer`, `pre_tokenizer` and `model` in tokenizer.json."""
+    own_files: Callable[[Any], dict[str, str]]
+    """The text of each file that holds the vocabulary without tokenizer.json."""
+    to_plain: Callable[[Any], dict[str, Any]]
+    """For a pickle, as JSON's types: all but the pieces and the added tokens."""
+    from_plain: Callable[[dict[str, int], dict[str, Any]], Model]
+    fingerprint: Callable[[Any], tuple[Any, ...]]
+    """What decides the ids besides the pieces and the added tokens. It must never change."""
+    ignores_line_ends: Callable[[Any], bool]
+    """Whether a row has the same ids with its line's end as without."""
+    decode: Callable[[list[str], Mapping[str, Any] | None, bool], str]
+    """Given tokens, the decoder, and whether to clean up spaces."""
+    adjust_offsets: Callable[[Array, Any, Found, bool], None]
+    """In place, for the whitespace that added tokens take, and for trimming if that is on."""

@@ -1,0 +1,27 @@
+"""WordPiece's files: vocab.txt, its part of tokenizer.json, and cuDF's hash file."""
+
+from warppiece.reference.wordpiece.vocabulary import Vocabulary
+
+from ..interface import Format
+from . import decoding, offsets, reading, writing
+
+
+def _ignores_line_ends(vocabulary: Vocabulary) -> bool:
+    """They are whitespace, unless an added token could match one."""
+    return not any(char.isspace() for token in vocabulary.added_tokens for char in token.content)
+
+
+FORMAT = Format(
+    json_type="WordPiece",
+    reader=reading.WordPieceReader,
+    family_to_save=writing.family_to_save,
+    settings=writing.settings,
+    sections=writing.sections,
+    own_files=writing.own_files,
+    to_plain=writing.to_plain,
+    from_plain=writing.from_plain,
+    fingerprint=writing.fingerprint,
+    ignores_line_ends=_ignores_line_ends,
+    decode=decoding.decode,
+    adjust_offsets=offsets.adjust_for_whitespace,
+)

@@ -1,0 +1,1 @@
+"""`Tokenizer`: Hugging Face's interface."""

@@ -1,0 +1,1 @@
+"""The call: its arguments, its steps and its result."""

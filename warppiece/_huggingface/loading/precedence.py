@@ -1,0 +1,166 @@
+"""Deciding between keywords, files and defaults, in the order in which Hugging Face does."""
+
+import difflib
+import os
+import warnings
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from warppiece._files import PathLike
+from warppiece._formats import format_in, format_named, tokenizer_json
+from warppiece._formats.description import Description
+from warppiece._formats.fields import Fields, first_with, read_json, shown
+from warppiece._formats.interface import Files, Reader, Sources
+from warppiece.reference.added_tokens import AddedToken
+
+from . import tokens
+from .hub import HUB_KEYWORDS
+from .locate import locate
+
+_KEYWORDS = (
+    *HUB_KEYWORDS,
+    *tokens.ROLES,
+    *tokens.EXTRA_KEYS,
+    "clean_up_tokenization_spaces",
+    "do_lower_case",
+    "max_len",
+    "model_input_names",
+    "model_max_length",
+    "padding_side",
+    "split_special_tokens",
+    "strip_accents",
+    "subfolder",
+    "tokenize_chinese_chars",
+    "tokenizer_type",
+    "truncation_side",
+    "trust_remote_code",
+    # These three have no effect in Hugging Face's tokenizer either.
+    "do_basic_tokenize",
+    "never_split",
+    "use_fast",
+)
+NO_LIMIT = 10**20  # Hugging Face writes "no limit" as a length past this
+FORMAT_KEY, FORMAT_VERSION = "warppiece_format", 1  # in a tokenizer_config.json that we wrote
+_NUMBERS = (int, float, np.integer, np.floating)
+
+
+def load(name: PathLike, **keywords: Any) -> Description:
+    """The tokenizer at a hub name, in a folder, or in a vocab.txt or tokenizer.json."""
+    for keyword in keywords:
+        if keyword not in _KEYWORDS:
+            close = difflib.get_close_matches(keyword, _KEYWORDS, n=1)
+            hint = f"; did you mean {close[0]!r}?" if close else ""
+            raise TypeError(f"from_pretrained() does not support the keyword {keyword!r}{hint}")
+    hub_options = {key: keywords.pop(key) for key in HUB_KEYWORDS if key in keywords}
+    if isinstance(keywords.get("subfolder"), os.PathLike):
+        keywords["subfolder"] = os.fspath(keywords["subfolder"])
+    given = Fields(keywords, "from_pretrained()")
+    files = locate(name, given.get("subfolder", str, ""), hub_options)
+    sources = _read_sources(files, given)
+    model = format_in(sources.json) if files.tokenizer_json else format_named("wordpiece")
+    reader = model.reader(sources)
+    added, roles, extras = _read_tokens(sources, reader)
+    return Description(
+        vocabulary=reader.vocabulary(roles),
+        added_tokens=added,
+        special_tokens=roles,
+        extra_special_tokens=extras,
+        template=reader.template(roles, {token.content: id_ for token, id_ in added.items()}),
+        tokenizer_class=reader.family.class_name,
+        model_max_length=_model_max_length(sources),
+        padding_side=_side(sources, "padding_side"),
+        truncation_side=_side(sources, "truncation_side"),
+        model_input_names=_model_input_names(sources) or reader.family.model_input_names,
+        clean_up_tokenization_spaces=_flag(sources, "clean_up_tokenization_spaces"),
+        split_special_tokens=_flag(sources, "split_special_tokens"),
+        decoder=reader.decoder(),
+        name_or_path=os.fspath(name),
+    ).with_tokens_sought()
+
+
+def _read_sources(files: Files, keywords: Fields) -> Sources:
+    json, config = read_json(files.tokenizer_json), read_json(files.tokenizer_config)
+    if (version := config.get(FORMAT_KEY, int, FORMAT_VERSION)) > FORMAT_VERSION:
+        raise ValueError(
+            f"{config.source} was saved in format {shown(version)}, but this warppiece reads up to "
+            f"format {FORMAT_VERSION}: upgrade it"
+        )
+    if keywords.get("trust_remote_code", bool, False) and config.values.get("auto_map"):
+        raise ValueError(f"{config.source} names code of its own, which is never run")
+    if (stated := json.values.get("version")) not in (None, *tokenizer_json.VERSIONS):
+        warnings.warn(
+            f"{json.source} has the unknown version '{shown(stated)}', and may be misread: this "
+            f"warppiece knows {' and '.join(tokenizer_json.VERSIONS)}",
+            stacklevel=4,
+        )
+    return Sources(files, keywords, json, config, read_json(files.model_config))
+
+
+def _read_tokens(
+    sources: Sources, reader: Reader
+) -> tuple[dict[AddedToken, int], dict[str, str], tuple[str, ...]]:
+    """Every added token with its id, the token in each role, and the other special ones."""
+    files, keywords, json, config, _ = sources
+    # added_tokens_decoder took over from three older places, which it then overrules.
+    modern = "added_tokens_decoder" in config
+    token_map = read_json(None if modern else files.special_tokens_map)
+    listed = tokens.read_listed(json)
+    defaults = dict(reader.default_roles(listed))
+    if reader.family.obeys_file and (pad := json.section("padding").get("pad_token", str, None)):
+        defaults["pad_token"] = AddedToken(pad, special=True)
+    roles = tokens.read_roles(defaults, keywords, token_map, config)
+    named = {token.content for token in roles.values()}
+    extras = tokens.read_extras(keywords, config, token_map)
+    if modern:
+        saved = tokens.read_decoder(config)
+    else:
+        stated = tokens.read_extras(keywords, config)
+        special = named | {token.content for token in stated}
+        saved = tokens.read_legacy(read_json(files.added_tokens), special) | listed
+
+    found = [token for _, token in sorted(saved.items())]
+    if reader.family.obeys_file:
+        found = [*listed.values(), *found]
+    else:
+        found = [replace(t, special=True) if t.content in named else t for t in found]
+    known = {token.content for token in found}
+    found += [token for token in (*roles.values(), *extras) if token.content not in known]
+    return (
+        tokens.assign_ids(found, reader.pieces),
+        {role: token.content for role, token in roles.items()},
+        tuple(token.content for token in extras),
+    )
+
+
+def _flag(sources: Sources, key: str) -> bool:
+    return sources.layer(key).get(key, bool, False)
+
+
+def _side(sources: Sources, key: str) -> str:
+    layer = first_with(
+        key, sources.keywords, sources.config, tokenizer_json.read_defaults(sources.json)
+    )
+    side = layer.get(key, str, "right")
+    if side not in ("left", "right"):
+        raise layer.wrong(key, "'left' or 'right'")
+    return side
+
+
+def _model_max_length(sources: Sources) -> int | None:
+    key = "model_max_length"
+    if key not in sources.layer(key):
+        key = "max_len"  # its old name
+    layer = sources.layer(key)
+    length = layer.values.get(key)
+    if length is None:
+        return None
+    if isinstance(length, bool) or not isinstance(length, _NUMBERS) or not length >= 0:
+        raise layer.wrong(key, "a number of tokens")
+    return None if length > NO_LIMIT else int(length)
+
+
+def _model_input_names(sources: Sources) -> tuple[str, ...]:
+    names = sources.layer("model_input_names").sequence("model_input_names")
+    return tuple(names.require(index, str) for index in names)

@@ -1,1 +1,0 @@
-"""What a `Tokenizer` does besides encoding: its settings, tokens, decoding and saving."""

@@ -9,8 +9,9 @@ import unicodedata
 from collections.abc import Callable, Iterable
 
 import tokenizers
-from tokenizers import models, normalizers, pre_tokenizers
+from tokenizers import Regex, models, normalizers, pre_tokenizers
 
+from warppiece.reference.bpe.unicode import CATEGORIES_PATH, Categories
 from warppiece.reference.unicode import HANGUL_SYLLABLES, TABLES_PATH, Ranges, UnicodeTables
 
 _SURROGATES = range(0xD800, 0xE000)
@@ -49,16 +50,37 @@ def probe_tables() -> UnicodeTables:
     )
 
 
-def format_tables(tables: UnicodeTables) -> str:
+def probe_categories() -> Categories:
+    characters = all_characters()
+
+    def matching(pattern: str) -> Ranges:
+        others = pre_tokenizers.Split(Regex(f"[^{pattern}]+"), "removed")
+        return _ranges("".join(run for run, _ in others.pre_tokenize_str(characters)))
+
+    isolate = pre_tokenizers.Digits(individual_digits=True).pre_tokenize_str
+    decomposed = _changes(normalizers.NFD().normalize_str, characters)
+    compose = normalizers.NFC().normalize_str
+    return Categories(
+        f"tokenizers {tokenizers.__version__}",
+        **{name: matching(rf"\p{{{name}}}") for name in ("Lu", "Lt", "Ll", "Lm", "Lo", "M", "N")},
+        whitespace=matching(r"\s"),
+        digits=_ranges(char for char in characters if len(isolate(2 * char)) == 2),
+        composites=_ranges(char for char, parts in decomposed.items() if compose(parts) == char),
+    )
+
+
+def format_tables(tables: UnicodeTables | Categories) -> str:
     """The text of the data file: code points in hex, one entry a line so that diffs read well."""
     sets = {name: value for name, value in vars(tables).items() if isinstance(value, Ranges)}
-    data = {
+    data: dict[str, object] = {
         "source": tables.source,
         "sets": {name: _format_ranges(ranges) for name, ranges in sets.items()},
-        "decompositions": _format_mapping(tables.decompositions),
-        "combining_classes": {f"{code:04X}": n for code, n in tables.combining_classes.items()},
-        "lowercase": _format_mapping(tables.lowercase),
     }
+    if isinstance(tables, UnicodeTables):
+        classes = tables.combining_classes
+        data["decompositions"] = _format_mapping(tables.decompositions)
+        data["combining_classes"] = {f"{code:04X}": number for code, number in classes.items()}
+        data["lowercase"] = _format_mapping(tables.lowercase)
     return json.dumps(data, indent=1) + "\n"
 
 
@@ -143,6 +165,6 @@ def _format_mapping(mapping: dict[int, tuple[int, ...]]) -> dict[str, str]:
 
 
 if __name__ == "__main__":
-    probed = probe_tables()
-    TABLES_PATH.write_text(format_tables(probed), encoding="ascii", newline="\n")
-    print(f"wrote the tables of {probed.source} to {TABLES_PATH}")
+    for path, probed in ((TABLES_PATH, probe_tables()), (CATEGORIES_PATH, probe_categories())):
+        path.write_text(format_tables(probed), encoding="ascii", newline="\n")
+        print(f"wrote the tables of {probed.source} to {path}")

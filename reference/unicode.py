@@ -28,6 +28,10 @@ class Ranges:
         begun = bisect_right(self.ranges, (code_point, sys.maxunicode))
         return begun > 0 and code_point <= self.ranges[begun - 1][1]
 
+    def as_class(self) -> str:
+        """For between the brackets of a regular expression."""
+        return "".join(f"\\U{first:08x}-\\U{last:08x}" for first, last in self.ranges)
+
 
 @dataclass(frozen=True, repr=False)
 class UnicodeTables:
@@ -72,14 +76,14 @@ def load_tables() -> UnicodeTables:
     data = json.loads(TABLES_PATH.read_bytes())
     return UnicodeTables(
         source=data["source"],
-        **{name: _parse_ranges(ranges) for name, ranges in data["sets"].items()},
+        **{name: parse_ranges(ranges) for name, ranges in data["sets"].items()},
         decompositions=_parse_mapping(data["decompositions"]),
         combining_classes={int(key, 16): value for key, value in data["combining_classes"].items()},
         lowercase=_parse_mapping(data["lowercase"]),
     )
 
 
-def _parse_ranges(ranges: list[str]) -> Ranges:
+def parse_ranges(ranges: list[str]) -> Ranges:
     ends = (text.split("-") for text in ranges)
     return Ranges(tuple((int(end[0], 16), int(end[-1], 16)) for end in ends))
 

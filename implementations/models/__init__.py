@@ -6,7 +6,7 @@ from warppiece.reference.model import Model
 
 from .tables import Tables
 
-MODELS = ("wordpiece",)
+MODELS = ("wordpiece", "bpe")
 """Each has a folder here, with a module `tables`, and one in every backend that runs it."""
 
 

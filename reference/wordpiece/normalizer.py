@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import groupby
 
 from ..aligned import Aligned, per_character
+from ..decomposition import deal_sources, decompose_in_order
 from ..unicode import load_tables
 
 
@@ -42,39 +42,7 @@ def _replace_each(aligned: Aligned, rule: Callable[[str], str]) -> Aligned:
 
 
 def _nfd(aligned: Aligned) -> Aligned:
-    """Decompose, then sort each run of marks by combining class.
-
-    The sources do not move with the marks. They are dealt out in their old order: a character
-    that began a decomposition takes the next one, and any other repeats the last.
-    """
-    parts = [part for char in aligned.text for part in _decompose(char)]
-    ordered: list[_Part] = []
-    for _, run in groupby(parts, key=lambda part: part.combining_class != 0):
-        ordered += sorted(run, key=lambda part: part.combining_class)
-
-    undealt = iter(aligned.sources)
-    sources: list[int] = []
-    for part in ordered:
-        sources.append(next(undealt) if part.is_first else sources[-1])
-    return Aligned("".join(part.char for part in ordered), sources)
-
-
-@dataclass(frozen=True, slots=True)
-class _Part:
-    """One character of a decomposition."""
-
-    char: str
-    combining_class: int
-    is_first: bool
-
-
-@per_character
-def _decompose(char: str) -> tuple[_Part, ...]:
-    tables = load_tables()
-    return tuple(
-        _Part(chr(code), tables.combining_classes.get(code, 0), is_first=index == 0)
-        for index, code in enumerate(tables.decompose(ord(char)))
-    )
+    return deal_sources(decompose_in_order(aligned.text), aligned.sources)
 
 
 @per_character

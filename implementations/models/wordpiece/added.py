@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from warppiece.reference.added_tokens import AddedToken
 from warppiece.reference.tokenizer import ReferenceTokenizer
-from warppiece.reference.unicode import Ranges, load_tables
+from warppiece.reference.unicode import load_tables
 from warppiece.reference.wordpiece.normalizer import TextRules
 
 from ..ids import RARE_ID
@@ -32,9 +32,9 @@ def find_patterns(reference: ReferenceTokenizer, rules: TextRules) -> AddedPatte
     unicode = load_tables()
     normalized = reference.patterns(normalized=True)
     if rules.tokenize_chinese_chars and normalized:
-        padded = re.compile(f" ([{_character_class(unicode.cjk)}]) ")
+        padded = re.compile(f" ([{unicode.cjk.as_class()}]) ")
         normalized = {padded.sub(r"\1", text): found for text, found in normalized.items()}
-    unspaced = re.compile(f"[^{_character_class(unicode.whitespace)}]+")
+    unspaced = re.compile(f"[^{unicode.whitespace.as_class()}]+")
     return AddedPatterns(
         raw=_with_triggers(reference.patterns(normalized=False), unspaced),
         normalized=_with_triggers(normalized, unspaced),
@@ -61,7 +61,3 @@ def _with_triggers(
     hiding = tuple(after_space)
     triggers += [text for text in patterns if text.startswith(hiding)]
     return patterns | dict.fromkeys(triggers, RARE_ID)
-
-
-def _character_class(characters: Ranges) -> str:
-    return "".join(f"\\U{first:08x}-\\U{last:08x}" for first, last in characters.ranges)

@@ -1,0 +1,1 @@
+"""Byte-level BPE as tables. tables.py gathers them."""

@@ -23,7 +23,7 @@ from .targets import Mode, Target
 _ROOT = IMPLEMENTATIONS.parent
 _PACKAGES = (
     *("warppiece", "numpy", "numba", "cupy-cuda12x", "cupy-cuda13x", "numba-cuda", "triton"),
-    *("hypothesis", "tokenizers", "transformers", "torch"),
+    *("hypothesis", "tokenizers", "tiktoken", "transformers", "torch"),
 )
 
 
@@ -38,8 +38,17 @@ def describe_machine(targets: Iterable[Target]) -> dict[str, Any]:
         "gpu": _gpu() if any(target.mode is Mode.GPU for target in ran) else None,
         "versions": {"python": platform.python_version(), **_versions()},
         "commit": _commit(),
-        "sources": {target.name: source_hash(backend_class(target.name)) for target in ran},
+        "sources": {
+            source_key(target.name, model): source_hash(backend_class(target.name), model)
+            for target in ran
+            for model in target.models
+        },
     }
+
+
+def source_key(name: str, model: str) -> str:
+    """Records that name no model are of WordPiece, so its key is the backend's name alone."""
+    return name if model in ("", "wordpiece") else f"{name}/{model}"
 
 
 def source_hash(backend: type[Backend], model: str = "wordpiece") -> str:

@@ -54,6 +54,11 @@ class Target:
         return _EMULATED[real] if self.mode is Mode.EMULATED else real
 
     @property
+    def models(self) -> tuple[str, ...]:
+        """Those that it runs. One that is skipped runs none."""
+        return () if self.mode is Mode.SKIPPED else self.backend_class.models
+
+    @property
     def spec(self) -> str:
         """What to pass as `backend=` or `--backend` to run it this way."""
         if self.mode is not Mode.EMULATED:

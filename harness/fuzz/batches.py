@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from random import Random
 
-from .case import Batch, Call, Case, Rerun
+from .case import COLLISION, Batch, Call, Case, Rerun
 from .lexicon import Lexicon
+from .models import writer_class
 from .writer import Writer
 
 ALIGNMENT = 16
-COLLISION = "text: a word that collides with a token"
 
 _LONGEST_FILLER = 4096
 _MOST_RARE_ROWS = 65  # each is encoded in Python
@@ -70,7 +70,7 @@ class BatchRecipe:
 
 def make_case(lexicon: Lexicon, recipe: BatchRecipe) -> Case:
     rng = Random(recipe.seed)
-    writer = Writer(lexicon, rng)
+    writer = writer_class(lexicon.spec.model)(lexicon, rng)
     shape, chunk_bytes = recipe.shape, recipe.chunk_bytes
     before = after = b""
     skew = 0
@@ -122,10 +122,10 @@ def _neighbour(writer: Writer) -> bytes:
 
 
 def _across(writer: Writer, position: int, feature: Feature) -> list[bytes]:
-    rng = writer.rng
+    rng, own = writer.rng, writer.own_feature()
     if feature in (Feature.ROW_BOUNDARY, Feature.EMPTY_ROWS):
         # Something that would be one token if the rows were run together.
-        whole = rng.choice([writer.known_word(), writer.added_token()])
+        whole = own or rng.choice([writer.known_word(), writer.added_token()])
         cut = rng.randint(0, len(whole))
         head, tail = whole[:cut].encode(), whole[cut:].encode()
         empties = rng.choice([2, 3, 31, 32, 33, 70]) if feature is Feature.EMPTY_ROWS else 0
@@ -134,7 +134,9 @@ def _across(writer: Writer, position: int, feature: Feature) -> list[bytes]:
         rows[-1] += head
         rows += [b""] * empties + [tail]
     else:
-        if feature is Feature.WORD:
+        if own:
+            text = own
+        elif feature is Feature.WORD:
             choices = [writer.known_word(), writer.plain_word(rng.choice([2, 13, 40, 100, 101]))]
             text = rng.choice([*choices, writer.stretched(choices[0], rng.choice([1, 9]))])
         else:

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from pathlib import Path
 
+from warppiece.implementations.models import MODELS
 from warppiece.implementations.registry import backend_names
 
 from ..targets import Mode, Target, find_target
@@ -18,7 +19,7 @@ from .case import AnyCase, Case, FileCase
 from .checker import PARSERS, REFERENCE, harmless_case
 from .coverage import MILLION, wanted_classes, wanted_text_classes
 from .findings import Finding, shrunk
-from .models import spec_class
+from .models import judges_of, spec_class
 from .parsers import WANTED_FILE_CLASSES
 from .saved import save_case
 from .tally import Tally
@@ -34,15 +35,23 @@ def choose_targets(names: Sequence[str] = (), *, emulate: bool = False) -> list[
     targets = []
     for name in names or [*backend_names(), PARSERS.name]:
         target = PARSERS if name == PARSERS.name else find_target(name, emulate=emulate)
-        if target == REFERENCE and find_spec("tokenizers") is None:
-            reason = f"its judge, `tokenizers`, is not installed: {INSTALL}"
-            target = Target(name, Mode.SKIPPED, reason)
+        target = _unless_unjudged(target, ["tokenizers"])
         targets.append(target if names else target.unless_slow())
     return list(dict.fromkeys(targets))
 
 
 def takes(target: Target, case: AnyCase) -> bool:
-    return target.mode is not Mode.SKIPPED and isinstance(case, FileCase) == (target == PARSERS)
+    if target == PARSERS:
+        return isinstance(case, FileCase)
+    return isinstance(case, Case) and case.vocabulary.model in target.models
+
+
+def _unless_unjudged(target: Target, judges: Sequence[str]) -> Target:
+    for judge in judges if target == REFERENCE else ():
+        if find_spec(judge) is None:
+            reason = f"its judge, `{judge}`, is not installed: {INSTALL}"
+            return Target(target.name, Mode.SKIPPED, reason)
+    return target
 
 
 @dataclass(frozen=True)
@@ -51,10 +60,11 @@ class Plan:
     folder: Path
     """Where findings are saved."""
     seed: int = 0
-    model: str = "wordpiece"
+    models: Sequence[str] = MODELS
+    """Each target is tried with those of them that it runs."""
     seconds: float = math.inf
     batches: float = math.inf
-    """It ends when each backend has run this many distinct ones."""
+    """It ends when each backend has run this many distinct ones of each model."""
     workers: int = 1
     most_rows: int = MOST_ROWS
     timeout: float = TIMEOUT
@@ -72,12 +82,12 @@ class Campaign:
 
     def __init__(self, plan: Plan, report: Callable[[str], None] = print) -> None:
         self.plan, self._report = plan, report
-        self.tallies = [Tally(target, self._most_rows(target)) for target in plan.targets]
+        self.tallies = [tally for target in plan.targets for tally in self._tallies_of(target)]
         self.findings: list[Finding] = []
         self.seconds = 0.0
         self.is_complete = False
         self._running = [t for t in self.tallies if t.target.mode is not Mode.SKIPPED]
-        self._edges: set[Edge] = set()
+        self._edges: dict[str, set[Edge]] = {model: set() for model in plan.models}
         self._rounds = itertools.count()
         self._lock = threading.Lock()
         self._is_over = False
@@ -86,7 +96,9 @@ class Campaign:
         if find_spec("hypothesis") is None:
             raise ValueError(f"fuzzing needs Hypothesis: {INSTALL}")
         if not self._running:
-            raise ValueError(f"nothing can run: {'; '.join(map(str, self.plan.targets))}")
+            raise ValueError(
+                f"nothing can run: {'; '.join(str(tally.target) for tally in self.tallies)}"
+            )
         self._start = time.monotonic()
         workers = [self.plan.new_worker() for _ in range(self.plan.workers)]
         try:
@@ -105,15 +117,21 @@ class Campaign:
         finally:
             self.seconds = self._elapsed()
 
-    def _most_rows(self, target: Target) -> int:
+    def _tallies_of(self, target: Target) -> list[Tally]:
         is_slow = target.mode is Mode.EMULATED
-        return min(self.plan.most_rows, MOST_EMULATED_ROWS if is_slow else MOST_ROWS)
+        most_rows = min(self.plan.most_rows, MOST_EMULATED_ROWS if is_slow else MOST_ROWS)
+        if target == PARSERS or target.mode is Mode.SKIPPED:
+            return [Tally(target, "", most_rows)]
+        if models := [model for model in self.plan.models if model in target.models]:
+            return [Tally(_unless_unjudged(target, judges_of(m)), m, most_rows) for m in models]
+        reason = f"it does not run {' or '.join(self.plan.models)}"
+        return [Tally(Target(target.name, Mode.SKIPPED, reason), "", most_rows)]
 
     def _elapsed(self) -> float:
         return time.monotonic() - self._start
 
     def _survey(self, tally: Tally, worker: Worker) -> None:
-        model = self.plan.model
+        model = tally.model
         if tally.target == PARSERS:
             tally.wanted = WANTED_FILE_CLASSES
         elif tally.target == REFERENCE:
@@ -128,7 +146,7 @@ class Campaign:
                 if not tally.failures:
                     raise
                 self._running.remove(tally)
-            self._edges.update(edges)
+            self._edges[model].update(edges)
             tally.wanted = wanted_classes(
                 spec_class(model), {edge.name for edge in edges}, tally.most_rows
             )
@@ -140,10 +158,11 @@ class Campaign:
 
     def _draw(self, worker: Worker) -> list[AnyCase]:
         cases, which = [], (self.plan.seed, next(self._rounds))
-        if limits := [tally.most_rows for tally in self._running if tally.target != PARSERS]:
-            cases += worker.ask(
-                "draw", "batches", *which, sorted(self._edges), max(limits), self.plan.model
-            )
+        for model, edges in self._edges.items():
+            own = [tally for tally in self._running if tally.model == model]
+            if any(len(tally.digests) < self.plan.batches for tally in own):
+                most_rows = max(tally.most_rows for tally in own)
+                cases += worker.ask("draw", "batches", *which, sorted(edges), most_rows, model)
         if any(tally.target == PARSERS for tally in self._running):
             cases += worker.ask("draw", "files", *which)
         return cases
@@ -154,8 +173,9 @@ class Campaign:
                 for case in self._draw(worker):
                     if self._should_stop():
                         return
+                    model = case.vocabulary.model if isinstance(case, Case) else ""
                     for tally in self._running:
-                        if takes(tally.target, case):
+                        if tally.model == model:
                             self._check(case, tally, worker)
 
     def _check(self, case: AnyCase, tally: Tally, worker: Worker) -> None:

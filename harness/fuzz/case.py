@@ -1,6 +1,7 @@
 """What one check is made of. A case is concrete: replaying it needs no strategy and no seed."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, ClassVar, TypeAlias
@@ -15,6 +16,9 @@ from warppiece.implementations.text import Text
 from warppiece.reference.added_tokens import AddedToken
 from warppiece.reference.model import Model
 
+COLLISION, BLANK = "text: a word that collides with a token", "text: all blank"
+"""Classes of case that shared code finds, for the models that want them."""
+
 _FIRST_SPECIAL_ID = 70_001
 
 
@@ -23,6 +27,11 @@ class Spec(ABC):
     """A vocabulary in few words. With no arguments, it is the simplest that its model has."""
 
     model: ClassVar[str]
+    features: ClassVar[tuple[str, ...]] = ()
+    """What the model's own text lays across an edge, beside what every model's does."""
+    lists: ClassVar[tuple[str, ...]] = ("pieces",)
+    """The fields that hold many strings, any of which can be left out."""
+    has_slow_rows_on_host: ClassVar[bool] = True
 
     pieces: tuple[str, ...] = field(default=(), repr=False)
     added: tuple[AddedToken, ...] = ()
@@ -30,6 +39,11 @@ class Spec(ABC):
 
     @abstractmethod
     def with_strings(self) -> Model: ...
+
+    def added_ids(self, pieces: Mapping[str, int], first_id: int) -> dict[AddedToken, int]:
+        """One that is a piece has that id, and the others take the next free ones."""
+        ids = dict(pieces)
+        return {token: ids.setdefault(token.content, first_id + len(ids)) for token in self.added}
 
     def for_oracle(self) -> Model:
         return self.with_strings()
@@ -49,6 +63,14 @@ class Spec(ABC):
 
     @abstractmethod
     def is_rare_row(self, row: str) -> bool: ...
+
+    def decoding_fault(self, row: str, tokens: list[str]) -> str | None:
+        """What the tokens of `row` decode to, if the model promises the row and that is not it."""
+        return None
+
+    def features_at(self, row: bytes, place: int) -> Iterator[str]:
+        """Those of `features` that lie across that byte."""
+        return iter(())
 
     @abstractmethod
     def classes(self, rows: list[str]) -> set[str]:

@@ -48,8 +48,12 @@ def character_classes() -> dict[str, Ranges]:
 
 
 def pick_character(rng: Random, name: str) -> str:
-    """One of a class, often from the very end of one of its ranges."""
-    first, last = rng.choice(character_classes()[name].ranges)
+    return pick_from(rng, character_classes()[name])
+
+
+def pick_from(rng: Random, codes: Ranges) -> str:
+    """Often from the very end of one of the ranges."""
+    first, last = rng.choice(codes.ranges)
     return chr(rng.choice([first, last, rng.randint(first, last), rng.randint(first, last)]))
 
 

@@ -11,8 +11,8 @@ import numpy as np
 
 from warppiece.implementations.packing.layout import METADATA, SAMPLES
 
-from .batches import ALIGNMENT, COLLISION, Feature
-from .case import Batch, Call, Case, Output, Padding, Rerun, Spec, Truncation
+from .batches import ALIGNMENT, Feature
+from .case import BLANK, Batch, Call, Case, Output, Padding, Rerun, Spec, Truncation
 from .characters import character_classes, classes_of
 from .lexicon import Added
 from .oracle import Oracle
@@ -23,7 +23,7 @@ MILLION = 1_000_000
 
 _SIDES = {-1: "one under", 0: "at", 1: "one over"}
 _FRAME_SIZES = ("no", "one", "several")
-_INVALID, _BLANK = "text: invalid UTF-8", "text: all blank"
+_INVALID = "text: invalid UTF-8"
 _SLICED, _UNALIGNED = "buffer: sliced", "buffer: unaligned"
 _SWITCHES = [name for name, default in asdict(Call()).items() if default is False]
 _REFUSED, _UNEVEN = "call: refused", "call: rows of unequal width"
@@ -40,13 +40,16 @@ def wanted_text_classes(spec: type[Spec], most_rows: int) -> set[str]:
         *(f"character: {name}" for name in character_classes()),
         *spec.wanted_classes(of_backend=False),
         *(f"added tokens: {added}" for added in Added),
-        *(COLLISION, _BLANK),
     }
 
 
 def wanted_classes(spec: type[Spec], edge_names: Iterable[str], most_rows: int) -> set[str]:
     return wanted_text_classes(spec, most_rows) | {
-        *(_edge_class(name, feature) for name in edge_names for feature in Feature),
+        *(
+            _edge_class(name, feature)
+            for name in edge_names
+            for feature in (*Feature, *spec.features)
+        ),
         *spec.wanted_classes(of_backend=True),
         *(f"frame: {size} {side}" for size in _FRAME_SIZES for side in ("before", "after")),
         *(f"output: {output}" for output in Output),
@@ -76,7 +79,7 @@ def classify(case: Case, oracle: Oracle, edges: Mapping[str, int]) -> set[str]:
     characters = set("".join(rows))
     found |= {f"character: {name}" for name in frozenset().union(*map(classes_of, characters))}
     if characters and not any(len(oracle.encode_row(row).ids) for row in batch.rows):
-        found.add(_BLANK)
+        found.add(BLANK)
     if batch.before:
         found.add(_SLICED)
     if (batch.skew + len(batch.before)) % ALIGNMENT:
@@ -106,7 +109,7 @@ def _call_classes(batch: Batch, oracle: Oracle) -> Iterator[str]:
         yield from [_WINDOWS[call.output], *[_OVERLAP] * bool(call.stride)]
 
 
-def _features_at(batch: Batch, oracle: Oracle, edge: int) -> Iterator[Feature]:
+def _features_at(batch: Batch, oracle: Oracle, edge: int) -> Iterator[str]:
     offsets = list(accumulate(map(len, batch.rows), initial=0))
     if edge >= offsets[-1]:
         return
@@ -115,6 +118,7 @@ def _features_at(batch: Batch, oracle: Oracle, edge: int) -> Iterator[Feature]:
         return
     index = int(np.searchsorted(offsets, edge)) - 1
     row, place = batch.rows[index], edge - offsets[index]
+    yield from oracle.spec.features_at(row, place)
     if row[place] & 0xC0 == 0x80:
         yield Feature.CHARACTER
     tokens = oracle.encode_row(row)
@@ -138,5 +142,5 @@ def _row_classes(count: int) -> Iterator[str]:
             yield f"rows: {words} a multiple of {multiple}"
 
 
-def _edge_class(name: str, feature: Feature) -> str:
+def _edge_class(name: str, feature: str) -> str:
     return f"edge: {feature} at {name}"

@@ -43,12 +43,16 @@ class Finding:
 
     def about(self) -> dict[str, str]:
         how = {"backend": self.target.name, "mode": self.target.mode, "note": self.note}
+        if isinstance(self.case, Case):
+            how["model"] = self.case.vocabulary.model
         return how | asdict(self.failure)
 
     def __str__(self) -> str:
         note = [f"({self.note})"] if self.note else []
         body = [*describe(self.case), self.failure.detail, *note, f"replay: {self.command}"]
         heading = f"FINDING: {self.failure.fault} in {self.target.name} ({self.target.mode})"
+        if isinstance(self.case, Case):
+            heading += f", {self.case.vocabulary.model}"
         return heading + "\n" + indent("\n".join(body), "  ")
 
 
@@ -105,12 +109,15 @@ def describe(case: AnyCase) -> list[str]:
     lines = [
         f"rows ({batch.count:,}): {_some(batch.rows)}"
         + (", repeated" if batch.count > len(batch.rows) else ""),
-        f"pieces ({len(spec.pieces):,}): {_some(tuple(map(str.encode, spec.pieces)))}",
     ]
+    for name in spec.lists:
+        strings = getattr(spec, name)
+        lines.append(f"{name} ({len(strings):,}): {_some(tuple(map(str.encode, strings)))}")
+    shown_already = ("rows", "count", "call", *spec.lists)
     for value, plain in ((spec, type(spec)()), (batch, Batch()), (batch.call, Call())):
         for name in (field.name for field in fields(value)):
             setting = getattr(value, name)
-            if name not in ("rows", "count", "pieces", "call") and setting != getattr(plain, name):
+            if name not in shown_already and setting != getattr(plain, name):
                 shown = setting if isinstance(setting, StrEnum) else ascii(setting)
                 lines.append(f"{name}: {shown:.300}")
     return lines

@@ -41,7 +41,9 @@ def plan_for(mutant: Mutant, plan: Plan, *, emulate: bool) -> Plan:
     target = find_target(mutant.backend, emulate=emulate)
     if sanitize and (reason := sanitizer.unavailable_reason()):
         target = Target(mutant.backend, Mode.SKIPPED, reason)
-    return replace(plan, targets=[target], mutant=mutant.name, sanitize=sanitize)
+    return replace(
+        plan, targets=[target], models=[mutant.model], mutant=mutant.name, sanitize=sanitize
+    )
 
 
 def hunt(mutant: Mutant, plan: Plan, *, emulate: bool = False) -> Hunt:

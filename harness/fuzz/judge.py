@@ -1,6 +1,9 @@
-"""Hugging Face's `tokenizers`, as the judge of the reference."""
+"""Hugging Face's `tokenizers`, or tiktoken, as the judge of the reference."""
 
+from collections.abc import Sequence
 from typing import Any
+
+import tokenizers
 
 from warppiece.reference.tokenizer import ReferenceTokenizer, Token
 
@@ -20,15 +23,36 @@ class Judge:
 
     def __init__(self, spec: Spec) -> None:
         model = part_of(spec.model, "judge")
-        vocabulary = model.answerable(spec).with_strings()
+        self._spec: Spec = model.answerable(spec)
+        vocabulary = self._spec.with_strings()
         self._ours, self._theirs = ReferenceTokenizer(vocabulary), model.their_tokenizer(vocabulary)
+        added = set(vocabulary.added_tokens.values())
+        self._pieces = {id_: piece for piece, id_ in vocabulary.pieces.items() if id_ not in added}
 
     def difference(self, batch: Batch) -> str | None:
         for row in dict.fromkeys(batch.rows):
             text = row.decode(errors="replace")
-            ours, theirs = self._ours.encode(text), their_tokens(self._theirs, text)
-            if ours != theirs:
-                pairs = enumerate(zip([*ours, None], [*theirs, None], strict=False))
-                index, (found, expected) = next((i, p) for i, p in pairs if p[0] != p[1])
-                return f"{show(row)}\nits token {index}\nexpected {expected}\nfound    {found}"
+            tokens = self._ours.encode(text)
+            if wrong := self._disagreement(text, tokens) or self._lost_text(text, tokens):
+                return f"{show(row)}\n{wrong}"
         return None
+
+    def _disagreement(self, text: str, tokens: list[Token]) -> str | None:
+        ours: Sequence[Token | int]
+        if isinstance(self._theirs, tokenizers.Tokenizer):
+            ours, theirs = tokens, their_tokens(self._theirs, text)
+        else:  # tiktoken gives ids alone
+            ours = [token.id for token in tokens]
+            theirs = self._theirs.encode(text, allowed_special="all")
+        pairs = enumerate(zip([*ours, None], [*theirs, None], strict=False))
+        for index, (found, expected) in pairs:
+            if found != expected:
+                return f"its token {index}\nexpected {expected}\nfound    {found}"
+        return None
+
+    def _lost_text(self, text: str, tokens: list[Token]) -> str | None:
+        """An added token need not decode to what it matched, so rows with one are passed over."""
+        if not all(token.id in self._pieces for token in tokens):
+            return None
+        decoded = self._spec.decoding_fault(text, [self._pieces[token.id] for token in tokens])
+        return None if decoded is None else f"its tokens decode to {show(decoded.encode())}"

@@ -1,5 +1,6 @@
 """A vocabulary with the material for text that meets it, and added tokens for any model."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from random import Random
@@ -47,3 +48,16 @@ def added_tokens(rng: Random, added: Added, alphabet: list[str]) -> tuple[AddedT
         flags = {"single_word": single_word, "lstrip": lstrip, "rstrip": rstrip, "special": special}
         tokens.append(AddedToken(content, normalized=normalized, **flags))
     return tuple({token.content: token for token in tokens if token.content}.values())
+
+
+def answerable_tokens(
+    tokens: Sequence[AddedToken], normalize: Callable[[str], str]
+) -> tuple[AddedToken, ...]:
+    """Without those on which `tokenizers` panics or varies: see `AddedTokenFinder`."""
+    any_rstrip = any(token.rstrip for token in tokens)
+    kept: dict[tuple[bool, str], AddedToken] = {}
+    for token in tokens:
+        pattern = normalize(token.content) if token.normalized else token.content
+        if pattern and not (token.lstrip and any_rstrip and pattern.isspace()):
+            kept.setdefault((token.normalized, pattern), token)
+    return tuple(kept.values())

@@ -16,7 +16,7 @@ from .hunt import Hunt
 
 CAMPAIGN_FORMAT = "warppiece-fuzz-campaign"
 MUTANTS_FORMAT = "warppiece-fuzz-mutants"
-VERSION = 1
+VERSION = 2
 
 
 def record_heading(targets: Iterable[Target], seed: int) -> dict[str, Any]:
@@ -51,6 +51,7 @@ def mutants_record(
                 "name": hunt.mutant.name,
                 "bug": hunt.mutant.bug,
                 "backend": hunt.target.name,
+                "model": hunt.mutant.model,
                 "mode": hunt.target.mode,
                 "sanitized": hunt.is_sanitized,
                 "caught": hunt.is_caught,

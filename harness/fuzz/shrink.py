@@ -145,11 +145,12 @@ class _Shrinker:
     def _simpler_vocabulary(self) -> None:
         _drop_blocks(self.best.vocabulary.added, lambda kept: self._vocabulary(added=tuple(kept)))
         self._reset(self.best.vocabulary, type(self.best.vocabulary)(), self._vocabulary, but=())
-        _drop_blocks(
-            self.best.vocabulary.pieces,
-            lambda kept: self._vocabulary(pieces=tuple(kept)),
-            most_blocks=2 * _COARSE_BLOCKS,
-        )
+        for name in self.best.vocabulary.lists:
+
+            def accept(kept: list[str], name: str = name) -> bool:
+                return self._vocabulary(**{name: tuple(kept)})
+
+            _drop_blocks(getattr(self.best.vocabulary, name), accept, 2 * _COARSE_BLOCKS)
         added = self.best.vocabulary.added
         self._vocabulary(added=tuple(AddedToken(t.content, normalized=t.normalized) for t in added))
 

@@ -1,4 +1,4 @@
-"""What a campaign ran on one target."""
+"""What a campaign ran of one model on one target."""
 
 import hashlib
 import marshal
@@ -20,6 +20,8 @@ def digest(case: AnyCase) -> bytes:
 @dataclass
 class Tally:
     target: Target
+    model: str
+    """The parsers have none."""
     most_rows: int
     wanted: set[str] = field(default_factory=set)
     edges_out_of_reach: list[str] = field(default_factory=list)
@@ -52,6 +54,7 @@ class Tally:
     def to_json(self) -> dict[str, Any]:
         return {
             "backend": self.target.name,
+            "model": self.model,
             "mode": self.target.mode,
             "reason": self.target.reason,
             "cases": self.cases,
@@ -68,11 +71,12 @@ class Tally:
         }
 
     def __str__(self) -> str:
+        title = f"{self.target}, {self.model}" if self.model else str(self.target)
         if not self.cases:
-            return f"{self.target}\n  no case ran"
+            return f"{title}\n  no case ran"
         seeds = f"{len(self.vocabulary_seeds):,} vocabulary seeds, " * bool(self.vocabulary_seeds)
         lines = [
-            str(self.target),
+            title,
             f"  {self.cases:,} cases ({len(self.digests):,} distinct), {seeds}{self.size:,} bytes, "
             f"{len(self.classes)} of {len(self.wanted)} classes, {self.failures.total()} failed",
         ]

@@ -84,11 +84,19 @@ class Writer:
         gaps = self.rng.choice([[" "], [" ", " ", ""], [" ", "", "", ".", "  "]])
         return "".join(self.fragment() + self.rng.choice(gaps) for _ in range(fragments))
 
-    def filler(self, size: int) -> bytes:
-        """Exactly `size` bytes: prose, or text that offers a backend few places to cut."""
-        unit = self.rng.choice(
+    def own_feature(self) -> str:
+        """What the model would lay across an edge this time, in place of the usual; or nothing."""
+        return ""
+
+    def filler_unit(self) -> str:
+        """Prose, or text that offers a backend few places to cut."""
+        return self.rng.choice(
             [self.prose(12), self.prose(40), " " * 50 + self.prose(1), self.letters(2), "."]
-        ).encode()
+        )
+
+    def filler(self, size: int) -> bytes:
+        """Exactly `size` bytes."""
+        unit = self.filler_unit().encode()
         repeated = (unit or b" ") * (size // max(len(unit), 1) + 1)
         return repeated[:size].decode(errors="ignore").encode().rjust(size)
 

@@ -34,6 +34,7 @@ class Mutant:
     """Each fragment, which occurs once, and what replaces it."""
     needs: Needs = Needs.NOTHING
     backend: str = "cupy"
+    model: str = "wordpiece"
 
     def original(self) -> str:
         return (IMPLEMENTATIONS.parent / self.file).read_text("utf-8")

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
+from ..machine import source_key
 from ..targets import Mode
 from ..timing.contenders import LIMIT
 from ..timing.record import FAILED, OK, SKIPPED, WRONG, Row
@@ -52,7 +53,7 @@ def campaign(record: Mapping[str, Any], sources: Mapping[str, str]) -> list[Bloc
         hit, missed = len(tally["classes_hit"]), len(tally["classes_missed"])
         body.append(
             [
-                Cell(str(tally["backend"]), _where(record, tally, sources)),
+                Cell(_name(tally), _where(record, tally, sources)),
                 Cell(f"{tally['distinct_cases']:,}"),
                 Cell(f"{tally['vocabulary_seeds']:,}"),
                 Cell(f"{hit} of {hit + missed}"),
@@ -61,7 +62,7 @@ def campaign(record: Mapping[str, Any], sources: Mapping[str, str]) -> list[Bloc
         )
     findings = [
         Verbatim(
-            f"{each['fault']} in {each['backend']} ({each['mode']})\n"
+            f"{each['fault']} in {_name(each)} ({each['mode']})\n"
             + "\n".join([*each["case"], each["detail"]])
         )
         for each in record["findings"][:_SHOWN]
@@ -79,7 +80,7 @@ def campaign(record: Mapping[str, Any], sources: Mapping[str, str]) -> list[Bloc
 def mutants(record: Mapping[str, Any], sources: Mapping[str, str]) -> list[Block]:
     body = [
         [
-            Cell(str(each["bug"]), f"{each['backend']}, {_where(record, each, sources)}"),
+            Cell(str(each["bug"]), f"{_name(each)}, {_where(record, each, sources)}"),
             Cell(str(each["verdict"]), look=Look.PLAIN if each["caught"] else Look.BAD),
             Cell(f"{each['cases']:,}"),
         ]
@@ -106,9 +107,13 @@ def _occasion(record: Mapping[str, Any]) -> str:
     return f"Seed {record['seed']}, on {where}, {machine['date'][:10]}.{cut_short}"
 
 
+def _name(part: Mapping[str, Any]) -> str:
+    return source_key(str(part["backend"]), part.get("model", ""))
+
+
 def _where(record: Mapping[str, Any], part: Mapping[str, Any], sources: Mapping[str, str]) -> str:
-    then = record["machine"]["sources"].get(part["backend"])
-    is_stale = then is not None and sources.get(part["backend"], then) != then
+    then = record["machine"]["sources"].get(_name(part))
+    is_stale = then is not None and sources.get(_name(part), then) != then
     return _WHERE[part["mode"]] + ", stale" * is_stale
 
 

@@ -10,7 +10,8 @@ from warppiece._files import read_text
 from warppiece._staging import atomic_writer
 
 FORMAT = "warppiece-benchmarks"
-VERSION = 1
+VERSION = 2
+"""Version 1 names no model: all of it is of WordPiece."""
 
 OK, WRONG, FAILED, SKIPPED = "ok", "wrong", "failed", "skipped"
 REAL_TEXT, GENERATED_TEXT = "real", "generated"
@@ -150,8 +151,8 @@ def read_json(path: Path) -> dict[str, Any]:
             raise ValueError("it does not name its format")
     except (RecursionError, ValueError) as error:
         raise damaged(path, error) from None
-    if given.get("version") != VERSION:
-        raise ValueError(f"{path} is of version {given.get('version')!r:.20}, not {VERSION}")
+    if given.get("version") not in range(1, VERSION + 1):
+        raise ValueError(f"{path} is of version {given.get('version')!r:.20}, not 1 to {VERSION}")
     return given
 
 

@@ -3,8 +3,10 @@
 from itertools import product
 
 from warppiece.harness.fuzz.judge import their_tokens
-from warppiece.harness.fuzz.models.wordpiece.judge import their_normalizer, their_tokenizer
+from warppiece.harness.fuzz.models import part_of
+from warppiece.harness.fuzz.models.wordpiece.judge import their_normalizer
 from warppiece.reference.tokenizer import ReferenceTokenizer
+from warppiece.reference.unicode import Ranges
 from warppiece.reference.wordpiece.normalizer import TextRules
 from warppiece.reference.wordpiece.vocabulary import Vocabulary
 
@@ -30,9 +32,22 @@ def spelling_vocabulary(text, rules, added=()):
     return make_vocabulary(pieces, added, rules=rules)
 
 
+def chunks(characters, size):
+    return [characters[start : start + size] for start in range(0, len(characters), size)]
+
+
+def ends_of_ranges(tables):
+    """The code points on both sides of each end of each range."""
+    ranges = (table.ranges for table in vars(tables).values() if isinstance(table, Ranges))
+    return {
+        c for each in ranges for first, last in each for c in (first - 1, first, last, last + 1)
+    }
+
+
 def assert_agree(vocabulary, texts, theirs=None):
     """The ids, offsets and word ids of each text are Hugging Face's."""
-    ours, theirs = ReferenceTokenizer(vocabulary), theirs or their_tokenizer(vocabulary)
+    ours = ReferenceTokenizer(vocabulary)
+    theirs = theirs or part_of(vocabulary.model, "judge").their_tokenizer(vocabulary)
     for text in texts:
         actual, expected = ours.encode(text), their_tokens(theirs, text)
         assert actual == expected, f"{text!a}\n  ours:   {actual}\n  theirs: {expected}"

@@ -1,6 +1,7 @@
 import pytest
 
-from tests.reference.huggingface import assert_agree, make_vocabulary, their_tokenizer
+from tests.reference.huggingface import assert_agree, make_vocabulary
+from warppiece.harness.fuzz.models.wordpiece.judge import their_tokenizer
 from warppiece.reference.added_tokens import AddedToken
 from warppiece.reference.tokenizer import ReferenceTokenizer
 from warppiece.reference.wordpiece.normalizer import TextRules

@@ -11,13 +11,15 @@ import pytest
 from tests.reference.huggingface import (
     ALL_RULES,
     assert_agree,
+    chunks,
+    ends_of_ranges,
     make_vocabulary,
     rules_id,
     spelling_vocabulary,
 )
 from warppiece.harness.unicode_tables import all_characters
 from warppiece.reference.added_tokens import AddedToken
-from warppiece.reference.unicode import HANGUL_SYLLABLES, Ranges, load_tables
+from warppiece.reference.unicode import HANGUL_SYLLABLES, load_tables
 from warppiece.reference.wordpiece.normalizer import TextRules
 
 
@@ -27,15 +29,8 @@ def landmarks():
     tables = load_tables()
     codes = {*range(256), *HANGUL_SYLLABLES[::29], HANGUL_SYLLABLES[-1]}
     codes.update(tables.decompositions, tables.combining_classes, tables.lowercase)
-    for table in vars(tables).values():
-        if isinstance(table, Ranges):
-            for first, last in table.ranges:
-                codes.update((first - 1, first, last, last + 1))
+    codes.update(ends_of_ranges(tables))
     return "".join(char for char in all_characters() if ord(char) in codes)
-
-
-def chunks(characters, size):
-    return [characters[start : start + size] for start in range(0, len(characters), size)]
 
 
 each_scope = pytest.mark.parametrize(

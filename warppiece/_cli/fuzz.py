@@ -26,12 +26,16 @@ def run(
         list[str] | None,
         Option(help="A name, module:Class or 'parsers'; may be repeated. The default is all."),
     ] = None,
+    model: Annotated[
+        list[str] | None,
+        Option(help="wordpiece or bpe; may be repeated. The default is all that a backend runs."),
+    ] = None,
     seed: Annotated[int, Option(help="The same seed draws the same cases.")] = 0,
     seconds: Annotated[
         float | None, Option(min=0, help="Stop after this long: 60 s unless --batches is given.")
     ] = None,
     batches: Annotated[
-        int | None, Option(min=1, help="Stop when each backend has run this many distinct ones.")
+        int | None, Option(min=1, help="Stop when each backend has run this many of each model.")
     ] = None,
     workers: Annotated[int | None, Option(min=1, help="Processes: one a core, up to 16.")] = None,
     max_rows: Annotated[int | None, Option(min=1, help="The most rows in a batch.")] = None,
@@ -51,15 +55,24 @@ def run(
     """Look for wrong answers in the backends, and shrink any that is found."""
     from warppiece.harness.emulators import sanitizer
     from warppiece.harness.fuzz.campaign import MOST_ROWS, Plan, choose_targets
+    from warppiece.harness.fuzz.checker import PARSERS
     from warppiece.harness.fuzz.hunt import plan_for
     from warppiece.harness.fuzz.worker import TIMEOUT
     from warppiece.harness.mutants.catalogue import FORMER_NAMES, MUTANTS
     from warppiece.harness.targets import Mode
     from warppiece.implementations.host.threads import core_count
+    from warppiece.implementations.models import MODELS
 
+    models = list(dict.fromkeys(model or MODELS))
+    if unknown := [name for name in models if name not in MODELS]:
+        raise ValueError(f"there is no model {unknown[0]!r}: use one of {', '.join(MODELS)}")
     mutant = mutant and FORMER_NAMES.get(mutant, mutant)
     if mutant is not None and mutant not in MUTANTS:
         raise ValueError(f"there is no mutant {mutant!r}: use one of {', '.join(MUTANTS)}")
+    if mutant and MUTANTS[mutant].model not in models:
+        raise ValueError(f"the mutant {mutant} is not planted in {' or '.join(models)}")
+    if replay and model:
+        raise ValueError("a saved case names its own model: leave out --model")
     if all_mutants and (mutant or replay):
         raise ValueError("--all-mutants cannot be given with --mutant or --replay")
     if replay and record:
@@ -68,11 +81,15 @@ def run(
         raise IsADirectoryError(f"{record} is a folder, not a file")
     if sanitize and (reason := sanitizer.unavailable_reason()):
         raise ValueError(f"--sanitize cannot be used: {reason}")
-    planted = list(MUTANTS) if all_mutants else [mutant] if mutant else []
+    planted = [mutant] if mutant else []
+    if all_mutants:
+        planted = [name for name, each in MUTANTS.items() if each.model in models]
     targets = choose_targets(backend or (), emulate=emulate or sanitize)
     for target in targets if backend else ():
         if target.mode is Mode.SKIPPED:
             raise BackendUnavailableError(target.name, target.reason)
+        if target != PARSERS and not set(models) & set(target.models):
+            raise BackendUnavailableError(target.name, f"it does not run {' or '.join(models)}")
         if strangers := [name for name in planted if MUTANTS[name].backend != target.name]:
             raise ValueError(f"the mutant {strangers[0]} is not planted in {target.name}")
         emulate |= target.mode is Mode.EMULATED
@@ -83,6 +100,7 @@ def run(
         targets,
         findings,
         seed=seed,
+        models=models,
         seconds=seconds,
         batches=batches or math.inf,
         workers=workers or (_MUTANT_WORKERS if planted else min(core_count(), _MOST_WORKERS)),

@@ -16,6 +16,8 @@ def faulty(name):
 
 
 class Spoiled(ReferenceBackend):
+    models = ("wordpiece",)
+
     def encode(self, text, *, spans=False):
         return self.spoil(super().encode(text, spans=spans), text)
 

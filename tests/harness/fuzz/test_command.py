@@ -10,9 +10,11 @@ from tests.tiny import ROOT, run_python
 from warppiece._cli import main
 from warppiece.harness import machine
 from warppiece.harness.fuzz import campaign
+from warppiece.harness.machine import source_key
 from warppiece.harness.mutants import MUTANTS
 from warppiece.implementations.cpu.backend import CpuBackend
 from warppiece.implementations.cupy.backend import CupyBackend
+from warppiece.implementations.reference.backend import ReferenceBackend
 
 WRONG = "tests.harness.fuzz.faulty:WrongLastId"
 EXAMPLE = ROOT / "examples" / "plugin"
@@ -37,11 +39,11 @@ def test_the_record_says_what_ran(fuzz, target, tmp_path):
     path = tmp_path / "reports" / "fuzz.json"
     status, output = fuzz(
         *("--backend", target.spec, "--backend", "parsers", "--workers", 2),
-        *("--batches", 100, "--seed", 3, "--record", path),
+        *("--model", "wordpiece", "--batches", 100, "--seed", 3, "--record", path),
     )
     assert status == 0, output
     record = json.loads(path.read_text())
-    assert (record["format"], record["version"]) == ("warppiece-fuzz-campaign", 1)
+    assert (record["format"], record["version"]) == ("warppiece-fuzz-campaign", 2)
     assert (record["seed"], record["complete"], record["findings"]) == (3, True, [])
     backend, parsers = record["backends"]
     assert (backend["backend"], backend["mode"]) == (target.name, target.mode)
@@ -49,7 +51,24 @@ def test_the_record_says_what_ran(fuzz, target, tmp_path):
     assert min(backend["bytes"], backend["vocabulary_seeds"], parsers["cases"]) > 0
     assert backend["classes_hit"] and backend["classes_missed"]
     assert (record["machine"]["gpu"] is not None) == (target.mode == "gpu")
-    assert list(record["machine"]["sources"]) == [target.name]
+    assert list(record["machine"]["sources"]) == [source_key(target.name, m) for m in target.models]
+
+
+def test_each_model_that_a_target_runs_has_its_own_entry_and_hash(fuzz, tmp_path):
+    plugin, path = "tests.harness.fuzz.faulty:Spoiled", tmp_path / "r.json"
+    arguments = ("--backend", "reference", "--backend", plugin, "--batches", 5, "--record", path)
+    assert fuzz(*arguments)[0] == 0
+    record = json.loads(path.read_text())
+    assert [
+        (each["backend"], each["model"], each["cases"] >= 5) for each in record["backends"]
+    ] == [
+        ("reference", "wordpiece", True),
+        ("reference", "bpe", True),
+        (plugin, "wordpiece", True),
+    ]
+    sources = record["machine"]["sources"]
+    assert sources["reference/bpe"] == machine.source_hash(ReferenceBackend, "bpe")
+    assert sources["reference/bpe"] != sources["reference"]
 
 
 def test_a_finding_fails_the_command_and_its_replay(fuzz, tmp_path):
@@ -120,6 +139,10 @@ def test_the_example_backend_is_fuzzed_by_its_entry_point(tmp_path):
         (["--backend", "tests.plugins:NoGpu"], "no GPU was found"),
         (["--backend", "reference", "--mutant", "empty-bin"], "not planted in reference"),
         (["--all-mutants", "--mutant", "empty-bin"], "cannot be given with"),
+        (["--model", "none"], "there is no model 'none'"),
+        (["--model", "bpe", "--backend", "tests.plugins:Lengths"], "it does not run bpe"),
+        (["--model", "bpe", "--mutant", "empty-bin"], "not planted in bpe"),
+        (["--model", "bpe", "--replay", "any.json"], "names its own model"),
         (["--replay", "gone.json"], "cannot read gone.json"),
         (["--record", "."], "is a folder"),
     ],

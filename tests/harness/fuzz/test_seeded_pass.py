@@ -13,8 +13,8 @@ each_effort = pytest.mark.parametrize(
 )
 
 
-def assert_clean(target, folder, seed, batches):
-    campaign = Campaign(Plan([target], folder, seed=seed, batches=batches))
+def assert_clean(target, folder, seed, batches, model="wordpiece"):
+    campaign = Campaign(Plan([target], folder, seed=seed, models=[model], batches=batches))
     campaign.run()
     (tally,) = campaign.tallies
     assert not tally.failures, "\n".join(map(str, campaign.findings))

@@ -58,7 +58,7 @@ DAMAGE = {
     "empty": lambda text: "",
     "a list": lambda text: "[]",
     "another format": edited(lambda record: record.update(format="other")),
-    "a later version": edited(lambda record: record.update(version=2)),
+    "a later version": edited(lambda record: record.update(version=3)),
     "no machine": edited(lambda record: record.pop("machine")),
     "no rows": edited(lambda record: record.update(rows=3, backends=3)),
 }

@@ -9,6 +9,7 @@ from tokenizers import models, normalizers, pre_tokenizers
 from warppiece.reference.wordpiece.normalizer import TextRules
 from warppiece.reference.wordpiece.vocabulary import Vocabulary
 
+from ...lexicon import answerable_tokens
 from .spec import UNKNOWN, VocabularySpec
 
 
@@ -35,12 +36,5 @@ def their_tokenizer(vocabulary: Vocabulary) -> Any:
 
 
 def answerable(spec: VocabularySpec) -> VocabularySpec:
-    """Without the added tokens on which `tokenizers` panics or varies: see `AddedTokenFinder`."""
-    normalizer = their_normalizer(spec.rules)
-    any_rstrip = any(token.rstrip for token in spec.added)
-    kept: dict[tuple[bool, str], Any] = {}
-    for token in spec.added:
-        pattern = normalizer.normalize_str(token.content) if token.normalized else token.content
-        if pattern and not (token.lstrip and any_rstrip and pattern.isspace()):
-            kept.setdefault((token.normalized, pattern), token)
-    return replace(spec, added=tuple(kept.values()), first_id=0)
+    added = answerable_tokens(spec.added, their_normalizer(spec.rules).normalize_str)
+    return replace(spec, added=added, first_id=0)

@@ -14,7 +14,7 @@ from warppiece.reference.cudf.hash_file import HashFile, key_of, unpack_coeffici
 from warppiece.reference.wordpiece.normalizer import TextRules, normalize
 from warppiece.reference.wordpiece.vocabulary import Vocabulary
 
-from ...case import Spec
+from ...case import BLANK, COLLISION, Spec
 from ...characters import SURVIVING_MARK, classes_of
 
 UNKNOWN = "[UNK]"
@@ -65,8 +65,7 @@ class VocabularySpec(Spec):
 
     def with_strings(self) -> Vocabulary:
         pieces = self.piece_ids()
-        ids = dict(pieces)
-        added = {t: ids.setdefault(t.content, self.first_id + len(ids)) for t in self.added}
+        added = self.added_ids(pieces, self.first_id)
         return Vocabulary(
             pieces, self.first_id, self.rules, added, self.prefix, self.max_word_chars
         )
@@ -122,6 +121,7 @@ class VocabularySpec(Spec):
             *(_rules_class(TextRules(*switches)) for switches in product([False, True], repeat=4)),
             *(f"vocabulary: {kind}" for kind in Kind),
             *(f"storage: {storage}" for storage in Storage if of_backend),
+            *(COLLISION, BLANK),
         }
 
 

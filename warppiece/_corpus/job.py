@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from warppiece._files import PathLike, refuse_uri
+from warppiece._formats import format_of
 from warppiece._formats.fields import Fields
-from warppiece._formats.wordpiece.families import choose_family
 from warppiece._huggingface.tokenizer import Tokenizer
 
 from . import writing
@@ -126,9 +126,9 @@ def _tokenizer(tok: Tokenizer | PathLike, tokenizer_type: str | None) -> Tokeniz
     if not isinstance(tok, Tokenizer):
         raise TypeError(f"tok must be a warppiece.Tokenizer or a name, not {type(tok).__name__}")
     if forced:  # loading it again would lose what was changed since
-        no_file, loaded = Fields({}, ""), tok._state.description.tokenizer_class
-        family = choose_family(Fields(forced, "encode_files()"), no_file, no_file, False)
-        if family.class_name != loaded:
+        description = tok._state.description
+        family = format_of(description.vocabulary).family_of_type(Fields(forced, "encode_files()"))
+        if family.class_name != (loaded := description.tokenizer_class):
             raise ValueError(
                 f"tok was loaded as {loaded}, which tokenizer_type={tokenizer_type!r} cannot "
                 "change: pass that to from_pretrained too, or pass the model's name as tok"

@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self, cast
+from typing import Any, Self, TypeAlias, cast
 
 from warppiece.implementations.ragged import NO_FRAME, Frame
 from warppiece.reference.added_tokens import AddedToken
 from warppiece.reference.model import Model
+
+ChatTemplate: TypeAlias = str | dict[str, str] | None
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,8 @@ class Template:
     trim_offsets: bool = False
     """Whether offsets leave out the whitespace at the ends of a token."""
     opening: int = 0
+    keeps_first_space: bool = False
+    """Whether trimming spares a single space at the start of a text or of a window."""
 
     @classmethod
     def bert(cls, cls_id: int, sep_id: int) -> "Template":
@@ -29,6 +33,15 @@ class Template:
     def roberta(cls, cls_id: int, sep_id: int, trim_offsets: bool = True) -> "Template":
         """It is MPNet's too."""
         return cls(Frame((cls_id,), (sep_id,)), (sep_id, sep_id), 0, trim_offsets)
+
+    @classmethod
+    def ends(cls, bos_id: int | None, eos_id: int | None) -> "Template":
+        """Each text of a pair is framed as a single one is."""
+        before, after = (() if id_ is None else (id_,) for id_ in (bos_id, eos_id))
+        return cls(Frame(before, after), after + before, opening=len(before))
+
+    def keeping_first_space(self, keeps: bool) -> "Template":
+        return replace(self, keeps_first_space=keeps and self.trim_offsets)
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +78,7 @@ class Description:
     decoder: dict[str, Any] | None
     """As tokenizer.json spells it. With None, tokens are just joined by spaces."""
     name_or_path: str
+    chat_template: ChatTemplate = None
 
     @property
     def pieces(self) -> dict[str, int]:

@@ -1,7 +1,7 @@
 """What a model supplies above the backends: reading, writing, decoding and a fingerprint."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
@@ -14,22 +14,32 @@ from warppiece.reference.model import Model
 from .description import Description, Template
 from .fields import Fields, first_with
 
+CALLER = 6
+"""The stack level, from a method of a reader, of whoever called `from_pretrained`."""
+WITHOUT_TYPES = ("input_ids", "attention_mask")
+
 
 @dataclass(frozen=True)
 class Files:
     """The files that were found. At least one of the first two was."""
 
     tokenizer_json: Path | None = None
-    vocab_txt: Path | None = None
+    own: Mapping[str, Path] = field(default_factory=dict)
+    """Those that hold a vocabulary without tokenizer.json, by their usual names."""
     tokenizer_config: Path | None = None
     special_tokens_map: Path | None = None
     added_tokens: Path | None = None
     model_config: Path | None = None
+    chat_template: Path | None = None
+    more_chat_templates: Path | None = None
+    """A folder."""
 
 
-class Sources(NamedTuple):
+@dataclass(frozen=True)
+class Sources:
     """The keywords and the parsed files of one tokenizer. A file that is missing has no fields."""
 
+    name: str
     files: Files
     keywords: Fields
     json: Fields
@@ -39,6 +49,9 @@ class Sources(NamedTuple):
     def layer(self, key: str) -> Fields:
         """Where a setting is read from."""
         return first_with(key, self.keywords, self.config)
+
+    def flag(self, key: str, default: bool = False) -> bool:
+        return self.layer(key).get(key, bool, default)
 
 
 @dataclass(frozen=True)
@@ -52,10 +65,21 @@ class Family:
     """From the ids of `cls_token` and `sep_token`. None obeys tokenizer.json."""
     obeys_file: bool = False
     """Whether all of tokenizer.json counts, and not just its pieces and added tokens."""
+    resets_special_tokens: bool = False
+    """Whether the tokens that are named as special lose the flags that the files give them."""
+
+
+GENERIC = Family("PreTrainedTokenizerFast", {}, WITHOUT_TYPES, None, obeys_file=True)
 
 
 def special_roles(**contents: str) -> dict[str, AddedToken]:
     return {f"{role}_token": AddedToken(text, special=True) for role, text in contents.items()}
+
+
+def required_role(roles: Mapping[str, str], role: str, source: object) -> str:
+    if not roles.get(role):
+        raise ValueError(f"{source}: this tokenizer needs its {role} set")
+    return roles[role]
 
 
 class Reader(Protocol):
@@ -63,6 +87,8 @@ class Reader(Protocol):
 
     pieces: dict[str, int]
     family: Family
+    fixed_ids: Mapping[AddedToken, int] | None
+    """Added tokens that keep their ids. With None, they are numbered as in Hugging Face."""
 
     def default_roles(self, listed: Mapping[int, AddedToken]) -> Mapping[str, AddedToken]:
         """Given the added tokens of tokenizer.json."""
@@ -94,7 +120,15 @@ class Format:
 
     json_type: str
     """As tokenizer.json names the model."""
+    file_names: tuple[str, ...]
+    """Of the files that together hold the vocabulary without tokenizer.json."""
+    keywords: tuple[str, ...]
+    """Those of `from_pretrained` that not every model takes."""
     reader: Callable[[Sources], Reader]
+    libraries: Mapping[str, Callable[[Any, Sources], Reader]] = field(default_factory=dict)
+    """By a library's name: the reader of one of its tokenizers, given that or its name."""
+    family_of_type: Callable[[Fields], Family]
+    """The one that the keyword `tokenizer_type` names."""
     family_to_save: Callable[[Description], Family]
     settings: Callable[[Any], dict[str, Any]]
     """Its entries in tokenizer_config.json."""
@@ -111,5 +145,13 @@ class Format:
     """Whether a row has the same ids with its line's end as without."""
     decode: Callable[[list[str], Mapping[str, Any] | None, bool], str]
     """Given tokens, the decoder, and whether to clean up spaces."""
-    adjust_offsets: Callable[[Array, Any, Found, bool], None]
-    """In place, for the whitespace that added tokens take, and for trimming if that is on."""
+    adjust_offsets: Callable[[Array, Any, Found, Template], Array | None]
+    """In place, for the whitespace that added tokens take, and for trimming if that is on.
+
+    It returns the offsets that tokens have when they are first in a window, if those are others.
+    """
+    adjust_words: Callable[[Array, Any, Found], None] | None = None
+    """In place, for words that have an id but no token."""
+
+    def is_among(self, file_names: Collection[str]) -> bool:
+        return all(name in file_names for name in self.file_names)

@@ -1,8 +1,9 @@
 """The parts of a tokenizer.json that all models share."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from itertools import starmap
-from typing import Any
+from typing import Any, cast
 
 from warppiece.implementations.models.ids import MAX_ID
 from warppiece.implementations.ragged import Frame
@@ -32,15 +33,35 @@ def model_type(file: Fields) -> str:
 
 def read_pieces(file: Fields) -> dict[str, int]:
     model = file.section("model")
-    pieces: dict[str, int] = model.require("vocab", dict)
+    model.require("vocab", dict)
+    return checked_pieces(model.section("vocab"))
+
+
+def checked_pieces(entries: Fields) -> dict[str, int]:
+    """They are looked at one by one only to find a fault."""
+    pieces = cast(dict[str, int], entries.values)
     if not pieces:
-        raise ValueError(f"{file.source}: the vocabulary is empty")
-    entries = model.section("vocab")
-    for piece in pieces:
+        raise ValueError(f"{entries.source}: the vocabulary is empty")
+    ids = pieces.values()
+    are_ids = set(map(type, ids)) == {int} and min(ids) >= 0 and max(ids) <= MAX_ID
+    for piece in () if are_ids and is_unicode("".join(pieces)) else pieces:
         require_id(entries, piece)
         if not is_unicode(piece):
-            raise ValueError(f"{file.source}: the piece '{shown(piece)}' holds a lone surrogate")
+            raise ValueError(f"{entries.source}: the piece '{shown(piece)}' holds a lone surrogate")
     return pieces
+
+
+def read_steps(file: Fields, key: str, members: str) -> list[Fields]:
+    """The step under `key`, or the `members` of a `Sequence` there, at any depth."""
+    steps, waiting = [], [file.section(key)]
+    while waiting:
+        step = waiting.pop()
+        if step.values.get("type") == "Sequence":
+            items = step.sequence(members)
+            waiting += reversed([items.section(index) for index in items])
+        elif step.values:
+            steps.append(step)
+    return steps
 
 
 def _untyped_kind(model: Fields) -> str:
@@ -65,33 +86,49 @@ def read_defaults(file: Fields) -> Fields:
 
 
 def read_template(file: Fields) -> Template:
-    processor = file.section("post_processor")
-    if not processor.values:
-        return Template()
+    """The post-processor: one that adds tokens, `ByteLevel`, or `ByteLevel` and then the former."""
+    steps = read_steps(file, "post_processor", "processors")
+    kinds = [step.require("type", str) for step in steps]
+    byte_level = steps.pop(0) if kinds[:1] == ["ByteLevel"] else None
+    template = _read_processor(steps[0]) if steps else Template()
+    trims = byte_level is not None and byte_level.get("trim_offsets", bool, True)
+    if template is None or len(steps) > 1 or (trims and template.trim_offsets):
+        raise ValueError(
+            f"{file.source}: its post_processor ({shown(', '.join(kinds))}) is not supported: it "
+            "must put the same special tokens round one text as round a pair, give the first text "
+            "type 0, and have no other step than a ByteLevel before that"
+        )
+    if byte_level is not None and trims:
+        keeps = byte_level.get("add_prefix_space", bool, True)
+        return replace(template, trim_offsets=True, keeps_first_space=keeps)
+    return template
+
+
+def _read_processor(processor: Fields) -> Template | None:
     kind = processor.require("type", str)
     if kind in ("BertProcessing", "RobertaProcessing"):
         first, last = (require_id(processor.sequence(key), "1") for key in ("cls", "sep"))
         if kind == "BertProcessing":
             return Template.bert(first, last)
-        return Template.roberta(first, last, processor.get("trim_offsets", bool, True))
+        template = Template.roberta(first, last, processor.get("trim_offsets", bool, True))
+        return template.keeping_first_space(processor.get("add_prefix_space", bool, True))
     if kind == "TemplateProcessing":
-        template = _as_template(_spell_out(processor, "single"), _spell_out(processor, "pair"))
-        if template:
-            return template
-    raise ValueError(
-        f"{file.source}: its post_processor ({shown(kind)}) is not supported: it must put the same "
-        "special tokens round one text as round a pair, and give the first text type 0"
-    )
+        return _as_template(_spell_out(processor, "single"), _spell_out(processor, "pair"))
+    return None
 
 
 def write_template(template: Template, names: Mapping[int, str]) -> dict[str, Any]:
     """The post-processor. `names` spells ids."""
     (before, after), between = template.frame, template.between
     spelled = {id_: names.get(id_, str(id_)) for id_ in before + between + after}
-    if template.trim_offsets:  # which no other kind of post-processor does
-        first, last = ([spelled[id_], id_] for id_ in before + after)
-        flags = {"trim_offsets": True, "add_prefix_space": False}
-        return {"type": "RobertaProcessing", "sep": last, "cls": first, **flags}
+    if template.trim_offsets:
+        flags = {"trim_offsets": True, "add_prefix_space": template.keeps_first_space}
+        rest = replace(template, trim_offsets=False, keeps_first_space=False)
+        if len(before) == len(after) == 1 and rest == Template.roberta(before[0], after[0], False):
+            first, last = ([spelled[id_], id_] for id_ in before + after)
+            return {"type": "RobertaProcessing", "sep": last, "cls": first, **flags}
+        steps = [{"type": "ByteLevel", **flags}, write_template(rest, names)]
+        return {"type": "Sequence", "processors": steps}
 
     def item(place: int | str, type_id: int) -> dict[str, Any]:
         if isinstance(place, str):

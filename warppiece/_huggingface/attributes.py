@@ -3,13 +3,16 @@
 import os
 import threading
 from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any, Generic, TypeVar
 
 from warppiece._formats import format_of
+from warppiece._formats.fields import Fields
 
 from .adding import in_role_order, read_tokens
+from .chat import checked_template
 from .decoding import as_lists, checked_ids
 from .loading.precedence import NO_LIMIT
 from .state import State
@@ -152,6 +155,9 @@ class Attributes:
     clean_up_tokenization_spaces = _Setting[bool](_flag, bool)
     split_special_tokens = _Setting[bool](_flag, bool)
     name_or_path = _Setting[str](lambda _, value: os.fsdecode(value), str)
+    chat_template = _Setting[Any](
+        lambda name, value: checked_template(Fields({name: value}, "the tokenizer")), copy
+    )
 
     bos_token, bos_token_id = _Role(), _RoleId()
     eos_token, eos_token_id = _Role(), _RoleId()

@@ -14,6 +14,7 @@ from warppiece._formats.tokenizer_json import write_template
 from warppiece._staging import atomic_writer
 
 from .attributes import UNLIMITED
+from .chat import chat_template_files
 from .loading.precedence import FORMAT_KEY, FORMAT_VERSION
 from .loading.tokens import assign_ids
 from .state import State
@@ -22,13 +23,11 @@ _CALLER = 4
 
 
 def save(state: State, folder: PathLike, prefix: str | None) -> tuple[str, ...]:
-    _warn_of_changes(state.description)
-    files = {
-        "tokenizer_config.json": _config(state.description),
-        "tokenizer.json": _tokenizer_json(state),
-    }
+    whole = _tokenizer_json(state)
+    _warn_of_changes(state.description, whole["model"]["vocab"])
+    files = {"tokenizer_config.json": _config(state.description), "tokenizer.json": whole}
     texts = {name: json.dumps(files[name], indent=2, ensure_ascii=False) + "\n" for name in files}
-    return _write(texts, folder, prefix)
+    return _write(texts | chat_template_files(state.description.chat_template), folder, prefix)
 
 
 def save_vocabulary(
@@ -41,17 +40,17 @@ def save_vocabulary(
 def _write(texts: dict[str, str], folder: PathLike, prefix: str | None) -> tuple[str, ...]:
     if Path(folder).exists() and not Path(folder).is_dir():
         raise NotADirectoryError(f"{folder} is a file, but a tokenizer is saved as a folder")
-    Path(folder).mkdir(parents=True, exist_ok=True)
     paths = [Path(folder, f"{prefix}-{name}" if prefix else name) for name in texts]
     with ExitStack() as stack:  # no file takes its place until all are written
         for path, text in zip(paths, texts.values(), strict=True):
+            path.parent.mkdir(parents=True, exist_ok=True)
             file = stack.enter_context(atomic_writer(path))
             file.write(text.encode())
             file.flush()
     return tuple(map(str, paths))
 
 
-def _warn_of_changes(description: Description) -> None:
+def _warn_of_changes(description: Description, saved_pieces: dict[str, int]) -> None:
     """Loading adds every token that has a role, and numbers the added tokens afresh."""
     added = description.added_tokens
     special = {token.content for token in added if token.special}
@@ -64,7 +63,7 @@ def _warn_of_changes(description: Description) -> None:
             "once loaded: add it with add_special_tokens",
             stacklevel=_CALLER,
         )
-    if assign_ids(sorted(added, key=added.__getitem__), description.pieces) != added:
+    if assign_ids(sorted(added, key=added.__getitem__), saved_pieces) != added:
         message = "the vocabulary's ids have gaps, so added tokens will get other ids once loaded"
         warnings.warn(message, stacklevel=_CALLER)
 
@@ -98,7 +97,8 @@ def _added_tokens(description: Description) -> dict[int, dict[str, Any]]:
 
 
 def _tokenizer_json(state: State) -> dict[str, Any]:
-    description, vocabulary = state.description, state.description.vocabulary
+    description = state.description
+    vocabulary = description.sought(split_special_tokens=False)
     return {
         "version": "1.0",
         "truncation": None,

@@ -20,14 +20,14 @@ from .calling.options import Keywords, parse_options, tensor_kind
 from .calling.padding import pad
 from .calling.result import BatchEncoding
 from .calling.steps import encode_and_pack
-from .loading.precedence import load
+from .loading.precedence import load, load_from
 from .saving import save
 from .state import State
 from .tokens import TokenMethods
 
 
 class Tokenizer(TokenMethods):
-    """A WordPiece tokenizer that gives Hugging Face's ids. Make one with `from_pretrained`."""
+    """A tokenizer that gives Hugging Face's ids. Make one with `from_pretrained`."""
 
     def __init__(self, description: Description, backend: str = AUTO, hash_seed: int = 0) -> None:
         if not isinstance(description, Description):
@@ -43,22 +43,36 @@ class Tokenizer(TokenMethods):
         hash_seed: int = 0,
         **keywords: Any,
     ) -> Self:
-        """Load from a hub name, a folder, a vocab.txt or a tokenizer.json.
+        """Load from a hub name, a folder, a vocabulary's file, or "tiktoken:NAME".
 
         `backend` is "auto", a name that `warppiece backends` lists, or "module:Class". Every
         `hash_seed` gives the same ids. Other keywords are Hugging Face's, such as `revision` and
         `do_lower_case`; one that is not supported raises a TypeError.
         """
-        if not hasattr(hash_seed, "__index__"):
-            raise TypeError(f"hash_seed must be an integer, not {hash_seed!r}")
-        if backend != AUTO:
-            choose_backend(backend)  # so that one which cannot run fails before any download
+        _check_choices(backend, hash_seed)
         return cls(load(pretrained_model_name_or_path, **keywords), backend, hash_seed)
+
+    @classmethod
+    def from_tiktoken(
+        cls, encoding: Any, backend: str = AUTO, *, hash_seed: int = 0, **keywords: Any
+    ) -> Self:
+        """From a `tiktoken.Encoding`, with the keywords of `from_pretrained`.
+
+        Special tokens in the text match, unless `split_special_tokens=True`, which gives the ids
+        of `encode_ordinary`.
+        """
+        if not hasattr(encoding, "_mergeable_ranks"):
+            raise TypeError(
+                f"from_tiktoken() takes a tiktoken.Encoding, not {type(encoding).__name__}: for "
+                "a name, use from_pretrained('tiktoken:NAME')"
+            )
+        _check_choices(backend, hash_seed)
+        return cls(load_from("tiktoken", encoding, encoding.name, **keywords), backend, hash_seed)
 
     def save_pretrained(
         self, save_directory: PathLike, *, filename_prefix: str | None = None
     ) -> tuple[str, ...]:
-        """Write tokenizer_config.json and tokenizer.json, and return their paths."""
+        """Write tokenizer_config.json, tokenizer.json and any chat template, and return their paths."""
         return save(self._state, save_directory, filename_prefix)
 
     def __repr__(self) -> str:
@@ -206,6 +220,13 @@ class Tokenizer(TokenMethods):
         twin: Any = object.__new__(_transformers_class())
         twin._state = self._state
         return twin
+
+
+def _check_choices(backend: str, hash_seed: int) -> None:
+    if not hasattr(hash_seed, "__index__"):
+        raise TypeError(f"hash_seed must be an integer, not {hash_seed!r}")
+    if backend != AUTO:
+        choose_backend(backend)  # so that one which cannot run fails before any download
 
 
 @cache

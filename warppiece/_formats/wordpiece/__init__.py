@@ -3,7 +3,7 @@
 from warppiece.reference.wordpiece.vocabulary import Vocabulary
 
 from ..interface import Format
-from . import decoding, offsets, reading, writing
+from . import decoding, families, offsets, reading, writing
 
 
 def _ignores_line_ends(vocabulary: Vocabulary) -> bool:
@@ -13,7 +13,10 @@ def _ignores_line_ends(vocabulary: Vocabulary) -> bool:
 
 FORMAT = Format(
     json_type="WordPiece",
+    file_names=(reading.VOCAB_TXT,),
+    keywords=(*reading.RULE_KEYS, "do_basic_tokenize", "never_split"),  # the last two do nothing
     reader=reading.WordPieceReader,
+    family_of_type=families.family_of_type,
     family_to_save=writing.family_to_save,
     settings=writing.settings,
     sections=writing.sections,

@@ -6,9 +6,8 @@ from warppiece.reference.added_tokens import AddedToken
 
 from ..description import Template
 from ..fields import Fields, shown
-from ..interface import Family, special_roles
+from ..interface import GENERIC, WITHOUT_TYPES, Family, special_roles
 
-_WITHOUT_TYPES = ("input_ids", "attention_mask")
 BERT_DECODER = {"type": "WordPiece", "prefix": "##", "cleanup": True}
 
 BERT = Family(
@@ -17,15 +16,14 @@ BERT = Family(
     ("input_ids", "token_type_ids", "attention_mask"),
     Template.bert,
 )
-DISTILBERT = replace(BERT, class_name="DistilBertTokenizer", model_input_names=_WITHOUT_TYPES)
+DISTILBERT = replace(BERT, class_name="DistilBertTokenizer", model_input_names=WITHOUT_TYPES)
 MPNET = Family(
     "MPNetTokenizer",
     special_roles(bos="<s>", eos="</s>", unk="[UNK]", sep="</s>", pad="<pad>", cls="<s>")
     | {"mask_token": AddedToken("<mask>", lstrip=True, special=True)},
-    _WITHOUT_TYPES,
+    WITHOUT_TYPES,
     Template.roberta,
 )
-GENERIC = Family("PreTrainedTokenizerFast", {}, _WITHOUT_TYPES, None, obeys_file=True)
 UNNAMED = replace(GENERIC, model_input_names=BERT.model_input_names)
 """A tokenizer.json of no stated class: the file rules, and BERT fills the gaps."""
 
@@ -55,12 +53,17 @@ _ADVICE = (
 )
 
 
+def family_of_type(keywords: Fields) -> Family:
+    family = _BY_MODEL_TYPE.get(keywords.require("tokenizer_type", str))
+    if family is None:
+        raise keywords.wrong("tokenizer_type", "'bert' or 'mpnet'")
+    return family
+
+
 def choose_family(keywords: Fields, config: Fields, model: Fields, has_json: bool) -> Family:
     """The class that `tokenizer_type=`, tokenizer_config.json or config.json names."""
-    if forced := keywords.get("tokenizer_type", str, None):
-        if forced not in _BY_MODEL_TYPE:
-            raise keywords.wrong("tokenizer_type", "'bert' or 'mpnet'")
-        return _BY_MODEL_TYPE[forced]
+    if keywords.get("tokenizer_type", str, None):
+        return family_of_type(keywords)
     model_type = model.get("model_type", str, None)
     if has_json and model_type in _FILE_RULED_TYPES:
         return GENERIC

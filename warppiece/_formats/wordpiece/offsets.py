@@ -21,6 +21,7 @@ from warppiece.reference.unicode import Ranges, load_tables
 from warppiece.reference.wordpiece.normalizer import TextRules
 from warppiece.reference.wordpiece.vocabulary import Vocabulary
 
+from ..description import Template
 from ..interface import Found
 
 
@@ -46,8 +47,9 @@ class _Tokens(NamedTuple):
 
 
 def adjust_for_whitespace(
-    offsets: Array, tables: WordPieceTables, found: Found, trim: bool
+    offsets: Array, tables: WordPieceTables, found: Found, template: Template
 ) -> None:
+    trim = template.trim_offsets
     ragged, rows, text, data, row_bounds = found
     known = _kinds_of.setdefault(tables, {})
     if trim not in known:

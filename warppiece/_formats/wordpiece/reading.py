@@ -10,35 +10,39 @@ from warppiece.reference.wordpiece.vocabulary import Vocabulary
 
 from ..description import Template
 from ..fields import Fields, first_with, shown
-from ..interface import Sources
+from ..interface import CALLER, GENERIC, Sources, required_role
 from ..tokenizer_json import read_pieces, read_template
-from .families import BERT, BERT_DECODER, GENERIC, UNNAMED, choose_family
+from .families import BERT, BERT_DECODER, UNNAMED, choose_family
 from .vocab_txt import has_utf8_mark, is_cased, read_vocab_txt
 
+VOCAB_TXT = "vocab.txt"
 RULE_KEYS = ("do_lower_case", "strip_accents", "tokenize_chinese_chars")
 
 _NO_WORD_LIMIT = 2**31 - 1
-_CALLER = 5  # the stack level, from a method of the reader, of whoever called `from_pretrained`
 
 
 class WordPieceReader:
+    fixed_ids: Mapping[AddedToken, int] | None = None
+
     def __init__(self, sources: Sources) -> None:
-        files, keywords, json, config, model_config = self._sources = sources
-        self._file = files.tokenizer_json or files.vocab_txt
+        self._sources = sources
+        files, keywords, json = sources.files, sources.keywords, sources.json
+        self._file = files.tokenizer_json or files.own[VOCAB_TXT]
         if files.tokenizer_json:
             self.pieces = read_pieces(json)
-        self.family = choose_family(keywords, config, model_config, bool(files.tokenizer_json))
+        has_json = bool(files.tokenizer_json)
+        self.family = choose_family(keywords, sources.config, sources.model_config, has_json)
         if files.tokenizer_json and not keywords.values.get("tokenizer_type"):
             _check_text_steps(json)
-        if files.vocab_txt and not files.tokenizer_json:
-            self.pieces = read_vocab_txt(files.vocab_txt)
-            if has_utf8_mark(files.vocab_txt):
+        if not has_json:
+            self.pieces = read_vocab_txt(self._file)
+            if has_utf8_mark(self._file):
                 warnings.warn(
                     f"{self._file} begins with a byte-order mark, which is dropped here. Hugging "
                     "Face takes it for part of the first token, "
                     f"'{shown(next(iter(self.pieces)))}', and so may give that token and added "
                     "tokens other ids: save the file without the mark",
-                    stacklevel=_CALLER - 1,
+                    stacklevel=CALLER - 1,
                 )
 
     def default_roles(self, listed: Mapping[int, AddedToken]) -> Mapping[str, AddedToken]:
@@ -75,12 +79,10 @@ class WordPieceReader:
         return _read_decoder(self._sources.json) if self.family.obeys_file else BERT_DECODER
 
     def _role(self, roles: Mapping[str, str], role: str) -> str:
-        if not roles.get(role):
-            raise ValueError(f"{self._file}: this tokenizer needs its {role} set")
-        return roles[role]
+        return required_role(roles, role, self._file)
 
     def _rules(self) -> TextRules:
-        _, keywords, json, config, _ = self._sources
+        keywords, json, config = self._sources.keywords, self._sources.json, self._sources.config
         if self.family.obeys_file:
             normalizer = _read_normalizer(json)
             clean_text = normalizer.require("clean_text", bool)
@@ -90,7 +92,7 @@ class WordPieceReader:
             if rules != _read_rules(clean_text, keywords, normalizer):
                 ignored = ", ".join(key for key in RULE_KEYS if key in keywords)
                 message = f"ignoring {ignored}: with {GENERIC.class_name}, tokenizer.json decides"
-                warnings.warn(message, stacklevel=_CALLER)
+                warnings.warn(message, stacklevel=CALLER)
             return rules
         stated = self._sources.layer("do_lower_case").values.get("do_lower_case") is not None
         if not stated and is_cased(self.pieces):
@@ -98,7 +100,7 @@ class WordPieceReader:
                 f"{self._file} has capital letters, but text will be lower-cased, as "
                 "no tokenizer_config.json says otherwise: set do_lower_case (to the command, "
                 "--no-lower-case or --do-lower-case)",
-                stacklevel=_CALLER,
+                stacklevel=CALLER,
             )
         return _read_rules(True, keywords, config)
 

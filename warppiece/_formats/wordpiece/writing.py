@@ -7,8 +7,8 @@ from warppiece.reference.wordpiece.normalizer import TextRules
 from warppiece.reference.wordpiece.vocabulary import Vocabulary
 
 from ..description import Description
-from ..interface import Family
-from .families import BERT, DISTILBERT, GENERIC, MPNET
+from ..interface import GENERIC, Family
+from .families import BERT, DISTILBERT, MPNET
 from .vocab_txt import format_vocab_txt
 
 

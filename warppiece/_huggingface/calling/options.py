@@ -43,7 +43,7 @@ class Keywords(NamedTuple):
 
 class Options(NamedTuple):
     fit: Fit
-    trim_offsets: bool
+    template: Template
     is_plain: bool
     """Whether `Engine.encode_padded` does all that is asked, given rows that are not split."""
     model_limit: int | None
@@ -135,7 +135,7 @@ def _parse(
         )
     return Options(
         Fit(layout, padding, truncation, stride, overflow),
-        template.trim_offsets,
+        template,
         is_plain=cannot_fail and not (pairs or overflow or given.return_offsets_mapping),
         model_limit=None if has_max_length or given.max_length is not None else model_max_length,
         warning=warning,

@@ -3,6 +3,7 @@
 import numpy as np
 
 from warppiece._formats import format_of
+from warppiece._formats.description import Template
 from warppiece._formats.interface import Found
 from warppiece.implementations.arrays import Array, array_module
 from warppiece.implementations.models.tables import Tables
@@ -13,7 +14,7 @@ from warppiece.implementations.ragged import Ragged
 from .batch import Batch
 
 
-def find_origins(tables: Tables, batch: Batch, ragged: Ragged, trim: bool) -> Origins:
+def find_origins(tables: Tables, batch: Batch, ragged: Ragged, template: Template) -> Origins:
     """Worked out where `ragged` lies."""
     if ragged.spans is None or ragged.word_starts is None:
         raise RuntimeError(f"the backend {ragged.backend!r} gave no spans, which offsets need")
@@ -30,7 +31,7 @@ def find_origins(tables: Tables, batch: Batch, ragged: Ragged, trim: bool) -> Or
     offsets = _in_characters(ragged.spans + past_first_byte, continuations) - past_first_byte
     offsets -= row_bounds[rows][:, None]
     found = Found(ragged, rows, batch.text, data, row_bounds)
-    format_of(tables.vocabulary).adjust_offsets(offsets, tables, found, trim)
+    format_of(tables.vocabulary).adjust_offsets(offsets, tables, found, template)
 
     if batch.word_bounds is None:
         begun = bounds_of(ragged.word_starts)

@@ -33,5 +33,5 @@ def encode_and_pack(backend: Engine, batch: Batch, options: Options, rectangular
 
     origins = None
     if with_origins:
-        origins = find_origins(backend.tables, batch, ragged, options.trim_offsets)
+        origins = find_origins(backend.tables, batch, ragged, options.template)
     return backend.pack(ragged, layout, windows, origins)

@@ -1,6 +1,7 @@
 """Fetching a tokenizer's files from the Hugging Face hub, or finding them in its cache."""
 
 from collections.abc import Sequence
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
@@ -52,7 +53,12 @@ def _fetch(
         return None
     # All of one commit, and the vocabulary last: a download that breaks off then leaves nothing
     # that would load offline without its settings.
-    files = [file for file in (*settings, *vocabularies) if file in listed]
+    files = [
+        file
+        for pattern in (*settings, *vocabularies)
+        for file in sorted(listed)
+        if fnmatchcase(file, pattern)
+    ]
     pinned: dict[str, Any] = options | {"revision": model.sha}
     paths = [hf_hub_download(name, file, **pinned) for file in files]
     # Only a request by the branch's name makes the cache point that name at the commit.

@@ -9,12 +9,13 @@ from typing import Any
 import numpy as np
 
 from warppiece._files import PathLike
-from warppiece._formats import format_in, format_named, tokenizer_json
+from warppiece._formats import all_formats, format_in, format_reading, tokenizer_json
 from warppiece._formats.description import Description
 from warppiece._formats.fields import Fields, first_with, read_json, shown
-from warppiece._formats.interface import Files, Reader, Sources
+from warppiece._formats.interface import Files, Format, Reader, Sources
 from warppiece.reference.added_tokens import AddedToken
 
+from ..chat import read_chat_template
 from . import tokens
 from .hub import HUB_KEYWORDS
 from .locate import locate
@@ -23,23 +24,18 @@ _KEYWORDS = (
     *HUB_KEYWORDS,
     *tokens.ROLES,
     *tokens.EXTRA_KEYS,
+    "chat_template",
     "clean_up_tokenization_spaces",
-    "do_lower_case",
     "max_len",
     "model_input_names",
     "model_max_length",
     "padding_side",
     "split_special_tokens",
-    "strip_accents",
     "subfolder",
-    "tokenize_chinese_chars",
     "tokenizer_type",
     "truncation_side",
     "trust_remote_code",
-    # These three have no effect in Hugging Face's tokenizer either.
-    "do_basic_tokenize",
-    "never_split",
-    "use_fast",
+    "use_fast",  # which has no effect in Hugging Face either
 )
 NO_LIMIT = 10**20  # Hugging Face writes "no limit" as a length past this
 FORMAT_KEY, FORMAT_VERSION = "warppiece_format", 1  # in a tokenizer_config.json that we wrote
@@ -47,20 +43,45 @@ _NUMBERS = (int, float, np.integer, np.floating)
 
 
 def load(name: PathLike, **keywords: Any) -> Description:
-    """The tokenizer at a hub name, in a folder, or in a vocab.txt or tokenizer.json."""
-    for keyword in keywords:
-        if keyword not in _KEYWORDS:
-            close = difflib.get_close_matches(keyword, _KEYWORDS, n=1)
-            hint = f"; did you mean {close[0]!r}?" if close else ""
-            raise TypeError(f"from_pretrained() does not support the keyword {keyword!r}{hint}")
+    """The tokenizer at a hub name, in a folder or a file, or of a library: "tiktoken:gpt2"."""
+    library, colon, rest = os.fspath(name).partition(":")
+    if isinstance(name, str) and colon and format_reading(library):
+        return load_from(library, rest, rest, **keywords)
+    _check_keywords(keywords, *all_formats())
     hub_options = {key: keywords.pop(key) for key in HUB_KEYWORDS if key in keywords}
     if isinstance(keywords.get("subfolder"), os.PathLike):
         keywords["subfolder"] = os.fspath(keywords["subfolder"])
     given = Fields(keywords, "from_pretrained()")
     files = locate(name, given.get("subfolder", str, ""), hub_options)
-    sources = _read_sources(files, given)
-    model = format_in(sources.json) if files.tokenizer_json else format_named("wordpiece")
-    reader = model.reader(sources)
+    sources = _read_sources(os.fspath(name), files, given)
+    model = format_in(sources)
+    _check_keywords(keywords, model)
+    return _describe(sources, model.reader(sources))
+
+
+def load_from(library: str, tokenizer: Any, name: str, /, **keywords: Any) -> Description:
+    """Another library's `tokenizer`, which may be given by its name."""
+    model = format_reading(library)
+    assert model is not None
+    _check_keywords(keywords, model)
+    if fetching := [key for key in HUB_KEYWORDS if keywords.pop(key, None)]:
+        raise ValueError(f"{fetching[0]} is for the Hugging Face hub, and not for {library}")
+    sources = _read_sources(f"{library}:{name}", Files(), Fields(keywords, "from_pretrained()"))
+    return _describe(sources, model.libraries[library](tokenizer, sources))
+
+
+def _check_keywords(keywords: dict[str, Any], *formats: Format) -> None:
+    known = [*_KEYWORDS, *(keyword for each in formats for keyword in each.keywords)]
+    for keyword in keywords:
+        if keyword not in known:
+            close = difflib.get_close_matches(keyword, known, n=1)
+            hint = f"; did you mean {close[0]!r}?" if close else ""
+            if len(formats) == 1:
+                hint = f" for {formats[0].json_type}"
+            raise TypeError(f"from_pretrained() does not support the keyword {keyword!r}{hint}")
+
+
+def _describe(sources: Sources, reader: Reader) -> Description:
     added, roles, extras = _read_tokens(sources, reader)
     return Description(
         vocabulary=reader.vocabulary(roles),
@@ -73,14 +94,15 @@ def load(name: PathLike, **keywords: Any) -> Description:
         padding_side=_side(sources, "padding_side"),
         truncation_side=_side(sources, "truncation_side"),
         model_input_names=_model_input_names(sources) or reader.family.model_input_names,
-        clean_up_tokenization_spaces=_flag(sources, "clean_up_tokenization_spaces"),
-        split_special_tokens=_flag(sources, "split_special_tokens"),
+        clean_up_tokenization_spaces=sources.flag("clean_up_tokenization_spaces"),
+        split_special_tokens=sources.flag("split_special_tokens"),
         decoder=reader.decoder(),
-        name_or_path=os.fspath(name),
+        name_or_path=sources.name,
+        chat_template=read_chat_template(sources),
     ).with_tokens_sought()
 
 
-def _read_sources(files: Files, keywords: Fields) -> Sources:
+def _read_sources(name: str, files: Files, keywords: Fields) -> Sources:
     json, config = read_json(files.tokenizer_json), read_json(files.tokenizer_config)
     if (version := config.get(FORMAT_KEY, int, FORMAT_VERSION)) > FORMAT_VERSION:
         raise ValueError(
@@ -95,14 +117,14 @@ def _read_sources(files: Files, keywords: Fields) -> Sources:
             f"warppiece knows {' and '.join(tokenizer_json.VERSIONS)}",
             stacklevel=4,
         )
-    return Sources(files, keywords, json, config, read_json(files.model_config))
+    return Sources(name, files, keywords, json, config, read_json(files.model_config))
 
 
 def _read_tokens(
     sources: Sources, reader: Reader
 ) -> tuple[dict[AddedToken, int], dict[str, str], tuple[str, ...]]:
     """Every added token with its id, the token in each role, and the other special ones."""
-    files, keywords, json, config, _ = sources
+    files, keywords, json, config = sources.files, sources.keywords, sources.json, sources.config
     # added_tokens_decoder took over from three older places, which it then overrules.
     modern = "added_tokens_decoder" in config
     token_map = read_json(None if modern else files.special_tokens_map)
@@ -120,22 +142,22 @@ def _read_tokens(
         special = named | {token.content for token in stated}
         saved = tokens.read_legacy(read_json(files.added_tokens), special) | listed
 
-    found = [token for _, token in sorted(saved.items())]
+    fixed = reader.fixed_ids
+    found = [*(fixed or ()), *(token for _, token in sorted(saved.items()))]
     if reader.family.obeys_file:
         found = [*listed.values(), *found]
     else:
         found = [replace(t, special=True) if t.content in named else t for t in found]
     known = {token.content for token in found}
     found += [token for token in (*roles.values(), *extras) if token.content not in known]
+    if reader.family.resets_special_tokens:
+        found += [AddedToken(token.content, special=True) for token in (*roles.values(), *extras)]
+    fixed_ids = None if fixed is None else {token.content: id_ for token, id_ in fixed.items()}
     return (
-        tokens.assign_ids(found, reader.pieces),
+        tokens.assign_ids(found, reader.pieces, fixed_ids),
         {role: token.content for role, token in roles.items()},
         tuple(token.content for token in extras),
     )
-
-
-def _flag(sources: Sources, key: str) -> bool:
-    return sources.layer(key).get(key, bool, False)
 
 
 def _side(sources: Sources, key: str) -> str:

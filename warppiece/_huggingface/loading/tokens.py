@@ -104,14 +104,20 @@ def read_legacy(file: Fields, special: Collection[str]) -> dict[int, AddedToken]
     return {require_id(file, key): read_token(contents, key, key in special) for key in file}
 
 
-def assign_ids(tokens: Iterable[AddedToken], pieces: dict[str, int]) -> dict[AddedToken, int]:
+def assign_ids(
+    tokens: Iterable[AddedToken], pieces: dict[str, int], fixed: Mapping[str, int] | None = None
+) -> dict[AddedToken, int]:
     """Number tokens as Hugging Face does, which heeds the order of saved ids but not their values.
 
     A token that is a piece has the piece's id. A repeated token keeps its id and its last flags.
+    New ids come after any that are `fixed`.
     """
     latest = {token.content: token for token in tokens if token.content}
     ids = {}
     next_id = len(pieces)
+    if fixed is not None:
+        pieces = {**pieces, **fixed}
+        next_id = max(pieces.values()) + 1
     for content, token in latest.items():
         if content in pieces:
             ids[token] = pieces[content]

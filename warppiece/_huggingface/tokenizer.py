@@ -72,7 +72,7 @@ class Tokenizer(TokenMethods):
     def save_pretrained(
         self, save_directory: PathLike, *, filename_prefix: str | None = None
     ) -> tuple[str, ...]:
-        """Write tokenizer_config.json, tokenizer.json and any chat template, and return their paths."""
+        """Write tokenizer_config.json, tokenizer.json and any chat template. Returns the paths."""
         return save(self._state, save_directory, filename_prefix)
 
     def __repr__(self) -> str:

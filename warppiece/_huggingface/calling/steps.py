@@ -8,7 +8,7 @@ from warppiece.implementations.text import InvalidUtf8Error
 
 from .batch import Batch, in_second_text
 from .options import Options
-from .origins import find_origins
+from .origins import find_origins, with_own_tokens
 
 
 def encode_and_pack(backend: Engine, batch: Batch, options: Options, rectangular: bool) -> Packed:
@@ -33,5 +33,7 @@ def encode_and_pack(backend: Engine, batch: Batch, options: Options, rectangular
 
     origins = None
     if with_origins:
-        origins = find_origins(backend.tables, batch, ragged, options.template)
+        origins, when_first = find_origins(backend.tables, batch, ragged, options)
+        if when_first is not None:
+            ragged, windows, origins = with_own_tokens(ragged, windows, origins, when_first)
     return backend.pack(ragged, layout, windows, origins)

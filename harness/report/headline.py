@@ -1,9 +1,10 @@
 """The first screen, part of which the README repeats."""
 
+from ..machine import source_key
 from ..targets import Mode
 from ..timing.contenders import BACKEND, LIMIT, PEER
 from ..timing.record import GENERATED_TEXT, OK, WRONG, Row
-from . import baseline, latency, plots, units
+from . import baseline, bpe, latency, plots, units
 from .document import Block, Cell, Look, Paragraph, Plot, Table, Tiles
 from .results import CORPORA, Results
 from .throughput import speed_bars, stated_rows
@@ -39,7 +40,9 @@ def tables(results: Results) -> list[Block]:
             body += stated_rows(results) if task == "device_text" else []
     title = f"Speed-up over BertTokenizerFast, to padded {latency.tensor_kind(results)}"
     speedups = latency.speedups(results, title, _worth_showing(results, "padded"))
-    return [*[Table(("GB/s of input", *CORPORA), body)] * bool(body), *speedups]
+    of_bpe = bpe.headline(results)
+    unit = "WordPiece, " * bool(of_bpe) + "GB/s of input"
+    return [*[Table((unit, *CORPORA), body)] * bool(body), *of_bpe, *speedups]
 
 
 def plot(results: Results) -> Plot | None:
@@ -95,6 +98,7 @@ def _tiles(results: Results) -> list[Cell]:
     exact = sum(row.status == OK for row in ran)
     wrong = sum(row.status == WRONG for row in ran)
     note = "benchmarks gave exactly Hugging Face's ids"
+    note += ", or tiktoken's" * any(row.model for row in ran)
     if exact < len(ran):
         note += f"; {wrong} gave others, and {len(ran) - exact - wrong} ended in an error"
     look = Look.BAD if exact < len(ran) else Look.PLAIN
@@ -107,6 +111,8 @@ def _warnings(results: Results, fuzzing_failed: bool) -> list[Block]:
         found.append("The fuzzer found a fault, or missed a planted one: see Correctness.")
     if results.record.text == GENERATED_TEXT:
         found.append("The text and the vocabulary were generated, so real text will differ.")
-    if stale := sorted({row.contender for row in results.rows() if results.is_stale(row)}):
+    if stale := sorted(
+        {source_key(x.contender, x.model) for x in results.rows() if results.is_stale(x)}
+    ):
         found.append(f"Figures marked stale are from older source of {', '.join(stale)}.")
     return [Paragraph(text, Look.BAD) for text in found]

@@ -7,7 +7,7 @@ from itertools import product
 from ..targets import Mode
 from ..timing.contenders import BACKEND, PEER
 from ..timing.record import Row
-from . import baseline, units
+from . import baseline, bpe, units
 from .costs import SHAPE_TITLES
 from .document import Block, Bullets, Paragraph, section
 from .results import CORPORA, Results
@@ -18,6 +18,7 @@ _TASKS = {
     "repeated_pass": "A list of str, repeated pass",
     "one_row": "One row",
     "padded": "Padded tensors",
+    bpe.FIRST_PASS: "BPE of a list of str, first pass",
 }
 
 
@@ -44,6 +45,8 @@ def _to_peers(results: Results) -> Iterator[str]:
             sizes = sorted({int(row.case) for row in rows if row.case.isdecimal()})
             batches = " to ".join(dict.fromkeys(f"{size:,}" for size in sizes[:1] + sizes[-1:]))
             where = f" on {texts}" * bool(texts) + f" in batches of {batches}" * bool(batches)
+            if vocabularies := dict.fromkeys(row.case for row in rows if row.model):
+                where += f" with {', '.join(vocabularies)}"
             stale = results.stale_mark(*rows)
             yield f"{_TASKS[task]}: {winner} is faster than {loser}{where}, by {by}{stale}."
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
+from ..machine import source_key
 from ..targets import Mode
 from ..timing.contenders import BACKEND, LIMIT, NAIVE, PEER
 from ..timing.record import OK, REAL_TEXT, SKIPPED, WRONG, Key, Record, Row
@@ -71,7 +72,7 @@ class Results:
         return sorted(cases, key=lambda case: int(case) if case.isdecimal() else 0)
 
     def is_stale(self, row: Row) -> bool:
-        return self._sources.get(row.contender, row.source) != row.source
+        return self._sources.get(source_key(row.contender, row.model), row.source) != row.source
 
     def stale_mark(self, *rows: Row) -> str:
         return " (stale)" * any(map(self.is_stale, rows))

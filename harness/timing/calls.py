@@ -18,6 +18,7 @@ from warppiece.implementations.models import tables_for
 from warppiece.implementations.models.tables import Tables
 
 from .contenders import NANOTOKEN, PEER, TOKENIZERS, TRANSFORMERS, Contender
+from .vocabularies import in_tiktoken_cache, is_rank_file
 
 Call = Callable[[Any], Any]
 
@@ -125,7 +126,11 @@ def _nanotoken_tensors(peer: Any, rows: list[str]) -> Any:
 
 @cache
 def _load(model: Path) -> tuple[Description, Tables]:
-    description = load(model)
+    if is_rank_file(model):
+        with in_tiktoken_cache(model):
+            description = load(f"tiktoken:{model.stem}")
+    else:
+        description = load(model)
     return description, tables_for(description.vocabulary)
 
 

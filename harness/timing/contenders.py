@@ -3,13 +3,14 @@
 import hashlib
 import inspect
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from importlib import metadata
 from pathlib import Path
 
 from warppiece.implementations.host.threads import core_count
 from warppiece.implementations.interface import Backend
+from warppiece.implementations.models import MODELS
 from warppiece.implementations.registry import (
     BackendUnavailableError,
     backend_class,
@@ -18,13 +19,15 @@ from warppiece.implementations.registry import (
 from warppiece.implementations.sources import source_files
 
 from ..languages import LANGUAGES
-from ..machine import source_hash
+from ..machine import source_hash, source_key
 from ..targets import Mode, Target, find_target
 
 KIB, MIB, GIB = 1 << 10, 1 << 20, 1 << 30
 BACKEND, NAIVE, PEER, LIMIT = "backend", "naive", "peer", "limit"
 MORE_BACKENDS = "WARPPIECE_BENCHMARK_BACKENDS"
 """A variable of the environment, with a `module:Class` for each and spaces between."""
+TOKENIZERS_1, TOKENIZERS_1_FOLDER = "tokenizers-1", "WARPPIECE_TOKENIZERS_1"
+"""A peer that cannot be installed beside the oracle, and the variable that names its folder."""
 
 _BYTES_PER_THREAD = 16 * MIB
 _ANY_SIZE = 1 << 62
@@ -40,6 +43,8 @@ class Contender:
     """For the `cpu` backend, if not all cores."""
     most_bytes: int = _ANY_SIZE
     """The largest input that it is given where time allows no more."""
+    model: str = ""
+    """The algorithm that it is timed on, unless that is WordPiece."""
 
     @cached_property
     def backend_class(self) -> type[Backend] | None:
@@ -58,7 +63,11 @@ class Contender:
         if self.kind == NAIVE:
             return _naive_hash(self.name.removesuffix("-naive"))
         if self.backend_class is not None:
-            return source_hash(self.backend_class)
+            return source_hash(self.backend_class, self.model or "wordpiece")
+        if self.name == TOKENIZERS_1:
+            folders = filter(None, [os.environ.get(TOKENIZERS_1_FOLDER)])
+            found = metadata.distributions(name="tokenizers", path=list(folders))
+            return next((each.version for each in found), "")
         try:
             return metadata.version(self.name) if self.kind == PEER else ""
         except metadata.PackageNotFoundError:
@@ -66,11 +75,15 @@ class Contender:
 
     @cached_property
     def target(self) -> Target:
+        if self.model and self.backend_class and self.model not in self.backend_class.models:
+            return Target(self.name, Mode.SKIPPED, f"it does not run {self.model}")
         if self.backend:
             return find_target(self.backend)
         if self.kind == LIMIT:
             gpu = find_target("cupy")
             return Target(self.name, Mode.GPU if gpu.mode is Mode.GPU else Mode.SKIPPED, gpu.reason)
+        if self.name == TOKENIZERS_1 and not self.source:
+            return Target(self.name, Mode.SKIPPED, f"{TOKENIZERS_1_FOLDER} names no folder with it")
         if self.kind == PEER and not self.source:
             return Target(self.name, Mode.SKIPPED, "not installed: it is in the `bench` extra")
         return Target(self.name, Mode.HOST)
@@ -80,6 +93,16 @@ TOKENIZERS = Contender("tokenizers", PEER, most_bytes=MIB)
 TRANSFORMERS = Contender("transformers", PEER, most_bytes=256 * KIB)
 NANOTOKEN = Contender("nanotoken", PEER, most_bytes=core_count() * _BYTES_PER_THREAD // 2)
 PEERS = (NANOTOKEN, TOKENIZERS, TRANSFORMERS)
+BPE_PEERS = (
+    *(
+        replace(NANOTOKEN, name=name, model="bpe")
+        for name in ("fastokens", "gigatoken", "tokie", TOKENIZERS_1)
+    ),
+    *(
+        Contender(name, PEER, most_bytes=2 * MIB, model="bpe")
+        for name in ("tiktoken", "tokenizers")
+    ),
+)
 HARDWARE = Contender("hardware", LIMIT)
 HASH_BUILDER = Contender("hash_vocab", BACKEND)
 NAIVE_KERNELS = tuple(
@@ -108,8 +131,10 @@ def fewer_threads() -> tuple[Contender, ...]:
 
 
 def current_sources() -> dict[str, str]:
-    """The hash of each backend's source as it is now, by the name of the contender."""
-    sources = {each.name: each.source for each in (*backends(), *NAIVE_KERNELS) if each.source}
+    """The hash of each backend's source as it is now, by `source_key`."""
+    everyone = [replace(each, model=model) for each in backends() for model in MODELS]
+    everyone += NAIVE_KERNELS
+    sources = {source_key(each.name, each.model): each.source for each in everyone if each.source}
     return sources | {f"cpu-{count}": sources["cpu"] for count in (1, 2)}
 
 

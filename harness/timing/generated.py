@@ -49,6 +49,16 @@ def write_model(folder: Path) -> None:
     BertWordPieceTokenizer(ids, lowercase=True).save(str(folder / "tokenizer.json"))
 
 
+def write_bpe_model(folder: Path) -> None:
+    """GPT-2's rules, with merges learnt from this text."""
+    from tokenizers.implementations.byte_level_bpe import ByteLevelBPETokenizer
+
+    tokenizer = ByteLevelBPETokenizer()
+    tokenizer.train_from_iterator(generated_rows("multilingual"), _WORDS, show_progress=False)
+    folder.mkdir(parents=True, exist_ok=True)
+    tokenizer.save(str(folder / "tokenizer.json"))
+
+
 @cache
 def _lexicon(script: str) -> list[str]:
     rng = random.Random(script)

@@ -40,6 +40,8 @@ class Row:
     """Why the status is not OK."""
     kind: str = ""
     """That of the `Contender`."""
+    model: str = ""
+    """The algorithm, unless it is WordPiece. `case` then names the vocabulary."""
     mode: str = ""
     """Where the contender ran: "gpu", "host" or "emulated"."""
     source: str = ""

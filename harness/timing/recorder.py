@@ -39,6 +39,7 @@ class Recorder:
             **key._asdict(),
             status=FAILED,
             kind=contender.kind,
+            model=contender.model,
             mode=contender.target.mode.value,
             source=contender.source,
             commit=self.record.machine["commit"] or "",

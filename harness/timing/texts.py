@@ -18,12 +18,23 @@ from warppiece.implementations.text import Text
 from ..workloads import as_text
 from . import generated
 from .record import GENERATED_TEXT, REAL_TEXT
+from .source_code import source_code_rows
+from .vocabularies import (
+    BPE_VOCABULARIES,
+    UnavailableError,
+    find_vocabulary,
+    is_rank_file,
+    tiktoken_encoding,
+    tiktoken_ids,
+)
 
 MODELS = {
     "english": "bert-base-uncased",
     "logs": "bert-base-uncased",
     "multilingual": "bert-base-multilingual-cased",
 }
+CODE = "code"
+BPE_CORPORA = (*MODELS, CODE)
 SHAPES = (
     "one_huge_row",
     "one_byte_rows",
@@ -42,7 +53,7 @@ _SCRIPTS = {"cjk": re.compile("[\u4e00-\u9fff]{4}"), "thai": re.compile("[\u0e00
 
 @dataclass(frozen=True)
 class Sample:
-    """Rows, and the ids that `tokenizers` gives them without special tokens."""
+    """Rows, and the ids that the oracle gives them without special tokens."""
 
     model: Path
     rows: list[str]
@@ -94,11 +105,22 @@ class Library:
 
     def corpus(self, name: str) -> Sample:
         if name not in self._samples:
-            rows = self._rows(name)
-            if self._most_bytes:
-                rows = rows[:: max(1, sum(map(len, rows)) // self._most_bytes)]
-            self._samples[name] = self.sample(rows, name)
+            self._samples[name] = self.sample(self._rows(name), name)
         return self._samples[name]
+
+    def bpe_model(self, vocabulary: str) -> Path:
+        if self._data is not None:
+            return find_vocabulary(vocabulary, self._data)
+        if vocabulary != BPE_VOCABULARIES[0]:
+            raise UnavailableError("generated text has one vocabulary, with GPT-2's rules")
+        if not (folder := self._scratch / vocabulary).exists():
+            generated.write_bpe_model(folder)
+        return folder
+
+    def bpe_corpus(self, name: str, vocabulary: str) -> Sample:
+        if (key := f"{name} {vocabulary}") not in self._samples:
+            self._samples[key] = self._judged(self.bpe_model(vocabulary), self._rows(name))
+        return self._samples[key]
 
     def shape(self, name: str) -> Sample:
         if name not in self._samples:
@@ -108,9 +130,13 @@ class Library:
 
     def sample(self, rows: list[str], corpus: str = "english") -> Sample:
         """`rows` with the model of `corpus`."""
+        return self._judged(self.model(corpus), rows)
+
+    def _judged(self, model: Path, rows: list[str]) -> Sample:
         import tokenizers
 
-        model = self.model(corpus)
+        if is_rank_file(model):
+            return Sample(model, rows, as_ragged(tiktoken_ids(tiktoken_encoding(model), rows)))
         if model not in self._oracles:
             self._oracles[model] = tokenizers.Tokenizer.from_file(str(model / "tokenizer.json"))
         encodings = self._oracles[model].encode_batch_fast(rows, add_special_tokens=False)
@@ -127,6 +153,12 @@ class Library:
         return self._scratch / "hash.txt"
 
     def _rows(self, corpus: str) -> list[str]:
+        rows = self._all_rows(corpus)
+        return rows[:: max(1, sum(map(len, rows)) // self._most_bytes) if self._most_bytes else 1]
+
+    def _all_rows(self, corpus: str) -> list[str]:
+        if corpus == CODE:
+            return source_code_rows()
         if self._data is None:
             return generated.generated_rows(corpus)
         return read_text(self._data / "corpus" / f"{corpus}.txt").removesuffix("\n").split("\n")

@@ -20,6 +20,7 @@ from warppiece.harness.timing.record import FAILED, OK, SKIPPED, WRONG, Key, Row
 from warppiece.harness.timing.recorder import Recorder
 from warppiece.harness.timing.texts import Library, missing_files
 from warppiece.harness.timing.timer import Timer
+from warppiece.harness.timing.vocabularies import UnavailableError
 
 LIBRARY = pytest.StashKey[Library]()
 RECORDER = pytest.StashKey[Recorder]()
@@ -113,6 +114,8 @@ def pytest_runtest_call():
         return (yield)
     except MemoryError:
         pytest.skip("there is not enough memory")
+    except UnavailableError as error:
+        pytest.skip(str(error))
 
 
 @pytest.hookimpl(wrapper=True)
@@ -172,8 +175,9 @@ def _turn(item):
         return 0
     if contender.kind == NAIVE:
         return len(backends()) + 3
-    if contender.on_device and contender != backends()[0]:
-        return backends().index(contender) + 3
+    names = [each.name for each in backends()]
+    if contender.on_device and (contender.name != names[0] or contender.model):
+        return names.index(contender.name) + 3
     return 1 if contender.on_device or contender.kind == LIMIT else 2
 
 

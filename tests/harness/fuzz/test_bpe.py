@@ -5,12 +5,12 @@ from dataclasses import replace
 import pytest
 
 from tests.harness.fuzz.faulty import faulty
+from warppiece._formats.bpe import decoding
 from warppiece.harness.fuzz import campaign
 from warppiece.harness.fuzz.batches import Edge
 from warppiece.harness.fuzz.case import Batch, Case
 from warppiece.harness.fuzz.checker import REFERENCE, Checker
 from warppiece.harness.fuzz.drawing import take
-from warppiece.harness.fuzz.models.bpe import spec as spec_module
 from warppiece.harness.fuzz.models.bpe.runs import Run, active_characters, runs_across
 from warppiece.harness.fuzz.models.bpe.spec import BpeSpec, Trait
 from warppiece.harness.fuzz.models.bpe.strategies import vocabulary_recipes
@@ -29,7 +29,7 @@ def one_row(spec, row):
 
 
 def falls(vocabulary):
-    made_at = {left + right: rank for rank, (left, right) in enumerate(vocabulary.merges)}
+    made_at = {a + b: rank for rank, (a, b) in reversed(list(enumerate(vocabulary.merges)))}
     return any(made_at.get(a, -1) > rank for rank, (a, _) in enumerate(vocabulary.merges))
 
 
@@ -125,7 +125,7 @@ def test_each_judge_sees_a_wrong_merge(monkeypatch, ranks, said):
 def test_tokens_that_do_not_decode_to_the_text_are_a_failure(monkeypatch):
     case = one_row(SPEC, "aa é")
     assert Checker().check(case, REFERENCE).failure is None
-    monkeypatch.setattr(spec_module, "unspell", str.encode)
+    monkeypatch.setattr(decoding, "unspell", str.encode)
     assert "its tokens decode to" in Checker().check(case, REFERENCE).failure.detail
 
 

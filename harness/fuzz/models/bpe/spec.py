@@ -7,7 +7,8 @@ from enum import StrEnum
 from functools import cached_property
 from random import Random
 
-from warppiece.reference.bpe.alphabet import ALPHABET, unspell
+from warppiece._formats.bpe import decoding
+from warppiece.reference.bpe.alphabet import ALPHABET
 from warppiece.reference.bpe.patterns import PATTERNS, compile_pattern
 from warppiece.reference.bpe.splitter import Splitter
 from warppiece.reference.bpe.vocabulary import BpeVocabulary
@@ -111,7 +112,7 @@ class BpeSpec(Spec):
         wanted = to_nfc(row) if self.nfc else row
         if self._loses_a_byte(wanted + " " * self.add_prefix_space):
             return None
-        found = (unspell("".join(tokens)) or b"").decode(errors="replace")
+        found = decoding.decode(tokens, decoding.BYTE_LEVEL, False)
         if self.add_prefix_space:
             wanted, found = wanted.replace(" ", ""), found.replace(" ", "")
         return None if found == wanted else found

@@ -44,7 +44,7 @@ def test_imports_point_one_way_and_have_no_circle():
         ("reference/aligned.py", "import warppiece.implementations.text"),
         ("implementations/packing/room.py", "from ..device import chunk"),
         ("implementations/models/ids.py", "from . import trie"),
-        ("implementations/cpu/common/memo.py", "from ...models.wordpiece import words"),
+        ("implementations/cpu/common/memo.py", "from ...models.wordpiece import alone"),
         ("warppiece/_files.py", "import reference"),
     ],
 )
@@ -83,7 +83,7 @@ def test_a_source_hash_covers_one_model_on_one_backend(copy, monkeypatch):
     assert changes("models/__init__.py", *(f"{home}/unigram/a.py" for home in homes)) == [False] * 2
     assert changes("numba/wordpiece/encode.py", "registry.py") == [False, False]
     assert changes("cupy/wordpiece/encode.cu") == changes("device/plan.cu") == [True, False]
-    assert changes("models/wordpiece/words.py") == changes("text.py") == [True, True]
+    assert changes("models/wordpiece/alone.py") == changes("text.py") == [True, True]
 
 
 def test_no_test_module_imports_another():

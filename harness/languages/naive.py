@@ -20,6 +20,7 @@ from warppiece.implementations.models.wordpiece.fields import DeviceTables
 from warppiece.implementations.models.wordpiece.tables import WordPieceTables
 from warppiece.implementations.ragged import NO_FRAME, Ragged
 from warppiece.implementations.rare_rows import redo_rare_rows
+from warppiece.implementations.reference.backend import ReferenceBackend
 from warppiece.implementations.structs import pack, pack_fields
 from warppiece.implementations.text import Text, check_offsets, raise_invalid_utf8
 
@@ -75,5 +76,5 @@ class NaiveBackend(Backend):
             self._gather_rows(count * WARP // THREADS + 1, THREADS, rows, result)
             ragged = Ragged(ids, ends, backend=self.name)
             if (ids == RARE_ID).any():
-                return redo_rare_rows(self.tables, text, ragged, NO_FRAME)
+                return redo_rare_rows(ReferenceBackend(self.tables), text, ragged, NO_FRAME)
             return ragged

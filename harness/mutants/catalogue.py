@@ -12,7 +12,7 @@ _ALL = [
     Mutant(
         "rows-multiple-of-64",
         "There are rows + 1 offsets, but they are written in blocks of 64 counted for rows.",
-        f"{_CUPY}/encode.cuh",
+        "implementations/cupy/common/segments.cuh",
         {
             "chunk.row_offsets[row] = count;": (
                 "if (row < max((chunk.rows + 63) / 64, 1ll) * 64) chunk.row_offsets[row] = count;"
@@ -43,13 +43,13 @@ _ALL = [
     Mutant(
         "half-checked-word",
         "The table of whole words compares only the first eight bytes.",
-        f"{_CUPY}/lookups.cuh",
+        "implementations/models/words.cuh",
         {" && slot.key[2] == key[2]": ""},
     ),
     Mutant(
         "unchecked-parent",
         "A trie edge is known by its character alone, whichever node it leaves.",
-        f"{_CUPY}/lookups.cuh",
+        "implementations/models/trie.cuh",
         {"edge.parent == node && ": ""},
     ),
     Mutant(
@@ -163,7 +163,7 @@ _ALL = [
     Mutant(
         "half-a-list",
         "A tile with more tokens than its list holds loses those of the later lanes.",
-        f"{_CUPY}/output.cuh",
+        "implementations/cupy/common/segments.cuh",
         {"if (listing.is_last) return;": "return;"},
     ),
     Mutant(
@@ -175,7 +175,7 @@ _ALL = [
     Mutant(
         "read-past-the-end",
         "The last lane loads all its 32 bytes, wherever the text ends.",
-        f"{_CUPY}/normalize.cuh",
+        "implementations/cupy/common/utf8.cuh",
         {"position + LANE_BYTES <= chunk.size": "position < chunk.size"},
         Needs.SANITIZER,
     ),

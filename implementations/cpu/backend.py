@@ -10,6 +10,7 @@ from ..models.tables import Tables
 from ..packing.host import pack_on_host
 from ..ragged import NO_FRAME, Frame, Ragged
 from ..rare_rows import redo_rare_rows
+from ..reference.backend import ReferenceBackend
 from ..sources import models_of
 from ..text import Text
 from .common.chunk import ROW_UNITS
@@ -66,8 +67,8 @@ class CpuBackend(Engine):
             result = Ragged(ids, offsets, backend=self.name, spans=ranges, word_starts=starts)
         else:
             result = Ragged(tokens[0], offsets, backend=self.name)
-        if is_rare or self.tables.every_row_is_rare:
-            return redo_rare_rows(self.tables, text, result, frame)
+        if (is_rare or self.tables.every_row_is_rare) and self.tables.slow_backend != self.name:
+            return redo_rare_rows(ReferenceBackend(self.tables), text, result, frame)
         return result
 
     def _encode_in_chunks(

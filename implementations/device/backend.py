@@ -4,13 +4,17 @@ import copy
 from abc import abstractmethod
 from collections import defaultdict
 from collections.abc import Hashable, Mapping
+from functools import cached_property
 from typing import Self
 
+from ..cpu.backend import CpuBackend
 from ..engine import Engine
+from ..interface import Backend
 from ..models.tables import Tables
 from ..packing.layout import Layout, Origins, Packed, Windows
 from ..ragged import NO_FRAME, Frame, Ragged
 from ..rare_rows import redo_rare_rows
+from ..reference.backend import ReferenceBackend
 from ..text import Text, ready_text
 from .cupy_runtime import CupyRuntime
 from .kernels import Kernels
@@ -112,8 +116,14 @@ class GpuBackend(Engine):
             pipeline = Pipeline(self._kernels_on(gpu), placed, frame, spans)
             ragged = pipeline.run(self._segment_bytes(len(text.data)), chunk_bytes, self.name)
             if pipeline.has_rare_rows or self.tables.every_row_is_rare:
-                return redo_rare_rows(self.tables, placed, ragged, frame)
+                splicer = self._kernels_on(gpu).splicer
+                return redo_rare_rows(self._slow_backend, placed, ragged, frame, splicer)
             return ragged
+
+    @cached_property
+    def _slow_backend(self) -> Backend:
+        hosts = {each.name: each for each in (ReferenceBackend, CpuBackend)}
+        return hosts[self.tables.slow_backend](self.tables)
 
     def _kernels_on(self, gpu: Hashable) -> Kernels:
         if gpu not in self._kernels:

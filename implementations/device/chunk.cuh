@@ -32,7 +32,6 @@ struct Chunk {
     Cut start;
     i64 segment_bytes;
     i64 segments;
-    i64 tokens_per_byte;  // the most that the model gives: each byte has so many staged cells
     i64 narrow;  // whether ids are staged in 16 bits, side by side from their segment's first cell
     Status* status;
     u64* group_tokens;    // zeros, then the sum of each GROUP_SEGMENTS of segment_tokens
@@ -61,7 +60,7 @@ __device__ inline Segment find_segment(const Chunk& chunk, i64 index) {
     if (begin.byte != NO_CUT) {
         while (end.byte == NO_CUT && index < chunk.segments) end = chunk.cuts[++index];
     }
-    return {begin, end, (begin.byte - chunk.cuts[0].byte) * chunk.tokens_per_byte};
+    return {begin, end, begin.byte - chunk.cuts[0].byte};
 }
 
 // Where the id of `token`, an index into the staged arrays, lies if `chunk.narrow`.

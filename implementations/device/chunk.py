@@ -46,7 +46,6 @@ class Chunk(NamedTuple):
     start_row: I64
     segment_bytes: I64
     segments: I64
-    tokens_per_byte: I64
     narrow: I64
     status: Counters
     group_tokens: Counters

@@ -8,6 +8,7 @@ from .constants import Constants
 from .cuda_source import read_source
 from .loader import EncodeKernel, Loader, PaddedRowsKernel
 from .packer import DevicePacker
+from .splicer import DeviceSplicer
 
 _THREADS = 256
 _WARPS = _THREADS // 32
@@ -21,11 +22,7 @@ class Kernels:
         runtime, tables = loader.runtime, loader.tables
         self.runtime, self.constants = runtime, Constants(runtime)
         self.packer = DevicePacker(runtime)
-        self.staging = {
-            "tokens_per_byte": tables.tokens_per_byte,
-            "narrow": fits_narrow(tables.highest_id),
-        }
-        """The fields of `Chunk` that say how tokens are staged between `encode` and `gather`."""
+        self.narrow = fits_narrow(tables.highest_id)
         self._loader = loader
         self._cuts = pack_fields(self.constants.upload(tables.cuts))
         self._plan = runtime.compile(read_source("device/plan.cu"), "plan")
@@ -34,6 +31,10 @@ class Kernels:
     @cached_property
     def padded_rows(self) -> PaddedRowsKernel | None:
         return self._loader.padded_rows(self.constants.upload)
+
+    @cached_property
+    def splicer(self) -> DeviceSplicer:
+        return DeviceSplicer(self.runtime)
 
     def plan_and_encode(
         self, chunk: bytes, segments: int, unchecked_rows: int, spans: bool

@@ -69,7 +69,7 @@ class Pipeline:
         """Launch the planning and the encoding."""
         runtime, kernels, text = self._runtime, self._kernels, self._text
         rows, size, cuts = len(text), len(text.data), segments + 1
-        reach = min(cuts * segment_bytes, size) * kernels.staging["tokens_per_byte"]
+        reach = min(cuts * segment_bytes, size)
         if not self._staged or len(self._staged[0]) < reach:
             self._staged = []
             self._staged = self._allocate(reach)
@@ -92,7 +92,7 @@ class Pipeline:
             segment_tokens=per_cut,
             cuts=per_cut + 8 * cuts,
             row_offsets=runtime.address(self._offsets),
-            **kernels.staging,
+            narrow=kernels.narrow,
             **self._addresses(_STAGED_COLUMNS, self._staged),
         )
         kernels.plan_and_encode(self._chunk, segments, rows if row == 0 else 0, self._has_spans)

@@ -33,7 +33,7 @@ class ShortBatchEncoder:
     """Serves one call at a time, on one device and on any stream. Drop it after an error."""
 
     def __init__(self, kernels: Kernels) -> None:
-        runtime, most_tokens = kernels.runtime, MOST_BYTES * kernels.staging["tokens_per_byte"]
+        runtime = kernels.runtime
         self._runtime, self._kernels, self._packer = runtime, kernels, kernels.packer
         outbox, status, is_unusual = map(runtime.pinned, (_BOX_BYTES, _STATUS.size, 4))
         self._outbox, self._status, self._is_unusual = outbox.data, status.data, is_unusual.data
@@ -44,8 +44,8 @@ class ShortBatchEncoder:
             runtime.zeros(len(Status._fields) + _MOST_CUTS // GROUP_SEGMENTS + 1, np.int64),
             runtime.empty(_MOST_CUTS, np.int64),
             runtime.empty(2 * _MOST_CUTS, np.int64),
-            runtime.empty(most_tokens, np.int32),
-            runtime.empty(most_tokens, np.int32),
+            runtime.empty(MOST_BYTES, np.int32),
+            runtime.empty(MOST_BYTES, np.int32),
         )
         totals, segment_tokens, cuts, staged, ids = map(runtime.address, self._scratch)
         self._tokens = ids, runtime.address(self._row_offsets)
@@ -59,10 +59,9 @@ class ShortBatchEncoder:
             cuts=cuts,
             row_offsets=self._tokens[1],
             staged_ids=staged,
-            **kernels.staging,
+            narrow=kernels.narrow,
         )
-        wide = kernels.staging | {"narrow": False}
-        self._unplanned_chunk = packer(Chunk, status=totals, staged_ids=ids, **wide)
+        self._unplanned_chunk = packer(Chunk, status=totals, staged_ids=ids)
         self._result = packer(Result)(status_copy=status.ctypes.data, ids=ids)
 
     def encode(self, text: Text, layout: Layout, segment_bytes: int) -> Packed | None:

@@ -27,3 +27,9 @@ __device__ inline i64 warp_sum(i64 value) {
     }
     return value;
 }
+
+template <class T>
+__device__ inline T load_16_bytes(const T* address) {
+    uint4 bytes = __ldg(reinterpret_cast<const uint4*>(address));
+    return reinterpret_cast<const T&>(bytes);
+}

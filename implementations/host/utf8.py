@@ -63,3 +63,20 @@ def character_end(data: Bytes, position: int) -> int:
     """Where the valid character at `position` ends."""
     lead = data[position]
     return position + 1 + (lead >= 0xC0) + (lead >= 0xE0) + (lead >= 0xF0)
+
+
+@inlined
+def character_start(data: Bytes, position: int, begin: int) -> int:
+    """Of the character that holds `position`, if it is valid and starts at `begin` or later."""
+    earliest = max(position - (LONGEST - 1), begin)
+    while position > earliest and data[position] & 0xC0 == 0x80:
+        position -= 1
+    return position
+
+
+@inlined
+def decode_before(data: Bytes, begin: int, position: int) -> tuple[int, int]:
+    """As `decode`, for the character that ends at `position`."""
+    start = character_start(data, position - 1, begin)
+    code, size = decode(data, start, position)
+    return (code, size) if start + size == position else (INVALID, 1)

@@ -10,6 +10,8 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from warppiece.reference.unicode import Ranges
+
 CODE_POINTS = 0x110000
 MOST_RULES = 8
 """There is a cut between `a` and `b` if `cuts[a] >> MOST_RULES & cuts[b]` is not zero."""
@@ -33,3 +35,7 @@ def build_cuts(rules: Iterable[tuple[CodePoints, CodePoints]]) -> Cuts:
 
 def code_points(texts: Iterable[str]) -> NDArray[np.uint32]:
     return np.frombuffer("".join(texts).encode("utf-32-le"), "<u4")
+
+
+def members(characters: Ranges) -> NDArray[np.intp]:
+    return np.concatenate([np.arange(first, last + 1) for first, last in characters.ranges])

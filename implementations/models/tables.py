@@ -24,8 +24,8 @@ class Tables(ABC):
     the layouts of their arrays, change with the built-in kernels.
     """
 
-    tokens_per_byte = 1
-    """No stretch of text between two cuts has more tokens than this for each of its bytes."""
+    slow_backend = "reference"
+    """The backend that redoes rare rows. It has none itself."""
 
     def __init__(self, vocabulary: Model, seed: int = 0) -> None:
         self.vocabulary = vocabulary
@@ -34,6 +34,11 @@ class Tables(ABC):
     @cached_property
     def reference(self) -> ReferenceTokenizer:
         return ReferenceTokenizer(self.vocabulary)
+
+    @property
+    def tokens_per_byte(self) -> int:
+        """No text has more. A GPU kernel stages at most one, and leaves other rows as rare."""
+        return 1
 
     @property
     @abstractmethod
@@ -47,7 +52,7 @@ class Tables(ABC):
     @property
     @abstractmethod
     def every_row_is_rare(self) -> bool:
-        """Whether kernels cannot even tell which rows to leave to the oracle."""
+        """Whether kernels cannot even tell which rows to leave to `slow_backend`."""
 
     @abstractmethod
     def on_device(self, upload: Upload) -> tuple[Any, ...]:

@@ -16,7 +16,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ..structs import U32, record
 from .ids import MAX_ID, NO_ID, RARE_ID
+from .tables import Upload
 
 PARENT, CODE, ID, FLAGS = range(4)
 """The columns of `Trie.edges`."""
@@ -41,12 +43,28 @@ class Root(IntEnum):
     NORMALIZED_ADDED = 0xFFFFFFF3
 
 
+@record
+class Edge(NamedTuple):
+    parent: U32
+    code: U32
+    id: U32
+    flags: U32
+
+
 @dataclass(frozen=True)
 class Trie:
     edges: NDArray[np.uint32]
     """(2 ** (32 - shift), 4)."""
     multiplier: int
     shift: int
+
+    def on_device(self, upload: Upload) -> dict[str, int]:
+        return {
+            "edges": upload(self.edges),
+            "edge_multiplier": self.multiplier,
+            "edge_shift": self.shift,
+            "last_edge": len(self.edges) - 1,
+        }
 
 
 class Level(NamedTuple):

@@ -122,14 +122,6 @@ def test_a_frame_of_any_size(wide_target, frame):
     assert row == [*frame.before, PIECES["the"], *frame.after]
 
 
-def test_a_model_may_give_more_tokens_than_bytes(wide_target):
-    """A looser bound is still one, and moves every segment's staged tokens."""
-    tables = WordPieceTables(VOCABULARIES["uncased"])
-    tables.tokens_per_byte = 3
-    for shape in ("every alignment", "punctuation", "giant word"):
-        check_shape(wide_target.make(tables), shape)
-
-
 def test_a_cut_may_depend_on_both_of_its_characters(wide_target):
     """With cuts only between a letter and a space, the ids are the same. With a false one, not."""
     text, tables = as_text(["playing " * 9000]), WordPieceTables(VOCABULARIES["uncased"])

@@ -95,23 +95,28 @@ def _locate(offsets: Int64s, unit: int) -> tuple[int, int]:
 
 @compiled
 def _next_cut(chunk: Chunk, row: int, position: int, limit: int) -> tuple[int, int]:
-    """The row and position of the next cut or row start; `INVALID` if `limit` comes first.
-
-    A cut counts if the character on its left starts at `position` or later.
-    """
+    """The row and position of the next cut or row start; `INVALID` if `limit` comes first."""
     data, offsets = chunk.data, chunk.offsets
     if position == offsets[row] or position < 0 or row == len(offsets) - 1:
         return row, position
-    row_end, left = min(offsets[row + 1], len(data)), 0
-    while position < row_end:
-        code, size = decode(data, position, row_end)
-        rules = 0 if code == INVALID else chunk.cuts[code]
+    row_end = min(offsets[row + 1], len(data))
+    position = cut_after(chunk.cuts, data, position, row_end, limit)
+    return (row, position) if position < row_end else (row + 1, offsets[row + 1])
+
+
+@compiled
+def cut_after(cuts: UInt16s, data: Bytes, position: int, end: int, limit: int) -> int:
+    """The first whose left character starts at `position` or later, or `end`, or as `_next_cut`."""
+    left = 0
+    while position < end:
+        code, size = decode(data, position, end)
+        rules = 0 if code == INVALID else cuts[code]
         if left >> MOST_RULES & rules:
-            return row, position
+            break
         if position >= limit:
-            return row, INVALID
+            return INVALID
         position, left = position + size, rules
-    return row + 1, offsets[row + 1]
+    return position
 
 
 @inlined

@@ -6,15 +6,12 @@ from warppiece.reference.cudf.hash_file import ID_BITS, KEY_BITS, KEY_MULTIPLIER
 
 from ...host.language import Int32s, inlined
 from ...models.ids import NO_ID
-from ...models.trie import CODE, FLAGS, ID, LEAF, PARENT, SPILL_FLAGS, SPILL_STRIDE, Root
+from ...models.trie import Root
+from ..common.trie import NO_EDGE, follow_edge, id_at, is_leaf
 from .tables import Lookup
-
-NO_EDGE = -1
 
 _WORD_ROOT = Root.WORD.value
 _CONTINUATION_ROOT = Root.CONTINUATION.value
-_EDGE_CELLS = 4
-_LOW_32_BITS = 2**32 - 1
 
 _KEY_MASK = 2**KEY_BITS - 1
 _ID_MASK = 2**ID_BITS - 1
@@ -34,28 +31,9 @@ def longest_piece(lookup: Lookup, letters: Int32s, start: int, length: int) -> t
             break
         if id_at(lookup, node) != NO_ID:
             token, end = id_at(lookup, node), index + 1
-        if lookup.edges[node * _EDGE_CELLS + FLAGS] & LEAF:
+        if is_leaf(lookup, node):
             break
     return token, end
-
-
-@inlined
-def follow_edge(lookup: Lookup, node: int, code: int) -> int:
-    """One step down the trie: the next node or `NO_EDGE`."""
-    slot = ((node * lookup.multiplier & _LOW_32_BITS) >> lookup.shift) + code
-    while True:
-        slot &= _LOW_32_BITS >> lookup.shift
-        edge = slot * _EDGE_CELLS
-        if (lookup.edges[edge + PARENT] ^ node) | (lookup.edges[edge + CODE] ^ code) == 0:
-            return slot
-        if not lookup.edges[edge + FLAGS] >> (code & (SPILL_FLAGS - 1)) & 1:
-            return NO_EDGE
-        slot += SPILL_STRIDE
-
-
-@inlined
-def id_at(lookup: Lookup, node: int) -> int:
-    return lookup.edges[node * _EDGE_CELLS + ID]
 
 
 @inlined

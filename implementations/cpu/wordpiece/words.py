@@ -19,7 +19,8 @@ from ...models.wordpiece.characters import (
     RARE_CODE,
 )
 from ..common.output import NEEDS_SCRATCH, Output, wants_spans, write_id, write_span
-from .lookups import NO_EDGE, follow_edge, id_at, longest_piece
+from ..common.trie import NO_EDGE, follow_edge, id_at
+from .lookups import longest_piece
 from .tables import Lookup, Scratch
 
 STARTS_RAW_PATTERN = 1 << 48

@@ -80,6 +80,16 @@ struct SharedMask {
         return count;
     }
 
+    // Its first position from `begin` on, or `end` if it has none before that.
+    __device__ int first_between(int begin, int end) const {
+#pragma unroll 1
+        for (int part = begin / 32; part * 32 < end; ++part) {
+            u32 found = bits[part] & range(part, begin, end);
+            if (found) return part * 32 + __ffs(found) - 1;
+        }
+        return end;
+    }
+
     static constexpr int LONGEST_REACH = 31;
 
     // One more than how many positions in a row it has after `position`, up to LONGEST_REACH.
@@ -89,3 +99,67 @@ struct SharedMask {
         return __popc(onward ^ (onward + 2));  // the carry runs through them
     }
 };
+
+// Most tiles need no more, and the L1 cache gets what shared memory leaves.
+constexpr int LIST_SIZE = TILE_BYTES / 2;
+
+struct Listing {
+    int count;
+    int before_lane;  // how many of the mask's positions lie in earlier lanes
+    bool is_last;
+};
+
+// Moves positions from `waiting` to `list`, in order: all if they fit, or else those of the
+// first half of the lanes.
+__device__ inline Listing make_list(u16* list, Mask& waiting) {
+    constexpr int BITS_PER_CHECK = 3;
+    int through_lane = running_sum(__popc(waiting));
+    bool fits = __all_sync(ALL_LANES, through_lane <= LIST_SIZE);
+    int last_lane = fits ? WARP - 1 : LIST_SIZE / LANE_BYTES - 1;
+    int count = __shfl_sync(ALL_LANES, through_lane, last_lane);
+    Listing listing = {count, through_lane - __popc(waiting), fits};
+    Mask mask = lane() <= last_lane ? waiting : 0;
+    waiting ^= mask;
+    __syncwarp();
+    // From the top, since the highest bit is found in one instruction and the lowest in two.
+    for (u16* end = list + through_lane; mask != 0; end -= BITS_PER_CHECK) {
+#pragma unroll
+        for (int i = 1; i <= BITS_PER_CHECK; ++i) {
+            int bit = highest_bit(mask);
+            if (mask != 0) end[-i] = lane_start() + bit;
+            mask ^= __funnelshift_lc(0, 1, bit);  // no bit for -1
+        }
+    }
+    __syncwarp();
+    return listing;
+}
+
+// The end of the word at `begin`, given the slots that go on with the word before them.
+__device__ inline int end_of_word(const SharedMask& joined, int begin) {
+    int last = begin, reach;
+    do {
+        reach = joined.reach_from(last);
+        last += reach - 1;
+    } while (reach == SharedMask::LONGEST_REACH);
+    return last + 1;
+}
+
+// Calls `look_up` for each listed word. Those that it does not find stay listed, and are counted.
+// It returns a `found` and whatever `keep` needs, which is then called for each that was found.
+template <class LookUp, class Keep>
+__device__ int sift_words(u16* list, int count, LookUp look_up, Keep keep) {
+    int misses = 0;
+    for (int round = 0; round < count; round += WARP) {
+        bool active = round + lane() < count;
+        u32 begin = list[min(round + lane(), count - 1)];
+        auto word = look_up(begin);
+        bool missed = active & !word.found;
+        u32 missing = __ballot_sync(ALL_LANES, missed);
+        __syncwarp();  // a word's load takes in the slots of its neighbours
+        if (active & word.found) keep(begin, word);
+        if (missed) list[misses + __popc(missing & low_bits(lane()))] = begin;
+        misses += __popc(missing);
+        __syncwarp();
+    }
+    return misses;
+}

@@ -32,8 +32,28 @@ __device__ inline int running_sum(int value) {
     return value;
 }
 
-template <class T>
-__device__ inline T load_16_bytes(const T* address) {
-    uint4 bytes = __ldg(reinterpret_cast<const uint4*>(address));
-    return reinterpret_cast<const T&>(bytes);
+__device__ inline int warp_in_block() { return __shfl_sync(ALL_LANES, threadIdx.x / WARP, 0); }
+
+// Has a `splitter` in each lane work through `count` words.
+// Lanes that have finished a word take the next ones.
+template <class Splitter, class Words>
+__device__ void split_words(Splitter splitter, const Words& words, int count) {
+    constexpr int REFILL_LANES = 8;  // starting words holds up the others, so several start at once
+    constexpr int STEPS_PER_CHECK = 2;
+    for (int taken = 0; taken < count;) {
+        u32 idle = __ballot_sync(ALL_LANES, splitter.is_idle());
+        int index = taken + __popc(idle & low_bits(lane()));
+        if (splitter.is_idle() && index < count) splitter.start(words.bounds(index));
+        taken += __popc(idle);
+
+        int enough_idle = taken < count ? REFILL_LANES : WARP;
+        do {
+#pragma unroll
+            for (int i = 0; i < STEPS_PER_CHECK; ++i) {
+                if (!splitter.is_idle()) splitter.step();
+            }
+        } while (__popc(__ballot_sync(ALL_LANES, splitter.is_idle())) < enough_idle);
+        if (splitter.is_idle()) splitter.finish();
+        __syncwarp();
+    }
 }

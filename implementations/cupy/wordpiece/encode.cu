@@ -23,16 +23,7 @@ extern "C" __global__ void __launch_bounds__(BLOCK_WARPS * WARP, BLOCKS_PER_SM)
     __shared__ Workspace workspace;
     if (chunk.status->bad_offsets) return;
     Tile& tile = workspace.prepare(tables);
-
-    // Segments differ in cost, so each warp takes a new one when it is free.
-    for (i64 index = take_segment(chunk); index <= chunk.segments; index = take_segment(chunk)) {
-        Segment segment = find_segment(chunk, index);
-        i64 count = 0;
-        if (segment.exists()) {
-            count = SegmentEncoder{chunk, tables, workspace, tile, segment}.encode();
-        }
-        if (lane() == 0) report_segment(chunk, segment, index, count);
-        __syncwarp();
-    }
-    if (lane() == 0 && tile.has_rare_rows) atomicMax(&chunk.status->has_rare_rows, 1ull);
+    encode_segments(chunk, tile.has_rare_rows, [&](const Segment& segment) {
+        return SegmentEncoder{chunk, tables, workspace, tile, segment}.encode();
+    });
 }

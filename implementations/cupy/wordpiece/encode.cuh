@@ -3,8 +3,6 @@
 #include "added_tokens.cuh"
 #include "long_words.cuh"
 
-constexpr int BYTE_VALUES = 256;
-constexpr i64 INVALID_TEXT = -1;
 constexpr i64 ALL_TOKENS = -1;
 
 struct Workspace {
@@ -26,8 +24,6 @@ struct Workspace {
         __syncthreads();
         return tile;
     }
-
-    __device__ static int warp_in_block() { return __shfl_sync(ALL_LANES, threadIdx.x / WARP, 0); }
 };
 
 struct SegmentEncoder {
@@ -51,12 +47,7 @@ struct SegmentEncoder {
             bool has_enough = wanted != ALL_TOKENS && output.next_token - segment.staged >= wanted;
             position = view.base + (has_enough ? view.end : encode_tile(view, classes));
         }
-        i64 count = output.next_token - segment.staged;
-#pragma unroll 1
-        for (i64 row = output.next_row + lane(); row < segment.end.row; row += WARP) {
-            chunk.row_offsets[row] = count;
-        }
-        return count;
+        return finish_segment(chunk, segment, output);
     }
 
     // Returns whether the text is valid.
@@ -64,26 +55,18 @@ struct SegmentEncoder {
         // A normalised token can end inside a character that expanded, and a tile with it.
         bool may_split = NORMALIZED_ADDED_TOKENS && position != segment.begin.byte;
         i64 start = may_split ? resume_point(position) : position;
-        view.base = start - i64(u64(chunk.data + start) % VECTOR_BYTES);
-        view.first = position - view.base;
-        view.is_last = segment.end.byte - view.base <= TILE_BYTES;
-        view.end = view.is_last ? segment.end.byte - view.base : TILE_BYTES;
+        view = view_from(chunk, segment, start, position);
 
         LaneText text = load_text(chunk, view);
-        mark_row_starts(tile, chunk, segment, view, output.next_row);
+        mark_row_starts(tile.row_starts, chunk, segment, view, output.next_row);
         classes = classify_bytes(text, workspace.byte_classes);
         store_text(tile, text, tables.lowercase);
-        if (!view.is_last) {
-            // Leave out the last character, which may be cut short.
-            Mask firsts = classes.letters | ~classes.decode;
-            view.end = __shfl_sync(ALL_LANES, TILE_BYTES - 1 - __clz(firsts), WARP - 1);
-        }
+        leave_out_last_character(view, classes.letters | ~classes.decode);
         keep_only(classes, between(start - view.base, view.end));
 
         int invalid = decode_characters(tile, tables, view, classes);
         if (invalid != TILE_BYTES) {
-            if (lane() == 0) atomicMax(&chunk.status->invalid_byte, ~u64(view.base + invalid));
-            __syncwarp();
+            report_invalid_byte(chunk, view.base + invalid);
             return false;
         }
         if (may_split) keep_only(classes, ~before(view.first));

@@ -67,6 +67,6 @@ __device__ inline int collect_long_word(const Tile& tile, const Chunk& chunk,
 __device__ inline int split_long_word(const Chunk& chunk, const Segment& segment,
                                       const Tables& tables, i64 staged, int collected) {
     StagedWord word = {chunk, segment, staged, collected, 0};
-    split_words<Splitter>(tables, word, collected > 0 ? 1 : 0);
+    split_words(Splitter<decltype(word)>{tables, word}, word, collected > 0 ? 1 : 0);
     return __shfl_sync(ALL_LANES, word.tokens, 0);
 }

@@ -5,62 +5,26 @@
 #include "tables.cuh"
 #include "tile.cuh"
 
-struct Step {
-    bool taken;    // whether the cursor took the character; if not, offer it again unless `is_last`
-    bool is_last;  // whether no longer piece can exist
-    u32 id;        // of the piece so far, if the character was taken and is not a gap
-};
-
-struct WholeWord {
-    bool found;
-    u32 id;
-};
-
 struct Piece {
     u32 id;
     int last;  // the slot of its last character
     int next;  // the slot after that character
 };
 
-struct TrieCursor {
-    u32 node;
-    u32 detour;  // past the slots that held another edge than the one sought
-
-    __device__ static TrieCursor at_root(u32 root) { return {root, 0}; }
+struct TrieCursor : TrieWalk {
+    __device__ static TrieCursor at_root(u32 root) { return {{root}}; }
 
     __device__ static TrieCursor for_piece(const Tables&, bool continues) {
         return at_root(continues ? CONTINUATION_ROOT : WORD_ROOT);
     }
 
-    // One load and no branch, so that a lane that meets a collision does not hold up the others.
     __device__ Step step(const Tables& tables, Character character) {
-        u32 code = character.code, hash = node * tables.edge_multiplier >> tables.edge_shift;
-        u32 slot = (hash + code + detour) & tables.last_edge;
-        Edge edge = load_16_bytes(tables.edges + slot);
-
-        bool found = edge.parent == node && edge.code == code;
-        bool taken = found || character.is_gap();
-        bool is_leaf = edge.flags >= LEAF;
-        bool spilled = edge.flags >> code % SPILL_FLAGS & 1;
-        node = found ? slot : node;
-        detour = taken ? 0 : detour + SPILL_STRIDE;
-        return {taken, bool((found & is_leaf) | (!taken & !spilled)), found ? edge.id : NO_ID};
+        return TrieWalk::step(tables, character.code, character.is_gap());
     }
 
     __device__ static WholeWord whole_word(const Tables& tables, const Tile& tile, int begin,
                                            int length) {
-        const u32* words = tile.aligned_words(begin);
-        u32 key[KEY_PARTS];
-#pragma unroll
-        for (int i = 0; i < KEY_PARTS; ++i) {
-            u32 padding = i == 0 ? bits_from(8 * length) : ~low_bits(8 * length - 32 * i);
-            key[i] = __funnelshift_r(words[i], words[i + 1], 8 * begin) | padding;
-        }
-        u32 hash = key[0] * tables.front_multiplier + key[1] * tables.middle_multiplier +
-                   key[2] * tables.back_multiplier;
-        WordSlot slot = load_16_bytes(tables.words + (hash >> tables.word_shift));
-        bool same = slot.key[0] == key[0] && slot.key[1] == key[1] && slot.key[2] == key[2];
-        return {same && length <= KEY_BYTES, slot.id};
+        return find_whole_word(tables, tile.high, begin, length);
     }
 };
 
@@ -94,7 +58,7 @@ struct HashFileCursor {
             key = extend(key, tile.high[position]);
         }
         u32 id = find(tables, key);
-        return {id != NO_ID, id};
+        return {id != NO_ID, id, length};
     }
 
     __device__ static u64 extend(u64 key, u32 code) {

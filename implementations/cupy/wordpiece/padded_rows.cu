@@ -19,14 +19,14 @@ extern "C" __global__ void __launch_bounds__(BLOCK_WARPS * WARP, 1)
     __shared__ Workspace workspace;
     const Chunk& chunk = batch.chunk;
     const Packing& packing = batch.packing;
-    i64 index = i64(blockIdx.x) * BLOCK_WARPS + Workspace::warp_in_block();
+    i64 index = i64(blockIdx.x) * BLOCK_WARPS + warp_in_block();
     // The offsets may lie in host memory, so they are asked for early.
     i64 begin = chunk.offsets[min(index, chunk.rows)];
     i64 end = chunk.offsets[min(index + 1, chunk.rows)];
     Tile& tile = workspace.prepare(tables);
     if (index >= chunk.rows) return;
 
-    i64 count = INVALID_TEXT, staged = begin * chunk.tokens_per_byte;
+    i64 count = INVALID_TEXT, staged = begin;
     if (begin >= 0 && begin <= end && end <= batch.text_bytes && end - begin <= LONGEST_ROW) {
         Segment segment = {{begin, index}, {end, index}, staged};  // no other row starts in it
         i64 wanted = packing.layout.keep_end ? ALL_TOKENS : packing.layout.keep;

@@ -1,7 +1,8 @@
 // The vocabulary as the kernel sees it. The files of models/wordpiece/ describe each array.
 #pragma once
+#include "../../models/trie.cuh"
+#include "../../models/words.cuh"
 #include "../common/segments.cuh"
-#include "../common/utf8.cuh"
 
 // An entry of `characters`.
 constexpr u32 CODE_MASK = 0x1FFFFF;
@@ -12,23 +13,6 @@ constexpr u32 DROPPED = 3 << 21;
 constexpr u32 EXPANDS = 1 << 23;
 constexpr u32 RARE_CODE = 0xD800;
 constexpr int LONGEST_EXPANSION = 3;
-
-constexpr u32 NO_ID = 0x1FFFFF;
-
-struct __align__(16) Edge {
-    u32 parent;
-    u32 code;
-    u32 id;
-    u32 flags;
-};
-constexpr u32 SPILL_FLAGS = 16;
-constexpr u32 SPILL_STRIDE = 0x9E3779B1;
-constexpr u32 LEAF = 1 << SPILL_FLAGS;
-
-constexpr u32 WORD_ROOT = 0xFFFFFFF0;
-constexpr u32 CONTINUATION_ROOT = 0xFFFFFFF1;
-constexpr u32 RAW_ADDED_ROOT = 0xFFFFFFF2;
-constexpr u32 NORMALIZED_ADDED_ROOT = 0xFFFFFFF3;
 
 struct __align__(16) AlphanumericNode {
     u64 children;
@@ -41,14 +25,6 @@ constexpr u32 WORD_PAIRS = ASCII_CODES * ASCII_CODES;
 constexpr u32 END_OF_WORD = ':';
 constexpr int LENGTH_SHIFT = 24;
 constexpr u32 PIECE_ID_MASK = (1 << LENGTH_SHIFT) - 1;
-
-constexpr int KEY_PARTS = 3;
-constexpr int KEY_BYTES = 4 * KEY_PARTS;
-
-struct __align__(16) WordSlot {
-    u32 key[KEY_PARTS];
-    u32 id;
-};
 
 struct __align__(16) Bin {
     u64 coefficient;

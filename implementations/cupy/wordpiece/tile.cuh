@@ -7,10 +7,7 @@
 #include "../common/masks.cuh"
 #include "tables.cuh"
 
-// Most tiles need no more, and the L1 cache gets what shared memory leaves.
-constexpr int LIST_SIZE = TILE_BYTES / 2;
 constexpr u32 FIRST_PRINTABLE = 0x20;
-constexpr u32 FIRST_NON_ASCII = 0x80;
 
 // A normalised character, and how many slots on the next one is.
 struct Character {
@@ -19,14 +16,6 @@ struct Character {
 
     static constexpr u32 GAP = 0x1F0000;  // what a dropped character leaves
     __device__ bool is_gap() const { return code == GAP; }
-};
-
-// The part of the tile that holds text.
-struct View {
-    i64 base;      // the position of slot 0 in the data
-    int first;     // the first slot to encode
-    int end;       // one past the last
-    bool is_last;  // whether the segment ends with it, so that no word or token goes on
 };
 
 struct Tile {
@@ -53,8 +42,6 @@ struct Tile {
 
     u32 has_rare_rows;
 
-    static constexpr u16 STARTS_WORD = 0x8000;
-
     __device__ Character at(int position) const {
         u32 tag = high[position];
         u32 wide = __byte_perm(low[position], tag, 0x5410) & CODE_MASK;
@@ -78,40 +65,4 @@ struct Tile {
     __device__ bool holds_id(int position) const { return high[position] < FIRST_PRINTABLE; }
 
     __device__ u32 id_at(int position) const { return high[position] << 16 | low[position]; }
-
-    // Four slots' high bytes at a time, from the aligned word that holds `position`.
-    __device__ const u32* aligned_words(u32 position) const {
-        return reinterpret_cast<const u32*>(high) + position / 4;
-    }
 };
-
-struct Listing {
-    int count;
-    int before_lane;  // how many of the mask's positions lie in earlier lanes
-    bool is_last;
-};
-
-// Moves positions from `waiting` to `tile.list`, in order: all if they fit, or else those of the
-// first half of the lanes.
-__device__ inline Listing make_list(Tile& tile, Mask& waiting) {
-    constexpr int BITS_PER_CHECK = 3;
-    int through_lane = running_sum(__popc(waiting));
-    bool fits = __all_sync(ALL_LANES, through_lane <= LIST_SIZE);
-    int last_lane = fits ? WARP - 1 : LIST_SIZE / LANE_BYTES - 1;
-    int count = __shfl_sync(ALL_LANES, through_lane, last_lane);
-    Listing listing = {count, through_lane - __popc(waiting), fits};
-    Mask mask = lane() <= last_lane ? waiting : 0;
-    waiting ^= mask;
-    __syncwarp();
-    // From the top, since the highest bit is found in one instruction and the lowest in two.
-    for (u16* end = tile.list + through_lane; mask != 0; end -= BITS_PER_CHECK) {
-#pragma unroll
-        for (int i = 1; i <= BITS_PER_CHECK; ++i) {
-            int bit = highest_bit(mask);
-            if (mask != 0) end[-i] = lane_start() + bit;
-            mask ^= __funnelshift_lc(0, 1, bit);  // no bit for -1
-        }
-    }
-    __syncwarp();
-    return listing;
-}

@@ -11,10 +11,10 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from warppiece.reference.unicode import Ranges, UnicodeTables, load_tables
+from warppiece.reference.unicode import UnicodeTables, load_tables
 from warppiece.reference.wordpiece.normalizer import TextRules
 
-from ..cuts import CODE_POINTS, code_points
+from ..cuts import CODE_POINTS, code_points, members
 
 # An entry of `Characters.entries`.
 CODE_MASK = 0x1FFFFF
@@ -65,10 +65,10 @@ class Separators:
 def build_characters(rules: TextRules) -> Characters:
     unicode = load_tables()
     kinds = np.full(CODE_POINTS, LETTER, np.uint32)
-    _fill(kinds, unicode.punctuation, ALONE)
-    _fill(kinds, unicode.whitespace, SPACE)
+    kinds[members(unicode.punctuation)] = ALONE
+    kinds[members(unicode.whitespace)] = SPACE
     if rules.tokenize_chinese_chars:
-        _fill(kinds, unicode.cjk, ALONE)
+        kinds[members(unicode.cjk)] = ALONE
     entries = np.arange(CODE_POINTS, dtype=np.uint32) | kinds
 
     expansions = [(0,) * LONGEST_EXPANSION]  # never empty, so that it has an address
@@ -89,8 +89,8 @@ def build_characters(rules: TextRules) -> Characters:
         entries[_HANGUL_FIRST : _HANGUL_FIRST + _HANGUL_COUNT] = rows | EXPANDS | LETTER
         table = np.concatenate((table, _hangul_jamo()))
     if rules.clean_text:
-        _fill(entries, unicode.cleaned_to_space, ord(" ") | SPACE)
-        _fill(entries, unicode.deleted, DROPPED)
+        entries[members(unicode.cleaned_to_space)] = ord(" ") | SPACE
+        entries[members(unicode.deleted)] = DROPPED
     return Characters(entries, table)
 
 
@@ -152,8 +152,3 @@ def _hangul_jamo() -> NDArray[np.uint32]:
     lead, vowel = np.divmod(head, _HANGUL_VOWELS)
     jamo = (_JAMO_LEAD + lead, _JAMO_VOWEL + vowel, np.where(tail, _JAMO_TAIL + tail, 0))
     return np.column_stack(jamo).astype(np.uint32)
-
-
-def _fill(table: NDArray[np.uint32], where: Ranges, value: int) -> None:
-    for first, last in where.ranges:
-        table[first : last + 1] = value

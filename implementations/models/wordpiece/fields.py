@@ -3,6 +3,8 @@
 from typing import Annotated, NamedTuple
 
 from ...structs import I32, U32, U64, Cells, Pointer, Table32, Table64, record
+from ..trie import Edge
+from ..words import WordSlot
 
 
 class Switches(NamedTuple):
@@ -14,27 +16,11 @@ class Switches(NamedTuple):
 
 
 @record
-class Edge(NamedTuple):
-    parent: U32
-    code: U32
-    id: U32
-    flags: U32
-
-
-@record
 class AlphanumericNode(NamedTuple):
     low_children: U32
     high_children: U32
     before_children: U32
     piece: U32
-
-
-@record
-class WordSlot(NamedTuple):
-    front: U32
-    middle: U32
-    back: U32
-    id: U32
 
 
 @record

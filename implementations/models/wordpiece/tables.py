@@ -14,6 +14,7 @@ from ...structs import filled
 from ..cuts import ANY, Cuts, build_cuts
 from ..tables import Tables, Upload
 from ..trie import Root, Trie, build_trie
+from ..words import WordTable, build_word_table
 from .added import AddedPatterns, find_patterns
 from .alone import build_alone_ids
 from .alphanumeric import build_alphanumeric_trie, served_letters
@@ -26,7 +27,6 @@ from .characters import (
 )
 from .fields import DeviceTables, Switches
 from .hashed import HashedPieces, build_hashed_pieces
-from .words import WordTable, build_word_table
 
 _LONGEST_WORD = 1 << 30
 """A greater `max_word_chars` is lowered to this, which keeps a kernel's counts within 32 bits."""
@@ -83,7 +83,8 @@ class WordPieceTables(Tables):
 
     @cached_property
     def words(self) -> WordTable:
-        return build_word_table(self._word_starts, random.Random(f"words {self.seed}"))
+        words = {word.encode(): id_ for word, id_ in self._word_starts.items() if word.isascii()}
+        return build_word_table(words, random.Random(f"words {self.seed}"))
 
     @cached_property
     def hashed(self) -> HashedPieces | None:
@@ -97,7 +98,6 @@ class WordPieceTables(Tables):
         return Switches(self.hashed is not None, bool(spans), bool(self.added.normalized))
 
     def on_device(self, upload: Upload) -> DeviceTables:
-        front, middle, back = self.words.multipliers
         fields = {
             "byte_classes": upload(self.byte_classes),
             "characters": upload(self.characters.entries),
@@ -107,15 +107,8 @@ class WordPieceTables(Tables):
             "unknown_id": self.vocabulary.unknown_id,
             "max_word_chars": min(self.vocabulary.max_word_chars, _LONGEST_WORD),
             "lowercase": int(self.vocabulary.rules.lowercase),
-            "edges": upload(self.trie.edges),
-            "edge_multiplier": self.trie.multiplier,
-            "edge_shift": self.trie.shift,
-            "last_edge": len(self.trie.edges) - 1,
-            "words": upload(self.words.slots),
-            "front_multiplier": front,
-            "middle_multiplier": middle,
-            "back_multiplier": back,
-            "word_shift": self.words.shift,
+            **self.trie.on_device(upload),
+            **self.words.on_device(upload),
         }
         if hashed := self.hashed:
             fields |= {

@@ -57,7 +57,7 @@ def find_segment(chunk: Chunk, index: I64) -> Segment:
         while end.byte == NO_CUT and index < chunk.segments:
             index += 1
             end = _cut_at(chunk, index)
-    return Segment(begin, end, (begin.byte - _cut_at(chunk, 0).byte) * chunk.tokens_per_byte)
+    return Segment(begin, end, begin.byte - _cut_at(chunk, 0).byte)
 
 
 @device

@@ -19,7 +19,7 @@ from ...models.trie import LEAF, SPILL_FLAGS, SPILL_STRIDE, Root
 from ...models.wordpiece.characters import RARE_CODE
 from ...models.wordpiece.fields import DeviceTables
 from ...models.wordpiece.hashed import FILTER_BITS, FILTER_MULTIPLIER
-from ...models.wordpiece.words import KEY_BYTES
+from ...models.words import KEY_BYTES
 from ...structs import I32, U32, U64, record
 from ..common.masks import LONGEST_REACH
 from ..common.warp import join, low_bits, multiply_high

@@ -53,7 +53,7 @@ def find_segment(chunk: Chunk, index: tl.tensor) -> Segment:
         if end_byte == NO_CUT:
             tl.store(chunk.status + STATUS_NEXT_BYTE, first_byte)
             tl.store(chunk.status + STATUS_NEXT_ROW, first_row)
-    staged = (first_byte - tl.load(chunk.cuts)) * chunk.tokens_per_byte
+    staged = first_byte - tl.load(chunk.cuts)
     return Segment(first_byte, first_row, end_byte, end_row, staged)
 
 

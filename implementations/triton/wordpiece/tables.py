@@ -4,8 +4,8 @@ import triton.language as tl
 
 from warppiece.reference.cudf import hash_file
 
-from ...models import ids, trie
-from ...models.wordpiece import characters, words
+from ...models import ids, trie, words
+from ...models.wordpiece import characters
 from .. import tuning
 
 REFILL_LANES = tl.constexpr(tuning.REFILL_LANES)

@@ -24,7 +24,7 @@ def test_rare_rows_are_replaced_wherever_they_lie(rare, monkeypatch):
     expected = ReferenceBackend(tables).encode(text)
     rows = [[7, *[RARE_ID] * 3] if r in rare else ids for r, ids in enumerate(expected.to_lists())]
     marked = Ragged(np.concatenate(rows).astype(np.int32), np.cumsum([0, *map(len, rows)]))
-    found = rare_rows.redo_rare_rows(tables, text, marked, NO_FRAME)
+    found = rare_rows.redo_rare_rows(ReferenceBackend(tables), text, marked, NO_FRAME)
     assert_same(found, expected)
     assert found.slow_rows == len(rare)
 
@@ -37,7 +37,7 @@ def test_one_rare_row_costs_one_copy_of_the_ids():
     marked.ids[half] = RARE_ID
     tracemalloc.start()
     try:
-        rare_rows.redo_rare_rows(tables, text, marked, NO_FRAME)
+        rare_rows.redo_rare_rows(ReferenceBackend(tables), text, marked, NO_FRAME)
         peak = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()

@@ -16,7 +16,7 @@ from warppiece.implementations.models.wordpiece.alphanumeric import (
     served_letters,
 )
 from warppiece.implementations.models.wordpiece.tables import WordPieceTables
-from warppiece.implementations.models.wordpiece.words import build_word_table
+from warppiece.implementations.models.words import build_word_table
 from warppiece.reference.added_tokens import AddedToken
 from warppiece.reference.cudf.hash_builder import build_hash_file
 from warppiece.reference.unicode import load_tables
@@ -50,7 +50,9 @@ def test_the_trie_holds_just_its_strings(starts, continuations, others, seed):
 @settings(deadline=None)
 @given(pieces, st.lists(strings), st.integers())
 def test_the_word_table_is_never_wrong(words, others, seed):
-    built = build_word_table(words, random.Random(seed))
+    built = build_word_table(
+        {word.encode(): id_ for word, id_ in words.items()}, random.Random(seed)
+    )
     for whole in [*words, *others]:
         for text in (whole, whole[:-1], whole + "\0"):
             found = find_whole_word(built.slots.tolist(), built.multipliers, text.encode())

@@ -8,7 +8,7 @@ import numpy as np
 
 from warppiece.implementations.models.trie import CODE, NO_PARENT, PARENT, SPILL_STRIDE, Root
 from warppiece.implementations.models.wordpiece.tables import WordPieceTables
-from warppiece.implementations.models.wordpiece.words import KEY_BYTES, PADDING
+from warppiece.implementations.models.words import KEY_BYTES, PADDING
 
 SAME_KEY = (("extremely", "edetrkdv"), ("exquisite", "eahxxolb"), ("disturbances", "rnyjetmv"))
 """Each pair has one key in a cuDF hash file, and still has with any ending added to both."""

@@ -1,7 +1,7 @@
-"""Short ASCII words that are one token, each found with a single 16-byte load.
+"""Short words that are one token, each found with a single 16-byte load.
 
 A slot holds the word itself, so a hit is exact. The table is only a short cut: of two words that
-want a slot the rarer is left out, and the trie finds it.
+want a slot the rarer is left out, and is found the long way.
 
 `reference/wordpiece/table_lookup.py` is the lookup in plain integers.
 """
@@ -9,18 +9,29 @@ want a slot the rarer is left out, and the trie finds it.
 import random
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..ids import NO_ID
-from ..trie import draw_multiplier
+from ..structs import U32, record
+from .ids import NO_ID
+from .tables import Upload
+from .trie import draw_multiplier
 
 KEY_BYTES = 12
-PADDING = b"\xff"  # not ASCII, so a key shows its own length
+PADDING = b"\xff"  # never in UTF-8, so a key shows its own length
 
 _SLOTS_PER_WORD = 4  # at least
 _DRAWS = 8
+
+
+@record
+class WordSlot(NamedTuple):
+    front: U32
+    middle: U32
+    back: U32
+    id: U32
 
 
 @dataclass(frozen=True)
@@ -30,11 +41,16 @@ class WordTable:
     multipliers: tuple[int, ...]
     shift: int
 
+    def on_device(self, upload: Upload) -> dict[str, int]:
+        names = ("front_multiplier", "middle_multiplier", "back_multiplier")
+        multipliers = dict(zip(names, self.multipliers, strict=True))
+        return {"words": upload(self.slots), "word_shift": self.shift, **multipliers}
 
-def build_word_table(pieces: Mapping[str, int], rng: random.Random) -> WordTable:
-    words = [word for word in pieces if 0 < len(word) <= KEY_BYTES and word.isascii()]
+
+def build_word_table(pieces: Mapping[bytes, int], rng: random.Random) -> WordTable:
+    words = [word for word in pieces if 0 < len(word) <= KEY_BYTES and PADDING not in word]
     words.sort(key=pieces.__getitem__)
-    padded = b"".join(word.encode().ljust(KEY_BYTES, PADDING) for word in words)
+    padded = b"".join(word.ljust(KEY_BYTES, PADDING) for word in words)
     keys = np.frombuffer(padded, "<u4").reshape(-1, KEY_BYTES // 4)
     ids = np.array([pieces[word] for word in words], np.int64)
     shift = 32 - max(_SLOTS_PER_WORD * len(words), 2).bit_length()

@@ -1,0 +1,118 @@
+"""Finding added tokens, as `AddedTokenFinder` does."""
+
+from collections.abc import Callable
+
+from ...host.language import Bytes, compiled, inlined, load_eight_bytes
+from ...host.utf8 import INVALID, decode, decode_before
+from ...models.bpe.added import LSTRIP, RSTRIP, SINGLE_WORD, STARTS_RAW
+from ...models.bpe.characters import WHITESPACE, WORD_CHARACTER
+from ...models.ids import NO_ID
+from ...models.trie import Root
+from ..common.output import Output, write_id, write_span
+from ..common.trie import NO_EDGE, follow_edge, id_at
+from .tables import Lookup, Scratch, Stretch
+
+_RAW_ROOT, _NORMALIZED_ROOT = Root.RAW_ADDED.value, Root.NORMALIZED_ADDED.value
+_PAIRS_PER_LOAD = 7
+
+
+@inlined
+def encode_round_tokens(
+    encode_gap: Callable[..., int],
+    kind: int,
+    lookup: Lookup,
+    scratch: Scratch,
+    stretch: Stretch,
+    output: Output,
+    count: int,
+) -> int:
+    """Appends the added tokens of one `kind`, and has `encode_gap` append what lies between."""
+    data, begin, end, is_flawed = stretch
+    done = token_end = begin
+    while True:
+        start, token_end, entry = _next_match(lookup, kind, data, token_end, end)
+        wide_start, wide_end = start, token_end
+        if entry & (SINGLE_WORD | LSTRIP | RSTRIP):
+            wide_start, wide_end = _widen(lookup, stretch, done, start, token_end, entry)
+            if wide_start >= wide_end:
+                continue
+        if done < wide_start:
+            count = encode_gap(lookup, scratch, (data, done, wide_start, is_flawed), output, count)
+        if start == end or count < 0:
+            return count
+        write_id(output, count, entry & NO_ID)
+        write_span(output, count, start, token_end, True)
+        count, done = count + 1, wide_end
+
+
+@inlined
+def _next_match(
+    lookup: Lookup, kind: int, data: Bytes, start: int, end: int
+) -> tuple[int, int, int]:
+    """The start, end and entry of the leftmost-longest one. With none, it starts at `end`."""
+    while start < end and lookup.added_kinds & kind:
+        if start + _PAIRS_PER_LOAD < len(data):
+            eight, kinds = load_eight_bytes(data, start), 0
+            for pair in range(_PAIRS_PER_LOAD):
+                kinds |= lookup.added_starts[eight >> 8 * pair & 0xFFFF]
+            if not kinds & kind:
+                start += _PAIRS_PER_LOAD
+                continue
+        root = _RAW_ROOT if kind == STARTS_RAW else _NORMALIZED_ROOT
+        for place in range(start, min(start + _PAIRS_PER_LOAD, end)):
+            if lookup.added_starts[data[place] | data[min(place + 1, end - 1)] << 8] & kind:
+                index, token_end = longest_match(lookup, root, data, place, end)
+                if index != NO_ID:
+                    return place, token_end, lookup.added[index]
+        start += _PAIRS_PER_LOAD
+    return end, end, 0
+
+
+@inlined
+def longest_match(lookup: Lookup, node: int, data: Bytes, start: int, end: int) -> tuple[int, int]:
+    """The number and the end of the longest string below a root of the trie, or `NO_ID`."""
+    found = NO_ID, start
+    for position in range(start, end):
+        node = follow_edge(lookup, node, data[position])
+        if node == NO_EDGE:
+            break
+        if id_at(lookup, node) != NO_ID:
+            found = id_at(lookup, node), position + 1
+    return found
+
+
+@compiled
+def _widen(
+    lookup: Lookup, stretch: Stretch, done: int, start: int, token_end: int, entry: int
+) -> tuple[int, int]:
+    """Over the whitespace that the token takes. The result is empty if it does not count."""
+    data, begin, end, _ = stretch
+    if entry & SINGLE_WORD and (
+        _size_before(lookup, data, begin, start, WORD_CHARACTER)
+        or _size_at(lookup, data, token_end, end, WORD_CHARACTER)
+    ):
+        return start, start
+    while entry & LSTRIP:
+        size = _size_before(lookup, data, done, start, WHITESPACE)
+        start = max(start - size, done)
+        if size == 0:
+            break
+    while entry & RSTRIP:
+        size = _size_at(lookup, data, token_end, end, WHITESPACE)
+        token_end += size
+        if size == 0:
+            break
+    return start, token_end
+
+
+@inlined
+def _size_before(lookup: Lookup, data: Bytes, begin: int, position: int, flag: int) -> int:
+    """Of the character before `position` if it has `flag`, and otherwise 0."""
+    code, size = decode_before(data, begin, position) if begin < position else (INVALID, 0)
+    return size if code != INVALID and lookup.characters[code] & flag else 0
+
+
+@inlined
+def _size_at(lookup: Lookup, data: Bytes, position: int, end: int, flag: int) -> int:
+    code, size = decode(data, position, end) if position < end else (INVALID, 0)
+    return size if code != INVALID and lookup.characters[code] & flag else 0

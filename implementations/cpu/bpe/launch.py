@@ -1,0 +1,71 @@
+"""What the launcher needs of this model: its kernel, its tables and its working memory."""
+
+import numpy as np
+
+from ...host.language import Int32s
+from ...models.bpe.normalizer import MOST_GROWTH
+from ...models.bpe.pairs import PairTable
+from ...models.bpe.tables import BpeTables
+from ..common.memo import KEY_BYTES, KEY_MASKS
+from .encode import encode
+from .merges import HEAP_CELLS_PER_BYTE, LONGEST_SCANNED
+from .tables import BEFORE_STRETCHES, BEFORE_WORDS, NO_PREFIX, Lookup, Pairs, Scratch
+
+KERNEL = encode
+EDGES = {"memo key": KEY_BYTES, "scanned word": LONGEST_SCANNED}
+
+_BATCH_WORDS = 128
+
+
+def new_scratch(memo: Int32s, word_size: int) -> Scratch:
+    normalized_size = MOST_GROWTH * word_size
+    return Scratch(
+        memo=memo,
+        word_ends=np.empty(_BATCH_WORDS, np.int64),
+        entries=np.empty(_BATCH_WORDS, np.int64),
+        word=np.empty(word_size, np.uint8),
+        ids=np.empty(word_size, np.int32),
+        nexts=np.empty(word_size, np.int32),
+        previous=np.empty(word_size, np.int32),
+        pairs=np.empty(word_size, np.int64),
+        heap=np.empty(HEAP_CELLS_PER_BYTE * word_size, np.int64),
+        parts=np.empty(normalized_size, np.int64),
+        ordered_parts=np.empty(normalized_size, np.int64),
+        normalized=np.empty(normalized_size, np.uint8),
+        sources=np.empty(normalized_size, np.int64),
+    )
+
+
+def flatten(tables: BpeTables) -> Lookup:
+    splitter, merges = tables.vocabulary.splitter, tables.merges
+    prefix = BEFORE_STRETCHES if splitter.pattern is None else BEFORE_WORDS
+    return Lookup(
+        characters=tables.characters,
+        automaton=tables.automaton.ravel(),
+        cuts=tables.cuts,
+        normalizer=_flatten_pairs(tables.normalizer),
+        nfc=int(tables.vocabulary.nfc),
+        digits=int(splitter.digits),
+        prefix=prefix if splitter.add_prefix_space else NO_PREFIX,
+        added=tables.added.entries,
+        added_starts=tables.added.starts,
+        added_kinds=int(np.bitwise_or.reduce(tables.added.starts)),
+        edges=tables.trie.edges.ravel(),
+        multiplier=tables.trie.multiplier,
+        shift=tables.trie.shift,
+        has_unreachable_tokens=int(bool(tables.unreachable)),
+        words=tables.words.slots.ravel(),
+        word_multipliers=np.array(tables.words.multipliers, np.uint32),
+        word_shift=tables.words.shift,
+        byte_ids=merges.byte_ids,
+        byte_ranks=merges.byte_ranks,
+        ranks=_flatten_pairs(merges.ranks),
+        merged_ids=merges.merged_ids,
+        widths=tables.widths,
+        key_masks=KEY_MASKS,
+    )
+
+
+def _flatten_pairs(table: PairTable) -> Pairs:
+    a, b, c, d = table.multipliers
+    return Pairs(table.slots, a, b, c, d, table.shift)

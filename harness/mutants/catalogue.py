@@ -3,6 +3,7 @@
 The fuzzer knows nothing of them: no strategy may be written to find one.
 """
 
+from .bpe import BPE_MUTANTS
 from .planting import Mutant, Needs
 
 _GPU = "implementations/device"
@@ -195,7 +196,9 @@ _ALL = [
     ),
 ]
 
-MUTANTS = {mutant.name: mutant for mutant in _ALL}
+BY_MODEL = {"wordpiece": _ALL, "bpe": BPE_MUTANTS}
+
+MUTANTS = {mutant.name: mutant for mutants in BY_MODEL.values() for mutant in mutants}
 
 FORMER_NAMES = {
     f"{what}-cut-at-window-edge": f"{what}-cut-at-tile-edge" for what in ("word", "token")

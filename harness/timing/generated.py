@@ -6,6 +6,7 @@ import string
 from functools import cache
 from itertools import accumulate
 from pathlib import Path
+from typing import Any
 
 _ROWS = 4000
 _WORDS = 4000
@@ -53,7 +54,7 @@ def write_bpe_model(folder: Path) -> None:
     """GPT-2's rules, with merges learnt from this text."""
     from tokenizers.implementations.byte_level_bpe import ByteLevelBPETokenizer
 
-    tokenizer = ByteLevelBPETokenizer()
+    tokenizer: Any = ByteLevelBPETokenizer()
     tokenizer.train_from_iterator(generated_rows("multilingual"), _WORDS, show_progress=False)
     folder.mkdir(parents=True, exist_ok=True)
     tokenizer.save(str(folder / "tokenizer.json"))

@@ -5,6 +5,7 @@ import pytest
 from warppiece.harness.fuzz.campaign import Plan
 from warppiece.harness.fuzz.hunt import hunt
 from warppiece.harness.mutants import MUTANTS, Mutant
+from warppiece.harness.mutants.catalogue import BY_MODEL
 from warppiece.harness.mutants.planting import PlantingError
 from warppiece.harness.targets import Mode
 
@@ -14,6 +15,11 @@ QUICK = ("hash-without-wraparound", "read-past-the-end")
 @pytest.mark.parametrize("mutant", MUTANTS.values(), ids=MUTANTS)
 def test_it_still_fits_the_source(mutant):
     assert mutant.apply(mutant.original()) != mutant.original()
+
+
+def test_each_has_its_own_name_and_its_model():
+    listed = [(mutant.name, model) for model, mutants in BY_MODEL.items() for mutant in mutants]
+    assert listed == [(name, mutant.model) for name, mutant in MUTANTS.items()]
 
 
 @pytest.mark.parametrize("source", ["", "a + a"])

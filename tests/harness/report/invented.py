@@ -12,7 +12,8 @@ HOSTILE = '<img src=x onerror="document.title=1"> ``` | [a](http://localhost) </
 GPUS = {"cupy": (4e-5, 300e9), "numba": (5e-5, 240e9), "triton": (6e-5, 100e9)}
 HOSTS = {"cpu": (1e-5, 2e9), "nanotoken": (7e-6, 3e8), "tokenizers": (8e-5, 2e7)}
 HOSTS |= {"transformers": (8e-4, 2e6)}
-SOURCES = dict.fromkeys([*GPUS, "cpu"], "abc")
+BPE_SPEEDS = {"bpe_device_text": {"cupy": 80e9}, "bpe_first_pass": {"cpu": 4e8, "tokie": 5e8}}
+SOURCES = dict.fromkeys([*GPUS, "cpu", "cupy/bpe", "cpu/bpe"], "abc")
 SLOWNESS = {"english": 1, "logs": 1.5, "multilingual": 2.5}
 
 
@@ -95,6 +96,17 @@ def _rows():
     yield row("hash_file", "cupy", "", "ragged", size=256 * MIB, speed=60e9)
     yield row("text_file", "cupy", size=4000 * MIB, speed=2e9, rounds=1, facts={"read": 900_000})
     yield row("hash_builder", "hash_vocab", seconds=2, rounds=1)
+
+
+def with_bpe(record):
+    for vocabulary, slowness in (("gpt2", 1), ("o200k_base", 2)):
+        for corpus in ("english", "code"):
+            for task, speeds in BPE_SPEEDS.items():
+                for name, speed in speeds.items():
+                    more = {"kind": "peer", "rounds": 1} if name == "tokie" else {}
+                    timed = {"size": MIB, "seconds": slowness * MIB / speed}
+                    record.add(row(task, name, corpus, vocabulary, model="bpe", **timed, **more))
+    return record
 
 
 def campaign():

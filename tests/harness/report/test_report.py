@@ -64,6 +64,36 @@ def test_older_source_is_marked_wherever_it_shows(build, record):
     assert all("(stale)" in svg for svg in plots)
 
 
+@pytest.fixture
+def one_row(record):
+    return replace(record, rows={FASTEST: record.rows[FASTEST]})
+
+
+def test_bpe_is_shown_by_vocabulary_and_only_if_it_was_timed(build, one_row):
+    assert "BPE" not in build(one_row).files["report.md"]
+    report = build(invented.with_bpe(one_row))
+    readme = report.with_excerpt("README.md", EXCERPT_START + EXCERPT_END, "reports")
+    assert "| cupy, o200k_base | 40.0 | – | – | 40.0 |" in readme
+    assert "| cpu | 0.400 | – | – | 0.400 |\n| tokie | **0.500** |" in readme
+    assert "| cupy | **300** | – | – |" in readme
+    text = report.files["report.md"].replace("\\_", "_")
+    assert "| tokie | **250** | – | – | **250** |" in text
+    assert "tokie is faster than cpu on english, code with gpt2, o200k_base, by 1.25×" in text
+
+
+@pytest.mark.parametrize(
+    ("changed", "marked"),
+    [("cupy", "| cupy | **300** (stale)"), ("cupy/bpe", "gpt2 | 80.0 (stale)")],
+)
+def test_each_model_goes_stale_by_itself(markdown, one_row, changed, marked):
+    fuzzed = invented.campaign()
+    fuzzed["backends"][0]["model"] = "bpe"
+    text = markdown(invented.with_bpe(one_row), fuzzed, **{changed: "changed"})
+    assert marked in text
+    assert ("gpt2 | 80.0 |" in text) != ("| cupy | **300** |" in text)
+    assert ("cupy/bpe (emulated on the CPU, stale)" in text) == (changed == "cupy/bpe")
+
+
 def test_an_emulated_run_gives_no_figure(build, record):
     for row in record.rows.values():
         row.mode = "emulated" if row.contender.startswith("triton") else row.mode

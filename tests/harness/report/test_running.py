@@ -8,6 +8,7 @@ import pytest
 
 from tests.conftest import ROOT
 from warppiece._cli import main
+from warppiece.harness.timing.contenders import current_sources
 from warppiece.harness.timing.record import FAILED, GENERATED_TEXT, OK, SKIPPED, WRONG, Record
 
 PLUGINS = ("Wrong", "Raising", "Dying", "Good", "Interrupted")
@@ -63,6 +64,16 @@ def test_a_benchmark_that_was_not_timed_has_no_figure(tmp_path):
     done, record = run(tmp_path, *chosen, PYTEST_XDIST_WORKER="0", PYTEST_XDIST_WORKER_COUNT="1")
     assert done.returncode == 0, done.stdout + done.stderr
     assert [row.status for row in record.rows.values()] == [SKIPPED]
+
+
+def test_bpe_is_timed_alone_and_what_is_missing_is_a_skip(tmp_path):
+    chosen = "bpe_first_pass and code and (gpt2 or qwen) and (cpu or tiktoken or tokenizers)"
+    done, record = run(tmp_path, "-k", chosen, WARPPIECE_TOKENIZERS_1="")
+    assert done.returncode == 0, done.stdout + done.stderr
+    timed = {row.contender: row for row in record.rows.values() if row.status == OK}
+    assert (list(timed), len(record.rows)) == (["cpu", "tiktoken", "tokenizers"], 8)
+    assert (timed["cpu"].model, timed["cpu"].source) == ("bpe", current_sources()["cpu/bpe"])
+    assert all(row.reason for row in record.rows.values() if row.status == SKIPPED)
 
 
 @pytest.mark.slow

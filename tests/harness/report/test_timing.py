@@ -11,6 +11,7 @@ from warppiece.harness.timing.checks import WrongOutputError, check_ids, check_p
 from warppiece.harness.timing.contenders import BACKEND, Contender
 from warppiece.harness.timing.record import SKIPPED, Record
 from warppiece.harness.timing.texts import SHAPES, Library, as_ragged
+from warppiece.harness.timing.vocabularies import in_tiktoken_cache
 
 
 @pytest.fixture(scope="module")
@@ -66,6 +67,19 @@ def test_a_new_tokenizer_shares_only_its_tables_and_has_its_threads(library):
     assert one is not other
     assert one.tables is other.tables
     assert one.threads == 3
+
+
+def test_a_rank_file_that_tiktoken_does_not_know_is_not_replaced_by_a_download(tmp_path):
+    from tiktoken_ext.openai_public import cl100k_base
+
+    (ranks := tmp_path / "cl100k_base.tiktoken").write_text("YQ== 0\n")
+    with in_tiktoken_cache(ranks), pytest.raises(OSError, match="is not the file that tiktoken"):
+        cl100k_base()
+
+
+def test_source_code_has_many_lines_a_row(library):
+    rows = library.bpe_corpus("code", "gpt2").rows
+    assert max(row.count("\n") for row in rows) == 100
 
 
 def test_a_record_reads_back_and_a_skip_erases_nothing(tmp_path):

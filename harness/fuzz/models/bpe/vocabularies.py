@@ -15,7 +15,7 @@ from ...characters import character_classes, pick_character, pick_from
 from ...lexicon import Added, Lexicon, added_tokens
 from .runs import active_characters, to_nfc
 from .spec import CATEGORIES, BpeSpec, Trait
-from .writer import BpeWriter
+from .writer import ACUTE, BpeWriter
 
 T = TypeVar("T")
 Pair = tuple[str, str]
@@ -105,7 +105,7 @@ def _alphabet(rng: Random, recipe: VocabularyRecipe) -> list[str]:
     if recipe.nfc and rng.random() < 0.6:
         others = [char for char in others if not active_characters().match(char)]
     elif recipe.nfc:
-        others.append("\u0301")
+        others.append(ACUTE)
     return [*ascii_lowercase[:latin], *rng.sample("sStTlLreA1'./", 3), *others]
 
 

@@ -5,6 +5,8 @@ from ...writer import Writer
 from .runs import Run, active_characters
 from .spec import BpeSpec
 
+ACUTE = "\u0301"
+"""It ends the alphabet of a vocabulary that is made to try NFC."""
 CONTRACTIONS = (
     *("'s", "'t", "'m", "'d", "'re", "'ve", "'ll", "'S", "'T", "'M", "'D", "'RE", "'vE", "'Ll"),
     *("'\u017f", "'", "''", "'l", "'r", "'v", "\u2019s"),
@@ -85,11 +87,14 @@ class BpeWriter(Writer):
 
     def _kind(self) -> Run:
         kinds = [*Run, Run.DIGITS, Run.WHITESPACE, Run.CONTRACTIONS]
-        kind = self.rng.choice(kinds)
+        kind = self.rng.choice(kinds + [Run.NOT_NFC] * 3 * self._tries_nfc())
         return kind if kind is not Run.NOT_NFC or self._may_be_active() else Run.WHITESPACE
 
     def _may_be_active(self) -> bool:
         """Under NFC such rows are slow, so only the vocabularies that are made for them get any."""
         spec = self.lexicon.spec
         is_normalised = isinstance(spec, BpeSpec) and spec.nfc
-        return not is_normalised or NOT_NFC[0][-1] in self.lexicon.alphabet
+        return not is_normalised or self._tries_nfc()
+
+    def _tries_nfc(self) -> bool:
+        return self.lexicon.alphabet[-1] == ACUTE

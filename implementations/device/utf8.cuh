@@ -30,3 +30,11 @@ __device__ inline Decoded decode_utf8(u32 four) {
                  (code <= LAST_CODE_POINT) & (code - FIRST_SURROGATE >= SURROGATES);
     return {ones == 0 ? payloads & 0x7F : code, ones == 0 ? 1 : valid ? ones : 0};
 }
+
+// Returns how many bytes it wrote.
+__device__ inline int encode_utf8(u32 code, u8* to) {
+    int bytes = 1 + (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+    for (int i = bytes - 1; i > 0; --i, code >>= 6) to[i] = 0x80 | (code & 0x3F);
+    to[0] = bytes == 1 ? code : 0xFF00 >> bytes | code;
+    return bytes;
+}

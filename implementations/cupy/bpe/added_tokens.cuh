@@ -1,6 +1,6 @@
 // Takes added tokens out of a lane's range, leftmost-longest. None reaches across a cut.
 //
-// The text is in NFC, or else its row is redone, so normalised tokens are sought in it as it is.
+// The text is in NFC by now, or else its row is redone, so normalised tokens are sought in it too.
 #pragma once
 #include "lookups.cuh"
 #include "tile.cuh"

@@ -4,8 +4,9 @@
 //    and words by itself, with the plain loops of a CPU, for any pattern (split.cuh).
 //  * Most words are one token and cost one 16-byte load. The others are merged afterwards, a lane
 //    a word, in shared memory (merges.cuh).
-//  * What would need more slots than the text has bytes, or more than a tile, is left as rare: a
-//    row that is not in NFC, that has a byte with no token, or that goes a tile without a cut.
+//  * Text that is in NFC is only looked at. A tile stops before a flaw, and the few words round
+//    that are normalised into a tile of their own (normalize.cuh).
+//  * What does not fit this is left as rare: docs/backends.md has the list.
 //
 // launch.py defines TABLE_FIELDS, BLOCK_WARPS, and as 0 or 1 SPANS, NFC, RANKS_ARE_IDS and
 // UNREACHABLE_TOKENS.
@@ -25,26 +26,58 @@ struct SegmentEncoder {
     Output output = {segment.staged, segment.begin.row};
 
     Mask raw_starts = 0, normalized_starts = 0;  // where an added token may start
+    Range flawed = {0, 0};  // the stretch at which the last tile stopped, if it is to be normalised
 
     // Returns the number of tokens, or INVALID_TEXT.
     __device__ i64 encode() {
         for (i64 position = segment.begin.byte; position < segment.end.byte;) {
-            View view = view_from(chunk, segment, position, position);
-            if (!fill_tile(view)) return INVALID_TEXT;
+            int flawed_bytes = NFC ? flawed.end - flawed.begin : 0;
+            View view;
+            LaneText text = flawed_bytes ? normalize(position, view) : load(position, view);
+            if (!fill_tile(text, view)) return INVALID_TEXT;
+            if (flawed_bytes) raw_starts = tile.flaws.own() = 0;
+
             int end = encode_tile(view);
-            write_tokens(view, end);
-            position = view.base + end;
+            Mask tokens = tile.tokens.own() | rare_tokens(end);
+            position = flawed_bytes ? position + flawed_bytes : view.base + end;
+            if (flawed_bytes) {
+                tokens = fitted(tokens, position);
+                end = 1;  // only its own row starts in it
+            }
+            auto id_at = [&](int first) { return tile.slots[first]; };
+            auto span_end_at = [&](int first) { return tile.span_ends[first]; };
+            stage_tokens(chunk, segment, view, tile.list, tokens, end, output, id_at, span_end_at);
         }
         return finish_segment(chunk, segment, output);
     }
 
-    // Returns whether the text is valid.
-    __device__ bool fill_tile(View& view) {
+    __device__ LaneText load(i64 position, View& view) {
+        view = view_from(chunk, segment, position, position);
         LaneText text = load_text(chunk, view);
         mark_row_starts(tile.row_starts, chunk, segment, view, output.next_row);
+        return text;
+    }
+
+    __device__ LaneText normalize(i64 position, View& view) {
+        __syncwarp();
+        int size = lane() == 0 ? Normalizer{tile, tables}.normalize(flawed) : 0;
+        __syncwarp();
+        view = {position, 0, __shfl_sync(ALL_LANES, size, 0), true};
+        flawed = {0, 0};
+        tile.row_starts.own() = 0;
+        LaneText text;
+#pragma unroll
+        for (int i = 0; i < LANE_WORDS; ++i) {
+            text.words[i] = reinterpret_cast<const u32*>(tile.text + lane_start())[i];
+        }
+        return text;
+    }
+
+    // Returns whether the text is valid.
+    __device__ bool fill_tile(const LaneText& text, View& view) {
         store_bytes(tile.text, text);
         store_bytes(tile.kinds, text);
-        tile.tokens.own() = tile.taken.own() = tile.rare.own() = 0;
+        tile.tokens.own() = tile.taken.own() = tile.rare.own() = tile.flaws.own() = 0;
 
         uint4 flags = flag_bytes(text, small.byte_flags);
         leave_out_last_character(view, ~flags.y);
@@ -64,10 +97,11 @@ struct SegmentEncoder {
         Mask cuts = first | row_starts | first_cut(tile, small, view);
         int end = view.is_last ? view.end : last_of(cuts);
         if (end == view.first) {
-            tile.rare.own() |= first;
+            tile.rare.own() = first;
             return view.end;
         }
-        Range range = own_range(cuts, end);
+        if (NFC) end = stop_at_flaw(cuts, end);
+        Range range = own_range(cuts & before(end), end);
         AddedTokenFinder finder = {tile, tables, small, range};
         finder.take_all(RAW_ADDED_ROOT, raw_starts);
         finder.take_all(NORMALIZED_ADDED_ROOT, normalized_starts);
@@ -75,17 +109,40 @@ struct SegmentEncoder {
         return end;
     }
 
-    __device__ void write_tokens(const View& view, int end) {
-        Mask rare = tile.rare.own() & before(end);
-        if (rare) atomicOr(&tile.has_rare_rows, 1u);
-        for (Mask left = rare; left != 0; left &= left - 1) {
-            int position = lane_start() + __ffs(left) - 1;
-            tile.put_token(position, position, RARE_ID, true);
+    // Returns the cut before the first flaw, if the stretch from there can have a tile of its own.
+    __device__ int stop_at_flaw(Mask cuts, int end) {
+        int flaw = first_of(tile.flaws.own());
+        if (flaw >= end) return end;
+        Mask through_flaw = before(flaw + 1);
+        Range stretch = {last_of(cuts & through_flaw), min(first_of(cuts & ~through_flaw), end)};
+        bool may_hold_token = first_of(raw_starts & ~before(stretch.begin)) < stretch.end;
+        if (SPANS || may_hold_token || stretch.end - stretch.begin > Normalizer::LONGEST) {
+            tile.rare.own() = between(flaw, flaw + 1);
+            return stretch.end;
         }
-        auto id_at = [&](int first) { return tile.slots[first]; };
-        auto span_end_at = [&](int first) { return tile.span_ends[first]; };
-        Mask tokens = tile.tokens.own() | rare;
-        stage_tokens(chunk, segment, view, tile.list, tokens, end, output, id_at, span_end_at);
+        flawed = stretch;
+        return stretch.begin;
+    }
+
+    __device__ Mask rare_tokens(int end) {
+        Mask rare = tile.rare.own() & before(end);
+        for (Mask left = rare; left != 0; left &= left - 1) {
+            put_rare(lane_start() + __ffs(left) - 1);
+        }
+        return rare;
+    }
+
+    // NFC may have made more tokens than there are staged cells, one for each byte to `position`.
+    __device__ Mask fitted(Mask tokens, i64 position) {
+        i64 room = position - segment.begin.byte - (output.next_token - segment.staged);
+        if (warp_sum(__popc(tokens)) <= room) return tokens;
+        if (lane() == 0) put_rare(0);
+        return before(1);
+    }
+
+    __device__ void put_rare(int position) {
+        tile.put_token(position, position, RARE_ID, true);
+        atomicOr(&tile.has_rare_rows, 1u);
     }
 };
 

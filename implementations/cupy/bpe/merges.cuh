@@ -78,12 +78,28 @@ struct Merger {
         word = {0, 0};
     }
 
+    // Four slots at a time. The last slot of a word is never the least, and so can stand in.
     __device__ u32 least_slot() const {
+        constexpr int LONG_WORD = 32;
+        int position = word.begin, last = word.end - 1;
         u32 least = NO_PAIR;
+        if (last - position >= LONG_WORD) {
+            least = least_of_four(position, last);
 #pragma unroll 4
-        for (int position = word.begin; position + 1 < word.end; ++position) {
-            least = min(least, tile.slots[position]);
+            for (position = (position + 4) & ~3; position + 4 <= word.end; position += 4) {
+                uint4 four = *reinterpret_cast<const uint4*>(tile.slots + position);
+                least = min(min(least, min(four.x, four.y)), min(four.z, four.w));
+            }
         }
+#pragma unroll 1
+        for (; position < last; position += 4) least = min(least, least_of_four(position, last));
+        return least;
+    }
+
+    __device__ u32 least_of_four(int first, int last) const {
+        u32 least = tile.slots[first];
+#pragma unroll
+        for (int i = 1; i < 4; ++i) least = min(least, tile.slots[min(first + i, last)]);
         return least;
     }
 

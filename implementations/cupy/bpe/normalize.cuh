@@ -1,5 +1,5 @@
-// Gives each character beyond ASCII its kind, and recognises text that is in NFC. A row that may
-// not be is left as rare.
+// Gives each character beyond ASCII its kind, finds the flaws of text that is not in NFC, and
+// normalises a short stretch round one.
 #pragma once
 #include "lookups.cuh"
 #include "tile.cuh"
@@ -36,9 +36,73 @@ __device__ inline int classify_characters(Tile& tile, const Tables& tables, cons
         }
         bool is_active = NFC && entry & ACTIVE;
         if (is_active && may_change(tile, tables, view, position, character.code, entry)) {
-            tile.rare.add(position);
+            tile.flaws.add(position);
         }
     };
     return decode_each(tile.text, tile.decoding_list, leads, continuations, tile.row_starts.own(),
                        view.end, classify);
 }
+
+// NFC of the tile's text, by one lane. models/bpe/normalizer.py explains the table.
+struct Normalizer {
+    static constexpr int MOST_PARTS = 4;
+    static constexpr int MOST_GROWTH = 3;
+    static constexpr int LONGEST = TILE_BYTES / MOST_GROWTH;
+    static constexpr int ORDER_SHIFT = 24;  // a part is a code with its combining class above it
+
+    Tile& tile;
+    const Tables& tables;
+
+    // The result replaces the text. Returns its size.
+    __device__ int normalize(Range stretch) {
+        int count = compose(decompose(stretch)), size = 0;
+        for (int i = 0; i < count; ++i) {
+            size += encode_utf8(tile.slots[i] & NO_ID, tile.text + size);
+        }
+        return size;
+    }
+
+    __device__ int decompose(Range stretch) {
+        int count = 0;
+        for (int position = stretch.begin; position < stretch.end;) {
+            Decoded character = read_character(tile.text, position, stretch.end);
+            for (int i = 0; i < MOST_PARTS; ++i) {
+                u32 part = compositions_of(tables).find(character.code, i);
+                if (part != NO_ID || i == 0) insert(count++, part == NO_ID ? character.code : part);
+                if (part == NO_ID) break;
+            }
+            position += character.bytes;
+        }
+        return count;
+    }
+
+    // A mark goes before those of a greater class.
+    __device__ void insert(int place, u32 code) {
+        u32 order = __ldg(tables.characters + code) >> FIRST_ORDER_SHIFT & ORDER_MASK;
+        for (; order != 0 && place > 0 && order < order_at(place - 1); --place) {
+            tile.slots[place] = tile.slots[place - 1];
+        }
+        tile.slots[place] = order << ORDER_SHIFT | code;
+    }
+
+    __device__ int compose(int count) {
+        int kept = 0, starter = -1;  // the last part with no combining class
+        for (int i = 0; i < count; ++i) {
+            u32 part = tile.slots[i], both = NO_ID;
+            if (starter >= 0 && (starter == kept - 1 || order_at(kept - 1) < order_at(i))) {
+                // The table has decompositions where the second is below MOST_PARTS.
+                u32 second = max(part & NO_ID, u32(MOST_PARTS));
+                both = compositions_of(tables).find(tile.slots[starter], second);
+            }
+            if (both != NO_ID) {
+                tile.slots[starter] = both;
+            } else {
+                if (order_at(i) == 0) starter = kept;
+                tile.slots[kept++] = part;
+            }
+        }
+        return kept;
+    }
+
+    __device__ u32 order_at(int place) const { return tile.slots[place] >> ORDER_SHIFT; }
+};

@@ -10,7 +10,7 @@ struct Tile {
     };
     union {
         u16 decoding_list[LIST_SIZE];
-        u32 slots[TILE_BYTES];  // merges.cuh works in them, and leaves a token's id in its first
+        __align__(16) u32 slots[TILE_BYTES];  // merges.cuh leaves a token's id in its first
     };
     u16 span_ends[SPANS ? TILE_BYTES : 1];  // for each token, its last slot and STARTS_WORD
 
@@ -19,6 +19,7 @@ struct Tile {
     SharedMask taken;   // added tokens, with the whitespace that they take
     SharedMask rare;    // a slot of each row that must be redone
     union {
+        SharedMask flaws;       // the characters that NFC may change
         SharedMask candidates;  // where an added token may start
         SharedMask word_ends;
         SharedMask joined;  // the slots that go on with the word before them

@@ -14,7 +14,7 @@ from .tables import BEFORE_STRETCHES, BEFORE_WORDS, NO_PREFIX, Lookup, Pairs, Sc
 KERNEL = encode
 EDGES = {"memo key": KEY_BYTES, "scanned word": LONGEST_SCANNED}
 
-_BATCH_WORDS = 128
+_BATCH_WORDS = 256
 
 
 def new_scratch(memo: Int32s, word_size: int) -> Scratch:

@@ -14,25 +14,28 @@ def list_words(
     lookup: Lookup, data: Bytes, position: int, end: int, state: int, word_ends: Int64s
 ) -> int:
     """As many as `word_ends` holds. Returns their count, or `INVALID`."""
-    count, may_end = 0, position
-    while count < len(word_ends):
-        kind, size = END, 0
-        if position < end:
+    count, may_end, automaton = 0, position, lookup.automaton
+    while position < end and count < len(word_ends):
+        # Apart from the retreat, so that a position never waits for the automaton's last step.
+        entry, stop = 0, min(end, position + len(word_ends) - count)
+        while position < stop:
             code, size = decode(data, position, end)
             if code == INVALID:
                 return INVALID
-            kind = lookup.characters[code] & CLASS_MASK
-        entry = lookup.automaton[state + kind]
+            entry = automaton[state + (lookup.characters[code] & CLASS_MASK)]
+            if entry & RETREATS:
+                break
+            word_ends[count] = position  # it stays only if a word ends here
+            count += entry & ENDS
+            may_end = position if entry & MAY_END else may_end
+            position, state = position + size, entry & STATE_MASK
+        if position == end and count < len(word_ends):
+            entry = automaton[state + END]
+            word_ends[count] = end
+            count += entry & ENDS
         if entry & RETREATS:
             word_ends[count] = position = may_end
             count, state = count + 1, START
-            continue
-        word_ends[count] = position  # it stays only if a word ends here
-        count += entry & ENDS
-        if position == end:
-            break
-        may_end = position if entry & MAY_END else may_end
-        position, state = position + size, entry & STATE_MASK
     return count
 
 

@@ -1,4 +1,4 @@
-"""Exact WordPiece (BERT) tokenization on the GPU and the CPU."""
+"""Exact WordPiece and BPE tokenization on the GPU and the CPU."""
 
 from warppiece._corpus.job import encode_files
 from warppiece._cudf.calls import SubwordTokenizer, subword_tokenize

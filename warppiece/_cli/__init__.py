@@ -17,7 +17,7 @@ _FAILED = 1
 _BAD_INPUT = 2
 
 app = typer.Typer(
-    help="Exact WordPiece (BERT) tokenization on the GPU and the CPU.",
+    help="Exact WordPiece and BPE tokenization on the GPU and the CPU.",
     add_completion=False,
     context_settings={"help_option_names": ["-h", "--help"]},
     rich_markup_mode=None,

@@ -26,7 +26,7 @@ def run(
             "folders, patterns, or - for standard input.",
         ),
     ],
-    model: Annotated[str, _option("A hub name, a folder, a vocab.txt or a tokenizer.json.")],
+    model: Annotated[str, _option("A hub name, a folder, a vocabulary's file, or tiktoken:NAME.")],
     output: Annotated[
         str | None,
         _option(
@@ -75,7 +75,8 @@ def run(
         ),
     ] = None,
     tokenizer_type: Annotated[
-        str | None, _option("Load the model as bert or mpnet, whatever its config says.")
+        str | None,
+        _option("Load the model as a type such as bert or gpt2, whatever its config says."),
     ] = None,
     workers: Annotated[
         int | None, _option("Start a local Dask cluster of so many processes.")

@@ -72,6 +72,8 @@ class Shaper:
         """Everything that decides the output besides the vocabulary, for the record."""
         layout, settings = self._layout, self.shape._asdict()
         settings["special_ids"] = [*layout.frame.before, *layout.frame.after]
+        if len(layout.frame.before) != len(layout.frame.after):  # one token may open or close a row
+            settings["special_ids_before"] = len(layout.frame.before)
         if self.shape.max_length is not None:
             settings["truncation_side"] = "left" if layout.keep_end else "right"
         if self.shape.padding:

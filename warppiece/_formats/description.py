@@ -79,6 +79,10 @@ class Description:
     """As tokenizer.json spells it. With None, tokens are just joined by spaces."""
     name_or_path: str
     chat_template: ChatTemplate = None
+    sanitize_control_tokens: bool = False
+    add_bos_token: bool = False
+    add_eos_token: bool = False
+    """These two are as they were last asked for, which says nothing of a file's own template."""
 
     @property
     def pieces(self) -> dict[str, int]:
@@ -89,6 +93,13 @@ class Description:
             return None
         added = (id_ for token, id_ in self.added_tokens.items() if token.content == content)
         return next(added, self.pieces.get(content))
+
+    def template_of_ends(self) -> Template:
+        """As in Hugging Face, an empty role adds nothing."""
+        return Template.ends(
+            self.id_in_role("bos_token") if self.add_bos_token else None,
+            self.id_in_role("eos_token") if self.add_eos_token else None,
+        )
 
     @cached_property
     def call_defaults(self) -> CallDefaults:

@@ -14,8 +14,9 @@ from warppiece.reference.model import Model
 from .description import Description, Template
 from .fields import Fields, first_with
 
-CALLER = 6
+CALLER = 5
 """The stack level, from a method of a reader, of whoever called `from_pretrained`."""
+END_KEYS = ("add_bos_token", "add_eos_token")
 WITHOUT_TYPES = ("input_ids", "attention_mask")
 
 
@@ -52,6 +53,11 @@ class Sources:
 
     def flag(self, key: str, default: bool = False) -> bool:
         return self.layer(key).get(key, bool, default)
+
+    def ends(self) -> dict[str, bool]:
+        """Those of `END_KEYS` that are given. Beside a tokenizer.json, only keywords count."""
+        layers = [self.keywords] if self.files.tokenizer_json else [self.config, self.keywords]
+        return {k: each.get(k, bool, False) for each in layers for k in END_KEYS if k in each}
 
 
 @dataclass(frozen=True)
@@ -96,7 +102,8 @@ class Reader(Protocol):
     def vocabulary(self, roles: Mapping[str, str]) -> Model:
         """With no added tokens."""
 
-    def template(self, roles: Mapping[str, str], ids: Mapping[str, int]) -> Template: ...
+    def template(self, roles: Mapping[str, str], ids: Mapping[str, int]) -> Template | None:
+        """None leaves it to `add_bos_token` and `add_eos_token`."""
 
     def decoder(self) -> dict[str, Any] | None: ...
 

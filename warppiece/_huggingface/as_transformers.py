@@ -41,6 +41,11 @@ class _Adjustments(_Next):  # type: ignore[misc]
         return defaults[name]
 
     def __call__(self, text: Any = None, text_pair: Any = None, **options: Any) -> BatchEncoding:
+        if options.pop("sanitize_control_tokens", False):  # which `apply_chat_template` passes
+            raise NotImplementedError(
+                "sanitize_control_tokens is not supported: pass False to apply_chat_template if "
+                "special tokens that are typed in a message may match"
+            )
         if options.get("return_tensors") == "pt" and options.get("device") is None:
             options["device"] = "cpu"
         return _as_theirs(super().__call__(text, text_pair, **options))

@@ -4,7 +4,7 @@ import os
 import threading
 from collections.abc import Callable
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any, Generic, TypeVar
 
@@ -56,6 +56,16 @@ class _Setting(Generic[Value]):
 
     def __set__(self, tokenizer: "Attributes", value: Any) -> None:
         tokenizer._change(**{self.name: self.check(self.name, value)})
+
+
+class _EndSetting(_Setting[bool]):
+    """As in Hugging Face, setting one replaces the whole template."""
+
+    def __set__(self, tokenizer: "Attributes", value: Any) -> None:
+        asked = {self.name: self.check(self.name, value)}
+        with changing:
+            template = replace(tokenizer._state.description, **asked).template_of_ends()
+            tokenizer._change(template=template, **asked)
 
 
 def _side(name: str, value: Any) -> str:
@@ -154,6 +164,8 @@ class Attributes:
     extra_special_tokens = _Setting[list[str]](_strings, list)  # a copy in Hugging Face too
     clean_up_tokenization_spaces = _Setting[bool](_flag, bool)
     split_special_tokens = _Setting[bool](_flag, bool)
+    sanitize_control_tokens = _Setting[bool](_flag, bool)
+    add_bos_token, add_eos_token = _EndSetting(_flag, bool), _EndSetting(_flag, bool)
     name_or_path = _Setting[str](lambda _, value: os.fsdecode(value), str)
     chat_template = _Setting[Any](
         lambda name, value: checked_template(Fields({name: value}, "the tokenizer")), copy

@@ -36,6 +36,11 @@ def checked_template(fields: Fields) -> ChatTemplate:
     return fields.get(KEY, str, None)
 
 
+def chat_template_paths(folder: Path) -> list[Path]:
+    """Those from which loading would take templates."""
+    return [*folder.glob(FILE), *folder.glob(f"{FOLDER}/*{SUFFIX}")]
+
+
 def chat_template_files(template: ChatTemplate) -> dict[str, str]:
     named = {DEFAULT: template} if isinstance(template, str) else template or {}
     for name in named:

@@ -14,7 +14,7 @@ from warppiece._formats.tokenizer_json import write_template
 from warppiece._staging import atomic_writer
 
 from .attributes import UNLIMITED
-from .chat import chat_template_files
+from .chat import chat_template_files, chat_template_paths
 from .loading.precedence import FORMAT_KEY, FORMAT_VERSION
 from .loading.tokens import assign_ids
 from .state import State
@@ -27,7 +27,11 @@ def save(state: State, folder: PathLike, prefix: str | None) -> tuple[str, ...]:
     _warn_of_changes(state.description, whole["model"]["vocab"])
     files = {"tokenizer_config.json": _config(state.description), "tokenizer.json": whole}
     texts = {name: json.dumps(files[name], indent=2, ensure_ascii=False) + "\n" for name in files}
-    return _write(texts | chat_template_files(state.description.chat_template), folder, prefix)
+    paths = _write(texts | chat_template_files(state.description.chat_template), folder, prefix)
+    for path in [] if prefix else chat_template_paths(Path(folder)):
+        if str(path) not in paths:  # it would overrule the settings that were just written
+            path.unlink()
+    return paths
 
 
 def save_vocabulary(
@@ -82,6 +86,7 @@ def _config(description: Description) -> dict[str, Any]:
         "model_input_names": description.model_input_names,
         "clean_up_tokenization_spaces": description.clean_up_tokenization_spaces,
         "split_special_tokens": description.split_special_tokens,
+        **({"sanitize_control_tokens": True} if description.sanitize_control_tokens else {}),
         **dict.fromkeys(family.roles),  # a role that is left out would get the class's token
         **description.special_tokens,
         # transformers 4 fails on a list under the newer name, which 5 saves if it loaded one.

@@ -1,6 +1,7 @@
 """The tokenizer that users load by name."""
 
 import logging
+import os
 import warnings
 from functools import cache
 from importlib.util import find_spec
@@ -49,8 +50,11 @@ class Tokenizer(TokenMethods):
         `hash_seed` gives the same ids. Other keywords are Hugging Face's, such as `revision` and
         `do_lower_case`; one that is not supported raises a TypeError.
         """
-        _check_choices(backend, hash_seed)
-        return cls(load(pretrained_model_name_or_path, **keywords), backend, hash_seed)
+        name = pretrained_model_name_or_path
+        _check_seed(hash_seed)
+        if backend != AUTO and not os.path.lexists(name):
+            choose_backend(backend)  # so that one which cannot run fails before any download
+        return cls(_runnable(load(name, **keywords), backend), backend, hash_seed)
 
     @classmethod
     def from_tiktoken(
@@ -66,8 +70,9 @@ class Tokenizer(TokenMethods):
                 f"from_tiktoken() takes a tiktoken.Encoding, not {type(encoding).__name__}: for "
                 "a name, use from_pretrained('tiktoken:NAME')"
             )
-        _check_choices(backend, hash_seed)
-        return cls(load_from("tiktoken", encoding, encoding.name, **keywords), backend, hash_seed)
+        _check_seed(hash_seed)
+        description = load_from("tiktoken", encoding, encoding.name, **keywords)
+        return cls(_runnable(description, backend), backend, hash_seed)
 
     def save_pretrained(
         self, save_directory: PathLike, *, filename_prefix: str | None = None
@@ -222,11 +227,15 @@ class Tokenizer(TokenMethods):
         return twin
 
 
-def _check_choices(backend: str, hash_seed: int) -> None:
+def _check_seed(hash_seed: int) -> None:
     if not hasattr(hash_seed, "__index__"):
         raise TypeError(f"hash_seed must be an integer, not {hash_seed!r}")
+
+
+def _runnable(description: Description, backend: str) -> Description:
     if backend != AUTO:
-        choose_backend(backend)  # so that one which cannot run fails before any download
+        choose_backend(backend, description.vocabulary.model)
+    return description
 
 
 @cache

@@ -1,12 +1,12 @@
 """Byte-level BPE's files: its part of tokenizer.json, vocab.json with merges.txt, and ranks."""
 
-from ..interface import Format
+from ..interface import END_KEYS, Format
 from . import decoding, families, merges, offsets, ranks, reading, writing
 
 FORMAT = Format(
     json_type="BPE",
     file_names=merges.FILE_NAMES,
-    keywords=("add_bos_token", "add_eos_token", "add_prefix_space", "errors", "trim_offsets"),
+    keywords=(*END_KEYS, "add_prefix_space", "errors", "trim_offsets"),
     reader=reading.BpeReader,
     libraries={"tiktoken": ranks.TiktokenReader},
     family_of_type=families.family_of_type,

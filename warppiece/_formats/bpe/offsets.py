@@ -1,8 +1,6 @@
 """What backends leave out of offsets and word ids: whitespace taken or trimmed, and lost words."""
 
-from collections.abc import Iterable
-from functools import cached_property
-from itertools import takewhile
+from functools import cache, cached_property
 from typing import cast
 from weakref import WeakKeyDictionary
 
@@ -58,8 +56,7 @@ class _ById:
         texts = {id_: piece for piece, id_ in self._vocabulary.pieces.items() if _SPACE in piece}
         texts |= {id_: pattern for pattern, (_, id_) in self._added}
         table = np.zeros((max(texts, default=-1) + 2, 2), np.int32)
-        for id_, text in texts.items():
-            table[id_] = _edge_spaces(text)
+        table[list(texts)] = np.reshape([_edge_spaces(text) for text in texts.values()], (-1, 2))
         return table
 
     def _is_also_merged(self, content: str) -> bool:
@@ -152,10 +149,12 @@ def _widen(tokens: Tokens, data: Array) -> Tokens:
 
 
 def _edge_spaces(text: str) -> tuple[int, int]:
-    """Trimming counts whitespace, and the letter that spells a space."""
+    spaces = _trimmed_characters()
+    return len(text) - len(text.lstrip(spaces)), len(text) - len(text.rstrip(spaces))
 
-    def count(chars: Iterable[str]) -> int:
-        strippable = load_tables().strippable
-        return len(list(takewhile(lambda char: char == _SPACE or ord(char) in strippable, chars)))
 
-    return count(text), count(reversed(text))
+@cache
+def _trimmed_characters() -> str:
+    """Whitespace, and the letter that spells a space."""
+    ranges = load_tables().strippable.ranges
+    return _SPACE + "".join(chr(code) for first, last in ranges for code in range(first, last + 1))

@@ -10,14 +10,12 @@ from warppiece.reference.bpe.alphabet import spell
 from warppiece.reference.bpe.splitter import Splitter
 from warppiece.reference.bpe.vocabulary import BpeVocabulary
 
-from ..description import Template
 from ..fields import Fields, shown
 from ..interface import GENERIC, Sources, special_roles
 from ..tokenizer_json import checked_pieces, require_id
 from .decoding import BYTE_LEVEL
 from .families import END_OF_TEXT
 from .merges import missing_bytes, refuse_shared_ids
-from .reading import template_of_ends
 from .steps import known_pattern
 
 _PARTS = ("pat_str", "mergeable_ranks", "special_tokens")
@@ -28,7 +26,7 @@ class TiktokenReader:
 
     def __init__(self, encoding: Any, sources: Sources) -> None:
         """`encoding` is a `tiktoken.Encoding`, or the name of one."""
-        self._sources, name = sources, sources.name
+        name = sources.name
         for key in ("tokenizer_type", "add_prefix_space", "trim_offsets", "subfolder"):
             if sources.keywords.values.get(key):
                 raise ValueError(f"{key} does not apply to {name}")
@@ -54,8 +52,8 @@ class TiktokenReader:
     def vocabulary(self, roles: Mapping[str, str]) -> BpeVocabulary:
         return BpeVocabulary(self.pieces, None, self._splitter, ignore_merges=True)
 
-    def template(self, roles: Mapping[str, str], ids: Mapping[str, int]) -> Template:
-        return template_of_ends(self._sources, roles, ids)
+    def template(self, roles: Mapping[str, str], ids: Mapping[str, int]) -> None:
+        return None
 
     def decoder(self) -> dict[str, Any]:
         return BYTE_LEVEL

@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 from warppiece.reference.added_tokens import AddedToken
@@ -65,7 +64,7 @@ class BpeReader:
         whole_words = model.get("ignore_merges", bool, False)
         return BpeVocabulary(self.pieces, self._merges, splitter, nfc, whole_words)
 
-    def template(self, roles: Mapping[str, str], ids: Mapping[str, int]) -> Template:
+    def template(self, roles: Mapping[str, str], ids: Mapping[str, int]) -> Template | None:
         sources = self._sources
         if self.family is ROBERTA:
             first, last = (
@@ -73,12 +72,7 @@ class BpeReader:
             )
             template = Template.roberta(ids[first], ids[last], sources.flag("trim_offsets", True))
             return template.keeping_first_space(sources.flag("add_prefix_space"))
-        if sources.files.tokenizer_json:  # Hugging Face then drops these two from the settings
-            sources = replace(sources, config=Fields({}, ""))
-        asked = any(key in sources.layer(key) for key in ("add_bos_token", "add_eos_token"))
-        if asked or self.family is NEOX:
-            return template_of_ends(sources, roles, ids)
-        return read_template(sources.json)
+        return None if sources.ends() or self.family is NEOX else read_template(sources.json)
 
     def decoder(self) -> dict[str, Any] | None:
         """One that is not ByteLevel is kept for saving, and is refused only when it is used."""
@@ -88,17 +82,6 @@ class BpeReader:
         if not decoder.values:
             return None
         return BYTE_LEVEL if decoder.require("type", str) == "ByteLevel" else dict(decoder.values)
-
-
-def template_of_ends(
-    sources: Sources, roles: Mapping[str, str], ids: Mapping[str, int]
-) -> Template:
-    """From `add_bos_token` and `add_eos_token`. As in Hugging Face, an empty role adds nothing."""
-    bos, eos = (
-        ids.get(roles.get(role, "")) if sources.flag(f"add_{role}") else None
-        for role in ("bos_token", "eos_token")
-    )
-    return Template.ends(bos, eos)
 
 
 def _read_rules(file: Fields) -> tuple[Splitter, bool]:

@@ -92,7 +92,7 @@ class WordPieceReader:
             if rules != _read_rules(clean_text, keywords, normalizer):
                 ignored = ", ".join(key for key in RULE_KEYS if key in keywords)
                 message = f"ignoring {ignored}: with {GENERIC.class_name}, tokenizer.json decides"
-                warnings.warn(message, stacklevel=CALLER)
+                warnings.warn(message, stacklevel=CALLER + 1)
             return rules
         stated = self._sources.layer("do_lower_case").values.get("do_lower_case") is not None
         if not stated and is_cased(self.pieces):
@@ -100,7 +100,7 @@ class WordPieceReader:
                 f"{self._file} has capital letters, but text will be lower-cased, as "
                 "no tokenizer_config.json says otherwise: set do_lower_case (to the command, "
                 "--no-lower-case or --do-lower-case)",
-                stacklevel=CALLER,
+                stacklevel=CALLER + 1,
             )
         return _read_rules(True, keywords, config)
 

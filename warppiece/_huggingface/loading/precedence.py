@@ -10,7 +10,7 @@ import numpy as np
 
 from warppiece._files import PathLike
 from warppiece._formats import all_formats, format_in, format_reading, tokenizer_json
-from warppiece._formats.description import Description
+from warppiece._formats.description import Description, Template
 from warppiece._formats.fields import Fields, first_with, read_json, shown
 from warppiece._formats.interface import Files, Format, Reader, Sources
 from warppiece.reference.added_tokens import AddedToken
@@ -83,12 +83,14 @@ def _check_keywords(keywords: dict[str, Any], *formats: Format) -> None:
 
 def _describe(sources: Sources, reader: Reader) -> Description:
     added, roles, extras = _read_tokens(sources, reader)
-    return Description(
-        vocabulary=reader.vocabulary(roles),
+    vocabulary, ends = reader.vocabulary(roles), sources.ends()
+    template = reader.template(roles, {token.content: id_ for token, id_ in added.items()})
+    description = Description(
+        vocabulary=vocabulary,
         added_tokens=added,
         special_tokens=roles,
         extra_special_tokens=extras,
-        template=reader.template(roles, {token.content: id_ for token, id_ in added.items()}),
+        template=template or Template(),
         tokenizer_class=reader.family.class_name,
         model_max_length=_model_max_length(sources),
         padding_side=_side(sources, "padding_side"),
@@ -99,7 +101,13 @@ def _describe(sources: Sources, reader: Reader) -> Description:
         decoder=reader.decoder(),
         name_or_path=sources.name,
         chat_template=read_chat_template(sources),
-    ).with_tokens_sought()
+        sanitize_control_tokens=sources.flag("sanitize_control_tokens"),
+        add_bos_token=ends.get("add_bos_token", False),
+        add_eos_token=ends.get("add_eos_token", False),
+    )
+    if template is None:
+        description = replace(description, template=description.template_of_ends())
+    return description.with_tokens_sought()
 
 
 def _read_sources(name: str, files: Files, keywords: Fields) -> Sources:

@@ -10,8 +10,10 @@ from warppiece.implementations.registry import AUTO, choose_backend
 pytestmark = pytest.mark.slow
 
 PRINTED = {
+    "chat": "Paris",
     "collator": "Batches padded to",
     "embeddings": "16 embeddings of 384 numbers",
+    "fill_mask": "Paris",
     "named_entities": "LOC  São Paulo",
     "question_answering": "Who designed the lighthouse? Renée Lindqvist",
     "reranking": "A GPU runs threads",

@@ -45,6 +45,7 @@ def test_imports_point_one_way_and_have_no_circle():
         ("implementations/packing/room.py", "from ..device import chunk"),
         ("implementations/models/ids.py", "from . import trie"),
         ("implementations/cpu/common/memo.py", "from ...models.wordpiece import alone"),
+        ("warppiece/_corpus/job.py", "from warppiece._formats.bpe import merges"),
         ("warppiece/_files.py", "import reference"),
     ],
 )

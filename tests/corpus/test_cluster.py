@@ -8,6 +8,7 @@ import pyarrow as pa
 import pytest
 
 from tests.corpus.support import listing, load, numbered, write_lines
+from tests.formats.bpe.support import FOLDERS, write
 from tests.tiny import ROOT, run_python
 from warppiece import Tokenizer, encode_files
 from warppiece._corpus.devices import visible_gpus
@@ -76,6 +77,12 @@ def test_the_rows_are_those_of_one_process(output, running, tok, small_blocks):
     assert (summary.rows, summary.tokens) == (alone.rows, alone.tokens)
     assert summary.parts_written > 5
     assert not [name for name in listing() if name.startswith(".")]
+
+
+def test_workers_get_a_bpe_tokenizer(running, small_blocks):
+    tok = Tokenizer.from_pretrained(write(Path("model"), FOLDERS["llama 3"]), backend="reference")
+    encode_files(write_lines("in.txt", MANY), "parts", tok, scheduler=running.scheduler_address)
+    assert load("parts") == {"input_ids": tok(MANY)["input_ids"]}
 
 
 def test_kept_types_are_those_of_one_process(running, tok):

@@ -91,7 +91,7 @@ def read_json(path: Path | None) -> Fields:
     if path is None:
         return Fields({}, "")
     text = read_text(path)
-    if not text.strip():
+    if not text or text.isspace():
         raise ValueError(f"{path} is empty")
     try:
         values = json.loads(text)

@@ -85,18 +85,18 @@ def read_defaults(file: Fields) -> Fields:
     return Fields(settings, file.source)
 
 
-def read_template(file: Fields) -> Template:
+def read_template(file: Fields, *, is_byte_level: bool = False) -> Template:
     """The post-processor: one that adds tokens, `ByteLevel`, or `ByteLevel` and then the former."""
     steps = read_steps(file, "post_processor", "processors")
     kinds = [step.require("type", str) for step in steps]
-    byte_level = steps.pop(0) if kinds[:1] == ["ByteLevel"] else None
+    byte_level = steps.pop(0) if is_byte_level and kinds[:1] == ["ByteLevel"] else None
     template = _read_processor(steps[0]) if steps else Template()
     trims = byte_level is not None and byte_level.get("trim_offsets", bool, True)
     if template is None or len(steps) > 1 or (trims and template.trim_offsets):
         raise ValueError(
             f"{file.source}: its post_processor ({shown(', '.join(kinds))}) is not supported: it "
             "must put the same special tokens round one text as round a pair, give the first text "
-            "type 0, and have no other step than a ByteLevel before that"
+            "type 0, and have no other step" + " than a ByteLevel before that" * is_byte_level
         )
     if byte_level is not None and trims:
         keeps = byte_level.get("add_prefix_space", bool, True)

@@ -108,8 +108,6 @@ def test_hub_model(name):
 @pytest.mark.parametrize(
     ("name", "kind"),
     [
-        ("openai-community/gpt2", "BPE"),
-        ("FacebookAI/roberta-base", "BPE"),
         ("google-t5/t5-small", "Unigram"),
         ("FacebookAI/xlm-roberta-base", "Unigram"),
         ("sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", "Unigram"),

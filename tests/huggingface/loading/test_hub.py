@@ -5,6 +5,7 @@ import threading
 
 import pytest
 
+from tests.formats.bpe.support import two_files
 from tests.huggingface.loading.mock_hub import NAME, MockHub
 from tests.tiny import IDS, PIECES, run_python
 
@@ -64,6 +65,16 @@ def test_only_data_files_are_downloaded_and_only_once(hub, load):
     assert hub.downloads == ["text/tokenizer_config.json", "text/vocab.txt"]
     assert load(subfolder="text", force_download=True) == KEPT
     assert len(hub.downloads) == 4
+
+
+def test_bpe_in_two_files_with_its_chat_templates(hub, load):
+    files = two_files() | {"chat_template.jinja": "a", "additional_chat_templates/b.jinja": "b"}
+    files["vocab.json"] = json.dumps(files["vocab.json"])
+    hub.commit(files | {"additional_chat_templates/own.py": ""})
+    online = load()
+    assert online.replace(" ", "").isdigit()
+    assert load(offline=True) == online
+    assert sorted(hub.downloads) == sorted(files)
 
 
 @pytest.mark.parametrize("where", ["/", "/resolve/"], ids=["everything", "the files"])

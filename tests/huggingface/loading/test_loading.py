@@ -122,8 +122,8 @@ def test_too_many_lines(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("sections", "message"),
     [
-        ({"model": {"type": "BPE"}}, "holds a BPE model"),
-        ({"model": {"vocab": {}, "merges": []}}, "holds a BPE model"),
+        ({"model": {"type": "BPE"}}, "is BertPreTokenizer, but BPE is supported only"),
+        ({"model": {"vocab": {}, "merges": []}}, "is BertPreTokenizer, but BPE is supported only"),
         ({"model": {"vocab": [["a", 0.5]]}}, "holds a Unigram model"),
         ({"model": {"vocab": IDS, "unk_token": "[UNK]"}}, "holds a WordLevel model"),
         ({"model": model(vocab={})}, "the vocabulary is empty"),

@@ -50,11 +50,21 @@ def read_merges_txt(path: Path, pieces: dict[str, int]) -> Merges:
     return _parse(text.split("\n"), pieces, lambda index: f"{path}, line {index + 1}")
 
 
+def as_lines(merges: Merges) -> list[str] | None:
+    """Each as "a b", or None if one could not be read back so."""
+    lines = list(map(" ".join, merges))
+    text = "\n".join(["", *lines])
+    is_plain = text.count(" ") == text.count("\n") == len(lines) and "\r" not in text
+    return lines if is_plain and f"\n{_HEADER}" not in text else None
+
+
 def format_merges_txt(merges: Merges) -> str:
-    for merge in merges:
-        if merge[0].startswith(_HEADER) or any(char in "".join(merge) for char in " \r\n"):
-            raise ValueError(f"a merges.txt cannot hold the merge {merge}: use save_pretrained")
-    return "\n".join([f"{_HEADER}: 0.2", *map(" ".join, merges)]) + "\n"
+    if (lines := as_lines(merges)) is None:
+        raise ValueError(
+            f"a merges.txt cannot hold a merge that has whitespace or begins with {_HEADER}: use "
+            "save_pretrained"
+        )
+    return "\n".join([f"{_HEADER}: 0.2", *lines]) + "\n"
 
 
 def merges_from_ranks(pieces: dict[str, int]) -> Merges:

@@ -72,7 +72,9 @@ class BpeReader:
             )
             template = Template.roberta(ids[first], ids[last], sources.flag("trim_offsets", True))
             return template.keeping_first_space(sources.flag("add_prefix_space"))
-        return None if sources.ends() or self.family is NEOX else read_template(sources.json)
+        if sources.ends() or self.family is NEOX:
+            return None
+        return read_template(sources.json, is_byte_level=True)
 
     def decoder(self) -> dict[str, Any] | None:
         """One that is not ByteLevel is kept for saving, and is refused only when it is used."""

@@ -14,7 +14,7 @@ from warppiece.reference.bpe.vocabulary import BpeVocabulary
 from ..description import Description, Template
 from ..interface import GENERIC, Family
 from .families import GPT2, NEOX, QWEN, ROBERTA
-from .merges import MERGES_TXT, VOCAB_JSON, Merges, format_merges_txt, merges_from_ranks
+from .merges import MERGES_TXT, VOCAB_JSON, Merges, as_lines, format_merges_txt, merges_from_ranks
 from .steps import write_splitter
 
 
@@ -46,6 +46,7 @@ def settings(vocabulary: BpeVocabulary) -> dict[str, Any]:
 
 
 def sections(vocabulary: BpeVocabulary) -> dict[str, Any]:
+    merges = _listed(vocabulary)
     return {
         "normalizer": {"type": "NFC"} if vocabulary.nfc else None,
         "pre_tokenizer": write_splitter(vocabulary.splitter),
@@ -53,7 +54,7 @@ def sections(vocabulary: BpeVocabulary) -> dict[str, Any]:
             "type": "BPE",
             "ignore_merges": vocabulary.ignore_merges,
             "vocab": vocabulary.pieces | _pinned(vocabulary),
-            "merges": _listed(vocabulary),
+            "merges": as_lines(merges) or merges,  # as lines, the file is a third of the size
         },
     }
 

@@ -1,8 +1,11 @@
 """Deciding between keywords, files and defaults, in the order in which Hugging Face does."""
 
 import difflib
+import gc
 import os
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -53,10 +56,11 @@ def load(name: PathLike, **keywords: Any) -> Description:
         keywords["subfolder"] = os.fspath(keywords["subfolder"])
     given = Fields(keywords, "from_pretrained()")
     files = locate(name, given.get("subfolder", str, ""), hub_options)
-    sources = _read_sources(os.fspath(name), files, given)
-    model = format_in(sources)
-    _check_keywords(keywords, model)
-    return _describe(sources, model.reader(sources))
+    with _collector_paused():
+        sources = _read_sources(os.fspath(name), files, given)
+        model = format_in(sources)
+        _check_keywords(keywords, model)
+        return _describe(sources, model.reader(sources))
 
 
 def load_from(library: str, tokenizer: Any, name: str, /, **keywords: Any) -> Description:
@@ -68,6 +72,18 @@ def load_from(library: str, tokenizer: Any, name: str, /, **keywords: Any) -> De
         raise ValueError(f"{fetching[0]} is for the Hugging Face hub, and not for {library}")
     sources = _read_sources(f"{library}:{name}", Files(), Fields(keywords, "from_pretrained()"))
     return _describe(sources, model.libraries[library](tokenizer, sources))
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Merges are up to a million small lists and tuples, which it would search again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _check_keywords(keywords: dict[str, Any], *formats: Format) -> None:

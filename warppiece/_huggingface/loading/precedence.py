@@ -1,8 +1,11 @@
 """Deciding between keywords, files and defaults, in the order in which Hugging Face does."""
 
 import difflib
+import gc
 import os
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -10,7 +13,7 @@ import numpy as np
 
 from warppiece._files import PathLike
 from warppiece._formats import all_formats, format_in, format_reading, tokenizer_json
-from warppiece._formats.description import Description
+from warppiece._formats.description import Description, Template
 from warppiece._formats.fields import Fields, first_with, read_json, shown
 from warppiece._formats.interface import Files, Format, Reader, Sources
 from warppiece.reference.added_tokens import AddedToken
@@ -53,10 +56,11 @@ def load(name: PathLike, **keywords: Any) -> Description:
         keywords["subfolder"] = os.fspath(keywords["subfolder"])
     given = Fields(keywords, "from_pretrained()")
     files = locate(name, given.get("subfolder", str, ""), hub_options)
-    sources = _read_sources(os.fspath(name), files, given)
-    model = format_in(sources)
-    _check_keywords(keywords, model)
-    return _describe(sources, model.reader(sources))
+    with _collector_paused():
+        sources = _read_sources(os.fspath(name), files, given)
+        model = format_in(sources)
+        _check_keywords(keywords, model)
+        return _describe(sources, model.reader(sources))
 
 
 def load_from(library: str, tokenizer: Any, name: str, /, **keywords: Any) -> Description:
@@ -68,6 +72,18 @@ def load_from(library: str, tokenizer: Any, name: str, /, **keywords: Any) -> De
         raise ValueError(f"{fetching[0]} is for the Hugging Face hub, and not for {library}")
     sources = _read_sources(f"{library}:{name}", Files(), Fields(keywords, "from_pretrained()"))
     return _describe(sources, model.libraries[library](tokenizer, sources))
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Merges are up to a million small lists and tuples, which it would search again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _check_keywords(keywords: dict[str, Any], *formats: Format) -> None:
@@ -83,12 +99,14 @@ def _check_keywords(keywords: dict[str, Any], *formats: Format) -> None:
 
 def _describe(sources: Sources, reader: Reader) -> Description:
     added, roles, extras = _read_tokens(sources, reader)
-    return Description(
-        vocabulary=reader.vocabulary(roles),
+    vocabulary, ends = reader.vocabulary(roles), sources.ends()
+    template = reader.template(roles, {token.content: id_ for token, id_ in added.items()})
+    description = Description(
+        vocabulary=vocabulary,
         added_tokens=added,
         special_tokens=roles,
         extra_special_tokens=extras,
-        template=reader.template(roles, {token.content: id_ for token, id_ in added.items()}),
+        template=template or Template(),
         tokenizer_class=reader.family.class_name,
         model_max_length=_model_max_length(sources),
         padding_side=_side(sources, "padding_side"),
@@ -99,7 +117,13 @@ def _describe(sources: Sources, reader: Reader) -> Description:
         decoder=reader.decoder(),
         name_or_path=sources.name,
         chat_template=read_chat_template(sources),
-    ).with_tokens_sought()
+        sanitize_control_tokens=sources.flag("sanitize_control_tokens"),
+        add_bos_token=ends.get("add_bos_token", False),
+        add_eos_token=ends.get("add_eos_token", False),
+    )
+    if template is None:
+        description = replace(description, template=description.template_of_ends())
+    return description.with_tokens_sought()
 
 
 def _read_sources(name: str, files: Files, keywords: Fields) -> Sources:

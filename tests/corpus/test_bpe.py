@@ -38,7 +38,7 @@ def test_windows_padded_on_the_left():
     tok = tokenizer(FOLDERS["llama 3"], padding_side="left")
     options = {"max_length": 5, "stride": 1}
     with pytest.raises(ValueError, match="needs a pad token"):
-        encode_files(write_lines("in.txt", ROWS), "out.npy", tok, padding=True, **options)
+        encode_files(write_lines("in.txt", ROWS), "out.npy", tok, padding=True, max_length=5)
     tok.pad_token = tok.eos_token
     encode_files("in.txt", "out.npy", tok, padding=True, windows=True, **options)
     called = tok(

@@ -127,10 +127,11 @@ def test_either_of_the_two_files_leads_to_the_other(tmp_path):
         load(folder)
 
 
-def test_a_lone_tokenizer_json_rules(tmp_path):
+@pytest.mark.parametrize("name", ["other.json", "vocab.json"])
+def test_a_lone_tokenizer_json_rules(name, tmp_path):
     folder = write(tmp_path / "a", FOLDERS["llama 3"])
-    lone = write(tmp_path / "b", {"other.json": FOLDERS["llama 3"]["tokenizer.json"]})
-    assert dict(load(lone / "other.json")(TEXTS)) == dict(load(folder)(TEXTS))
+    lone = write(tmp_path / "b", {name: FOLDERS["llama 3"]["tokenizer.json"]})
+    assert dict(load(lone / name)(TEXTS)) == dict(load(folder)(TEXTS))
 
 
 def test_another_decoder_is_refused_when_it_is_used(tmp_path):

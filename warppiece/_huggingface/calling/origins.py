@@ -7,7 +7,7 @@ from warppiece._formats.interface import Found
 from warppiece.implementations.arrays import Array, array_module
 from warppiece.implementations.models.tables import Tables
 from warppiece.implementations.packing.layout import WORDS, Origins, Windows
-from warppiece.implementations.packing.runs import bounds_of, list_windows, owners
+from warppiece.implementations.packing.runs import bounds_of, owners
 from warppiece.implementations.ragged import Ragged
 
 from .batch import Batch
@@ -56,8 +56,10 @@ def with_own_tokens(
     if has_pairs := windows.second_begins is not None:
         begins = xp.concatenate((begins, windows.second_begins))
         counts = xp.concatenate((counts, windows.second_counts))
-    owner, place = list_windows(counts)
-    source, bounds = begins[owner] + place, bounds_of(counts)
+    bounds = bounds_of(counts)
+    owner = owners(bounds, int(bounds[-1]))
+    place = xp.arange(len(owner)) - bounds[owner]
+    source = begins[owner] + place
     offsets = xp.where((place == 0)[:, None], when_first[source], origins.offsets[source])
     return (
         Ragged(ragged.ids[source], bounds, backend=ragged.backend),

@@ -57,7 +57,7 @@ def _fetch(
         file
         for pattern in (*settings, *vocabularies)
         for file in sorted(listed)
-        if fnmatchcase(file, pattern)
+        if file == pattern or fnmatchcase(file, pattern)
     ]
     pinned: dict[str, Any] = options | {"revision": model.sha}
     paths = [hf_hub_download(name, file, **pinned) for file in files]

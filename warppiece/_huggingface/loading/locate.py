@@ -8,6 +8,7 @@ from typing import Any
 
 from warppiece._files import PathLike
 from warppiece._formats import all_formats
+from warppiece._formats.fields import read_json
 from warppiece._formats.interface import Files
 
 from .. import chat
@@ -68,9 +69,12 @@ def _with_siblings(path: Path) -> Files:
         siblings = Files()  # in any old folder, a config.json may be about something else
     for each in all_formats():
         if path.name in each.file_names:
-            if lacking := [name for name in each.file_names if name not in own]:
-                raise FileNotFoundError(f"{path} needs a {lacking[0]} beside it")
-            return replace(siblings, tokenizer_json=None, own={n: own[n] for n in each.file_names})
+            if each.is_among(own):
+                own = {name: own[name] for name in each.file_names}
+                return replace(siblings, tokenizer_json=None, own=own)
+            if not (path.suffix == ".json" and _is_a_tokenizer_json(path)):
+                lacking = next(name for name in each.file_names if name not in own)
+                raise FileNotFoundError(f"{path} needs a {lacking} beside it")
     if path.suffix.lower() == ".json":
         return replace(siblings, tokenizer_json=path, own={})
     if path.suffix.lower() == ".tiktoken":
@@ -81,6 +85,10 @@ def _with_siblings(path: Path) -> Files:
     # A file of any other name is taken for the vocabulary that needs only one.
     lone = next(each.file_names[0] for each in all_formats() if len(each.file_names) == 1)
     return replace(siblings, tokenizer_json=None, own={lone: path})
+
+
+def _is_a_tokenizer_json(path: Path) -> bool:
+    return isinstance(read_json(path).values.get("model"), dict)
 
 
 def _could_be_on_hub(name: str) -> bool:

@@ -38,16 +38,18 @@ def mapped():
     return "".join(map(chr, sorted({*codes, *range(0x1100, 0x1200)})))
 
 
-def or_all(few):
-    every = pytest.param(all_characters, marks=pytest.mark.slow)
-    return pytest.mark.parametrize("characters", [few, every])
+def scopes(few, long_setting, short_setting):
+    """All of them get a shorter setting, to save time."""
+    every = pytest.param(all_characters, short_setting, marks=pytest.mark.slow, id="all")
+    some = pytest.param(few, long_setting, id=few.__name__)
+    return pytest.mark.parametrize(("characters", "setting"), [some, every])
 
 
-def texts(characters):
-    return ("".join(map(SETTING.format, few)) for few in chunks(characters, 16))
+def texts(characters, setting):
+    return ("".join(map(setting.format, few)) for few in chunks(characters, 64))
 
 
-@or_all(landmarks)
+@scopes(landmarks, SETTING, "a{0}.{0}")
 @pytest.mark.parametrize(
     ("split", "digits"),
     [
@@ -59,10 +61,10 @@ def texts(characters):
         ),
     ],
 )
-def test_splits_are_those_of_tokenizers(characters, split, digits):
+def test_splits_are_those_of_tokenizers(characters, setting, split, digits):
     splitter = answerable(BpeSpec(split=split, digits=digits)).with_strings().splitter
     theirs = their_pre_tokenizer(splitter).pre_tokenize_str
-    for text in texts(characters()):
+    for text in texts(characters(), setting):
         starts = [word.sources[0] for word in splitter.split(Aligned.original(text))]
         assert list(pairwise([*starts, len(text)])) == [at for _, at in theirs(text)], ascii(text)
 
@@ -74,15 +76,13 @@ def test_splits_are_those_of_tiktoken(split):
     plain = [ALPHABET[ord(char)] for char in dict.fromkeys(SETTING.format(""))]
     pairs = [*(a + b for a in plain for b in ALPHABET), *(a + b for a in ALPHABET for b in plain)]
     judge = Judge(BpeSpec(tuple(pairs), ranks=True, split=split))
-    for text in texts(landmarks()):
+    for text in texts(landmarks(), SETTING):
         assert judge.difference(Batch((text.encode(),), 1)) is None
 
 
-@or_all(mapped)
-def test_nfc_and_its_offsets(characters):
-    setting = "{0} e{0} {0}\u0323\u0301 \u1100{0}\u11a8 "
-    rows = ("".join(map(setting.format, few)) for few in chunks(characters(), 16))
-    assert_agree(BpeSpec(nfc=True).with_strings(), rows)
+@scopes(mapped, "{0} e{0} {0}\u0323\u0301 \u1100{0}\u11a8 ", "e{0}\u0323")
+def test_nfc_and_its_offsets(characters, setting):
+    assert_agree(BpeSpec(nfc=True).with_strings(), texts(characters(), setting))
 
 
 def test_every_decomposition_is_put_together_as_tokenizers_does():

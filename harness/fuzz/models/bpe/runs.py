@@ -34,9 +34,10 @@ _SPANNING = {
 
 
 def runs_across(row: bytes, place: int) -> Iterator[Run]:
-    """Those that have a part on each side of that byte."""
-    before, after = row[:place].decode(errors="ignore"), row[place:].decode(errors="ignore")
-    before, after = before[-_NEAR:], after[:_NEAR]
+    """Those that begin before the character that holds that byte, and take it in."""
+    count = len(row[:place].decode(errors="ignore"))
+    text = row.decode()
+    before, after = text[:count][-_NEAR:], text[count : count + _NEAR]
     for run, pattern in _SPANNING.items():
         matches = compile_pattern(pattern).finditer(before + after)
         if any(match.start() < len(before) < match.end() for match in matches):

@@ -2,6 +2,8 @@
 
 import sys
 from importlib import import_module
+from importlib.abc import Loader, MetaPathFinder
+from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
@@ -32,7 +34,10 @@ _MOVED = {
         "NaiveNumbaBackend": "harness.languages.numba.naive",
     },
     "harness.ladder.triton_rows": {"NaiveTritonBackend": "harness.languages.triton.naive"},
-    "implementations.tables": {"Tables": "implementations.models.wordpiece.tables:WordPieceTables"},
+    "implementations.tables": {
+        "Tables": "implementations.models.wordpiece.tables:WordPieceTables",
+        "MAX_ID": "implementations.models.ids",
+    },
     "reference.hash_file": {"HashFile": "reference.cudf.hash_file"},
     "reference.vocabulary": {
         "AddedToken": "reference.added_tokens",
@@ -43,17 +48,25 @@ _MOVED = {
 _GONE_PACKAGES = ("_call", "_methods", "harness.emulators.numba", "harness.ladder")
 
 
-class _OldModule(ModuleType):
-    """It imports nothing until one of its names is asked for."""
+class _OldModules(MetaPathFinder, Loader):
+    def find_spec(self, name: str, path: object, target: object = None) -> ModuleSpec | None:
+        package, _, old = name.partition(".")
+        if package == "warppiece" and (old in _MOVED or old in _GONE_PACKAGES):
+            return ModuleSpec(name, self, is_package=old in _GONE_PACKAGES)
+        return None
 
-    def __getattr__(self, name: str) -> Any:
-        moved = _MOVED.get(self.__name__.removeprefix("warppiece."), {})
-        if name not in moved:
-            raise AttributeError(f"module {self.__name__!r} has no attribute {name!r}")
-        module, _, new_name = moved[name].partition(":")
-        return getattr(import_module(f"warppiece.{module}"), new_name or name)
+    def exec_module(self, module: ModuleType) -> None:
+        moved = _MOVED.get(module.__name__.removeprefix("warppiece."), {})
+
+        def find(name: str) -> Any:  # late, since some need an optional library
+            if name not in moved:
+                raise AttributeError(f"module {module.__name__!r} has no attribute {name!r}")
+            home, _, new_name = moved[name].partition(":")
+            return getattr(import_module(f"warppiece.{home}"), new_name or name)
+
+        vars(module).update(__all__=list(moved), __getattr__=find)
 
 
 def keep_old_modules() -> None:
-    for name in (*_MOVED, *_GONE_PACKAGES):
-        sys.modules[f"warppiece.{name}"] = _OldModule(f"warppiece.{name}")
+    # First, since an upgraded checkout may still have the old folders, with only caches in them.
+    sys.meta_path.insert(0, _OldModules())

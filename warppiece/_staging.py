@@ -50,6 +50,7 @@ def staged(
     """
     targets = [path.resolve() for path in paths]  # write through a symbolic link, as `open` does
     partials = [t.with_name(f".{short_name(t)}.{os.urandom(6).hex()}.partial") for t in targets]
+    modes: dict[Path, int] = {}
     try:
         for path, partial in zip(paths, partials, strict=True):
             try:
@@ -57,7 +58,8 @@ def staged(
             except (FileNotFoundError, NotADirectoryError, PermissionError) as error:
                 raise type(error)(f"cannot write {path}: {error.strerror}") from None
             if path.exists():
-                partial.chmod(path.stat().st_mode & 0o777 | 0o600)
+                modes[partial] = path.stat().st_mode & 0o777
+                partial.chmod(modes[partial] | 0o600)
         yield partials
         check_free([*paths, *outdated], overwrite)  # another job may have written it meanwhile
         if not all(partial.exists() for partial in partials):
@@ -66,6 +68,8 @@ def staged(
             for path in (targets[0], *outdated):
                 path.unlink(missing_ok=True)
         for partial, target in zip(partials[::-1], targets[::-1], strict=True):
+            if partial in modes:
+                partial.chmod(modes[partial])
             partial.replace(target)
     finally:
         for partial in partials:

@@ -61,8 +61,9 @@ def build_word_table(pieces: Mapping[bytes, int], rng: random.Random) -> WordTab
 
     def coverage(multipliers: tuple[int, ...]) -> float:
         """The share of running text that would hit, by Zipf's law, unscaled."""
-        _, kept = np.unique(homes(multipliers), return_index=True)
-        return float((1 / (kept + 1)).sum())
+        shares = np.zeros(1 << (32 - shift), np.float32)
+        shares[homes(multipliers)[::-1]] = 1 / np.arange(len(words), 0, -1)  # the last write stays
+        return float(shares.sum())
 
     draws = [tuple(draw_multiplier(rng) for _ in range(keys.shape[1])) for _ in range(_DRAWS)]
     multipliers = max(draws, key=coverage)

@@ -96,7 +96,7 @@ def test_odd_files(content, options, rows, block_bytes):
 
 @pytest.mark.parametrize("window", [2, 100])
 def test_both_ways_of_cutting_agree_on_every_short_text(window, monkeypatch):
-    monkeypatch.setattr(records, "_WINDOW_BYTES", window)
+    monkeypatch.setattr(records, "_STRIP_BYTES", window)
     fast, slow = Syntax(",", True), Syntax(",", True)
     slow._cut_by_parity = lambda *_: None
 

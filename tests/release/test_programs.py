@@ -1,13 +1,18 @@
 """Programs written against release f899cd2 keep working."""
 
 import json
+import pickle
 from importlib import import_module
+from importlib.util import find_spec
 
 import pytest
 
 from tests.release import surface
+from tests.tiny import run_python
 from warppiece import Backend, SubwordTokenizer, Tokenizer
 from warppiece._cli import main
+from warppiece._corpus.summary import Summary
+from warppiece.implementations.cpu.backend import CpuBackend
 
 ROWS = ["Hello, worlds", "", "Café 中 [MASK] ☃"]
 IDS = [[2, 5, 9, 6, 7, 3], [2, 3], [2, 8, 10, 4, 1, 3]]
@@ -62,7 +67,6 @@ def test_the_backends_are_where_they_were(path):
 
 def test_a_backend_can_be_made_by_hand():
     from warppiece import Text
-    from warppiece.implementations.cpu.backend import CpuBackend
     from warppiece.implementations.tables import Tables
     from warppiece.reference.tokenizer import ReferenceTokenizer
     from warppiece.reference.vocabulary import TextRules, Vocabulary
@@ -94,3 +98,42 @@ def test_its_example_plugin_can_be_fuzzed(plugin, capsys):
     options = ["--batches=40", "--max-rows=200", "--workers=1"]
     assert main(["fuzz", f"--backend={plugin}", *options]) == 0
     assert "findings: 0" in capsys.readouterr().out
+
+
+def test_a_module_that_moved_is_still_a_module():
+    import warppiece.implementations.tables
+    import warppiece.reference.vocabulary
+
+    assert warppiece.implementations.tables.MAX_ID == 1_999_999
+    assert warppiece.reference.vocabulary.Vocabulary({"a": 0}, 0).unknown_id == 0
+    assert "TextRules" in warppiece.reference.vocabulary.__all__
+    assert find_spec("warppiece.harness.ladder.thread_rows")
+
+
+class Sevens(CpuBackend):
+    def encode(self, text, *, spans=False):
+        out = super().encode(text, spans=spans)
+        out.ids[:] = 7
+        return out
+
+
+def test_a_subclass_of_a_backend_has_its_own_encode_called(release):
+    tokenizer = Tokenizer.from_pretrained("vocab.txt", backend=f"{__name__}:Sevens")
+    assert tokenizer.encode_ragged(["hello"], add_special_tokens=False).to_lists() == [[7]]
+
+
+def test_a_summary_without_the_later_fields_still_prints():
+    summary = Summary(rows=2)
+    del summary.columns
+    assert str(pickle.loads(pickle.dumps(summary))).startswith("2 rows")
+
+
+def test_a_progress_bar_leaves_the_start_method_open(release, tmp_path):
+    program = f"""if True:
+        import multiprocessing, os, threading, warppiece
+        os.chdir({str(release)!r})
+        warppiece.encode_files("vocab.txt", {str(tmp_path / "o.npy")!r}, "vocab.txt", progress=True)
+        multiprocessing.set_start_method("spawn")
+        print([thread.name for thread in threading.enumerate() if "tqdm" in thread.name])
+    """
+    assert run_python("-c", program).stdout == "[]\n"

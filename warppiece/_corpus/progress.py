@@ -49,7 +49,12 @@ class Progress:
 def _new_bar(total: int | None, shape: str) -> Any:
     from tqdm import tqdm
 
-    return tqdm(total=total, bar_format=shape, ascii=".#", leave=False, miniters=1)
+    class Bar(tqdm):  # type: ignore[misc]
+        monitor_interval = 0  # no thread that outlives the job
+
+    # Its own lock is multiprocessing's, and making that fixes how the program starts processes.
+    Bar.set_lock(threading.RLock())
+    return Bar(total=total, bar_format=shape, ascii=".#", leave=False, miniters=1)
 
 
 def _other_columns(known: dict[str, str], found: dict[str, str]) -> set[str]:

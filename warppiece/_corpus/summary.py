@@ -31,6 +31,10 @@ class Summary:
     columns: dict[str, str] = field(default_factory=dict)
     """Each column that text was taken from, with a file that has it there."""
 
+    def __setstate__(self, state: dict[str, object]) -> None:
+        """An older pickle has fewer fields."""
+        vars(self).update(vars(Summary()) | state)
+
     def __iadd__(self, other: "Summary") -> "Summary":
         for name in (entry.name for entry in fields(self)):
             mine, theirs = getattr(self, name), getattr(other, name)

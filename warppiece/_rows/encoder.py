@@ -38,4 +38,5 @@ class Encoder:
     def encode(self, texts: Any, frame: Frame = NO_FRAME) -> Ragged:
         """The ids of `texts`, with those of `frame` round each row."""
         backend = self.backend
-        return backend.encode_framed(as_text(texts, device_allowed=backend.on_device), frame)
+        text = as_text(texts, device_allowed=backend.on_device)
+        return backend.encode_framed(text, frame) if frame.size else backend.encode(text)

@@ -88,8 +88,8 @@ def _truncate(offsets: Array, pairs: bool, fit: Fit) -> list[Side]:
     sides = [Side(begins[part], counts[part], k) for part, k in zip(parts, kept, strict=True)]
     if fit.stride and fit.truncation != DO_NOT_TRUNCATE:
         for side in sides:
-            is_cut = (side.kept > 0) & (side.kept < side.counts)
-            if (row := _first(is_cut & (side.kept <= fit.stride))) is not None:
+            is_truncated = (side.kept > 0) & (side.kept < side.counts)
+            if (row := _first(is_truncated & (side.kept <= fit.stride))) is not None:
                 raise ValueError(
                     f"row {row} has a text cut to {int(side.kept[row])} tokens, which must be "
                     f"more than stride={fit.stride}: lower stride or raise max_length"
@@ -139,14 +139,14 @@ def _kept(counts: list[Array], fit: Fit) -> list[Array]:
         half = room // 2 + (first > second).astype(np.int64) * (room % 2)
         kept = xp.minimum(first, xp.maximum(half, room - second))
         return [kept, xp.minimum(second, room - kept)]
-    cut, whole = (first, second) if fit.truncation == ONLY_FIRST else (second, first)
-    if (row := _first((whole >= room) & (cut + whole > room))) is not None:
+    truncated, whole = (first, second) if fit.truncation == ONLY_FIRST else (second, first)
+    if (row := _first((whole >= room) & (truncated + whole > room))) is not None:
         raise ValueError(
             f"row {row} cannot be cut to fit with truncation={fit.truncation!r}: its other "
             f"text has {int(whole[row])} tokens, and max_length leaves {room} for both, so the "
             "text to be cut is too short"  # transformers' zero-shot pipeline looks for these words
         )
-    kept = xp.minimum(cut, room - whole)
+    kept = xp.minimum(truncated, room - whole)
     return [kept, whole] if fit.truncation == ONLY_FIRST else [whole, kept]
 
 

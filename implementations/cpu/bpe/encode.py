@@ -57,9 +57,9 @@ def _encode_raw(lookup: Lookup, scratch: Scratch, raw: Stretch, output: Output, 
     after = encode_round_tokens(
         encode_words, STARTS_NORMALIZED, lookup, scratch, text, output, count
     )
-    if is_flawed:
+    if is_flawed and after <= len(output.word_starts):  # spans are wanted, and all were written
         spans, sources = output.spans, scratch.sources
-        for token in range(count, min(after, len(output.word_starts))):
+        for token in range(count, after):
             spans[2 * token] = sources[spans[2 * token]]
             spans[2 * token + 1] = character_end(data, sources[spans[2 * token + 1] - 1])
     return after

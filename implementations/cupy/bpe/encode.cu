@@ -6,7 +6,7 @@
 //    a word, in shared memory (merges.cuh).
 //  * Text that is in NFC is only looked at. A tile stops before a flaw, and the few words round
 //    that are normalised into a tile of their own (normalize.cuh).
-//  * What does not fit this is left as rare: docs/backends.md has the list.
+//  * What does not fit this is left as rare: docs/design.md has the list.
 //
 // launch.py defines TABLE_FIELDS, BLOCK_WARPS, and as 0 or 1 SPANS, NFC, RANKS_ARE_IDS and
 // UNREACHABLE_TOKENS.

@@ -26,7 +26,8 @@ class AddedPatterns:
 
 
 def find_patterns(reference: ReferenceTokenizer) -> AddedPatterns:
-    texts, entries = [], []
+    texts: list[str] = []
+    entries: list[int] = []
     branches: dict[Root, dict[str, int]] = {Root.RAW_ADDED: {}, Root.NORMALIZED_ADDED: {}}
     starts = np.zeros((256, 256), np.uint8)
     for root, flag in zip(branches, (STARTS_RAW, STARTS_NORMALIZED), strict=True):

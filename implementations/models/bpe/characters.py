@@ -72,7 +72,7 @@ def _nfc_bits() -> NDArray[np.uint32]:
     first[list(parts)] = orders[[each[0] for each in parts.values()]]
     last[list(parts)] = orders[[each[-1] for each in parts.values()]]
 
-    bits: NDArray[np.uint32] = first << FIRST_ORDER_SHIFT | last << LAST_ORDER_SHIFT
+    bits = (first << FIRST_ORDER_SHIFT | last << LAST_ORDER_SHIFT).astype(np.uint32)
     bits[np.setdiff1d(list(parts), members(load_categories().composites))] |= CHANGES
     bits[code_points(second for _, second in compositions())] |= JOINS
     return bits

@@ -17,7 +17,7 @@ BYTE_STARTS_NORMALIZED = 1 << 24
 # other's is WIDE_KINDS plus the bits KIND_MASK of its entry in `DeviceTables.characters`.
 WIDE_KINDS = 0x80
 LACKS_CUTS = 1 << 5
-"""It lacks some that its class has, so that a kernel takes it to have none."""
+"""It lacks some that its class has, so a kernel uses only those that all such characters have."""
 KIND_MASK = 0x7F
 TAKEN = WIDE_KINDS
 """The kind that a kernel gives the bytes of an added token. No character has its class, `END`."""

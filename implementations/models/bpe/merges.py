@@ -1,7 +1,7 @@
 """The merges as tables of ids, and which tokens they lead to."""
 
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from warppiece.reference.bpe.alphabet import ALPHABET
 from warppiece.reference.bpe.vocabulary import BpeVocabulary
 
+from ..cuts import code_points
 from ..ids import MAX_ID, NO_ID, RARE_ID
-from .pairs import Numbers, PairTable, build_pair_table
+from .pairs import FIELD_BITS, Numbers, PairTable, build_pair_table
 
 _PLACE_BITS = 32
 
@@ -53,8 +54,7 @@ class Merges:
 
 
 def build_merges(vocabulary: BpeVocabulary, rng: random.Random) -> Merges:
-    triples = np.fromiter(chain.from_iterable(_list_merges(vocabulary)), np.int64)
-    left, right, made = triples.reshape(-1, 3).T
+    left, right, made = _list_merges(vocabulary)
     are_ranks = vocabulary.merges is None or bool((np.diff(made) > 0).all())
     if not are_ranks and len(made) > MAX_ID:
         raise ValueError(f"there are {len(made):,} merges, but at most {MAX_ID:,} are supported")
@@ -65,14 +65,36 @@ def build_merges(vocabulary: BpeVocabulary, rng: random.Random) -> Merges:
     return Merges(byte_ids.astype(np.uint32), ranks, byte_ranks.astype(np.uint32), merged_ids)
 
 
-def _list_merges(vocabulary: BpeVocabulary) -> Iterator[tuple[int, int, int]]:
-    """The ids of the left part, the right part and the result."""
+def _list_merges(vocabulary: BpeVocabulary) -> Iterable[Numbers]:
+    """The ids of the left parts, of the right parts and of the results."""
     ids = vocabulary.pieces
-    if vocabulary.merges is not None:
-        return ((ids[left], ids[right], ids[left + right]) for left, right in vocabulary.merges)
-    return (
-        (ids[left], ids[right], made)
-        for piece, made in ids.items()
-        for place in range(1, len(piece))
-        if (left := piece[:place]) in ids and (right := piece[place:]) in ids
-    )
+    if vocabulary.merges is None:
+        return _all_splits(ids)
+    triples = ((ids[left], ids[right], ids[left + right]) for left, right in vocabulary.merges)
+    return np.fromiter(chain.from_iterable(triples), np.int64).reshape(-1, 3).T
+
+
+def _all_splits(pieces: Mapping[str, int]) -> Iterable[Numbers]:
+    """Every way to make a piece of two others."""
+    text, ids = code_points(pieces), np.fromiter(pieces.values(), np.int64)
+    lengths = np.fromiter(map(len, pieces), np.int64)
+    left = _ids_of_prefixes(text, lengths, ids)
+    right = np.roll(_ids_of_prefixes(text[::-1], lengths[::-1], ids[::-1])[::-1], -1)
+    made = np.repeat(ids, lengths)
+    is_split = (left != made) & (left != NO_ID) & (right != NO_ID)
+    return left[is_split], right[is_split], made[is_split]
+
+
+def _ids_of_prefixes(text: NDArray[np.uint32], lengths: Numbers, ids: Numbers) -> Numbers:
+    """For each character of the joined pieces, the id of its piece up to there, or `NO_ID`."""
+    found, ends = np.full(len(text), NO_ID), np.cumsum(lengths)
+    places, prefixes = ends - lengths, np.zeros(len(ids), np.int64)
+    while (goes_on := places < ends).any():
+        places, ends, ids = places[goes_on], ends[goes_on], ids[goes_on]
+        # Equal prefixes get the same number.
+        _, prefixes = np.unique(prefixes[goes_on] << FIELD_BITS | text[places], return_inverse=True)
+        id_of_prefix, is_whole = np.full(len(ids), NO_ID), places + 1 == ends
+        id_of_prefix[prefixes[is_whole]] = ids[is_whole]
+        found[places] = id_of_prefix[prefixes]
+        places += 1
+    return found

@@ -32,7 +32,7 @@ class PairTable:
     """Of the left and the right number for the first slot, and then for the second."""
     shift: int
 
-    def homes(self, left: Numbers, right: Numbers) -> list[NDArray[np.uint32]]:
+    def homes(self, left: Numbers, right: Numbers) -> list[NDArray[np.integer]]:
         a, b, c, d = map(np.uint32, self.multipliers)
         first, second = left.astype(np.uint32), right.astype(np.uint32)
         return [mixed >> self.shift for mixed in (first * a + second * b, first * c + second * d)]

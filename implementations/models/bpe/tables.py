@@ -136,7 +136,7 @@ class BpeTables(Tables):
         return {word: id_ for piece, id_ in pieces if (word := unspell(piece))}
 
     @cached_property
-    def _for_tiles(self) -> tuple[NDArray[np.uint32], ...]:
+    def _for_tiles(self) -> tuple[NDArray[np.integer], ...]:
         """The byte flags, the kinds and the characters, as fields.py describes them."""
         flags = np.zeros(256, np.uint32)
         flags[0x80:0xC0], flags[0xC0:] = fields.BYTE_CONTINUES, fields.BYTE_LEADS
@@ -145,9 +145,11 @@ class BpeTables(Tables):
         flags[starts & STARTS_NORMALIZED != 0] |= fields.BYTE_STARTS_NORMALIZED
 
         characters = self.characters.copy()
-        characters[self.cuts != self._class_cuts[characters & CLASS_MASK]] |= fields.LACKS_CUTS
+        lacking = np.flatnonzero(self.cuts != self._class_cuts[characters & CLASS_MASK])
+        characters[lacking] |= fields.LACKS_CUTS
         wide = np.arange(fields.WIDE_KINDS, dtype=np.uint32)
-        wide_cuts = np.where(wide & fields.LACKS_CUTS, 0, self._class_cuts[wide & CLASS_MASK])
+        wide_cuts, lacking = self._class_cuts[wide & CLASS_MASK], lacking[lacking >= len(wide)]
+        np.bitwise_and.at(wide_cuts, characters[lacking] & fields.KIND_MASK, self.cuts[lacking])
         cuts = np.concatenate((self.cuts[: fields.WIDE_KINDS], wide_cuts)).astype(np.uint32)
         classes = np.concatenate((characters[: fields.WIDE_KINDS], wide))
         classes[fields.TAKEN] = ISOLATED

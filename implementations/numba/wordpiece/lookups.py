@@ -99,7 +99,7 @@ def _word_in_table(context: Context, begin: I32, length: I32) -> U32:
     return slot.id if same & (length <= KEY_BYTES) else NO_ID
 
 
-# The arithmetic is that of reference/hash_file.py, where the wrap at 2^64 is written out.
+# The arithmetic is that of reference/cudf/hash_file.py, where the wrap at 2^64 is written out.
 
 
 @device

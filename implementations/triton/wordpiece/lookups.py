@@ -119,7 +119,7 @@ def step_hash_file(tables: DeviceTables, cursor: Cursor, code: tl.tensor) -> tup
 def universal_hash(
     key: tl.tensor, a: tl.tensor, b: tl.tensor, size: tl.tensor, reciprocal: tl.tensor
 ) -> tl.tensor:
-    """The arithmetic is that of reference/hash_file.py, where the wrap at 2^64 is written out."""
+    """As in reference/cudf/hash_file.py, where the wrap at 2^64 is written out."""
     wrapped = key * a + b
     # 2^48 is -21 modulo the prime.
     signed = ((wrapped & KEY_MASK) - (wrapped >> KEY_BITS) * PRIME_EXCESS).to(tl.int64)

@@ -10,12 +10,14 @@ from tests.implementations.bad_text import (
     check_bad_text_when_padding,
     check_invalid_utf8,
 )
+from tests.implementations.bpe_support import bpe_tables, check_every_path
 from tests.implementations.hopper import H100_REGISTERS, H100_SHARED_BYTES, RESERVED_SHARED_BYTES
 from tests.implementations.support import SHAPES, VOCABULARIES, check_shape, tables_of
 from warppiece.harness.emulators import nvrtc, sanitizer
 from warppiece.harness.emulators.cuda_runtime import EmulatedRuntime
 from warppiece.harness.languages.cupy.emulator import EmulatedCupyBackend
 from warppiece.harness.workloads import as_text
+from warppiece.implementations.cupy.bpe import launch as bpe
 from warppiece.implementations.cupy.wordpiece.launch import source_of
 from warppiece.implementations.device.cuda_source import read_source
 from warppiece.implementations.models.wordpiece.fields import Switches
@@ -23,16 +25,19 @@ from warppiece.implementations.models.wordpiece.fields import Switches
 
 def run_sanitized(vocabulary):
     runtime = EmulatedRuntime(sanitize=True, keep_misalignment=True)
-    backend = EmulatedCupyBackend(tables_of(vocabulary), runtime)
-    for shape in SHAPES:
-        check_shape(backend, shape)
-    check_invalid_utf8(backend)
+    if vocabulary == "bpe":
+        check_every_path(backend := EmulatedCupyBackend(bpe_tables(), runtime))
+    else:
+        backend = EmulatedCupyBackend(tables_of(vocabulary), runtime)
+        for shape in SHAPES:
+            check_shape(backend, shape)
+        check_invalid_utf8(backend)
     check_bad_offsets(backend)
     check_bad_text_when_padding(backend)
     print("all exact")
 
 
-@pytest.mark.parametrize("vocabulary", VOCABULARIES)
+@pytest.mark.parametrize("vocabulary", [*VOCABULARIES, "bpe"])
 def test_no_access_is_out_of_bounds(use_target, vocabulary):
     use_target("cupy", emulate=True)
     if reason := sanitizer.unavailable_reason():
@@ -68,6 +73,12 @@ def test_every_variant_compiles_for_hopper(hashed, spans, added):
 def test_the_kernels_compile_for_the_oldest_gpus_of_cuda_13(kernel):
     source = source_of(kernel, Switches(False, False, True))
     assert compile_for("sm_75", source, kernel).registers > 0
+
+
+@pytest.mark.parametrize(("arch", "spans"), [("sm_75", False), ("sm_90", False), ("sm_90", True)])
+def test_the_bpe_kernel_compiles(arch, spans):
+    usage = compile_for(arch, bpe.source_of(bpe.Switches(spans, True, False, True)), "encode")
+    assert usage.spill_store_bytes == 0
 
 
 def test_a_failed_allocation_leaves_nothing_behind(use_target):

@@ -139,6 +139,23 @@ def test_memory_stays_near_the_size_of_the_result(cupy, tokenizer, english, reco
     assert tokenizer.backend == "triton" or scratch[GIB] <= 1.01 * GIB  # it adds its tiles
 
 
+@pytest.mark.parametrize(("model", "corpus"), [("gpt2", "english"), ("qwen", "multilingual")])
+def test_bpe_takes_five_gibibytes_in_the_memory_of_one(cupy, shared, model, corpus):
+    needs_memory(cupy, 40 * GIB)
+    tokenizer = Tokenizer.from_pretrained(shared / "data" / model, backend="cupy")
+    rows = corpus_rows(shared, corpus)
+    expected = hugging_face(shared, model, rows)
+    assert_same(tokenizer.encode_ragged(rows), expected)
+    for size in (GIB, 5 * GIB):
+        text = repeat_text(on_device(as_text(rows)), size)
+        pool = cupy.cuda.MemoryPool()
+        with cupy.cuda.using_allocator(pool.malloc):
+            found = tokenizer.encode_ragged(text)
+        assert pool.total_bytes() - pool.used_bytes() <= 1.01 * GIB
+        assert pool.used_bytes() <= 1.07 * (found.ids.nbytes + found.offsets.nbytes)
+        assert is_repetition(found, expected)
+
+
 def test_one_row_of_a_gibibyte(cupy, tokenizer, english, shared):
     needs_memory(cupy, 8 * GIB)
     rows = [row + " " for row in english[0]]

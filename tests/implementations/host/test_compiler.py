@@ -101,6 +101,7 @@ def test_unavailable_without_the_compiler(monkeypatch):
 def test_the_kernel_stays_in_bounds():
     script = """
         import sys, numpy as np, pytest
+        from tests.implementations.bpe_support import bpe_tables, check_every_path
         from tests.implementations.cpu.support import as_text, make_tables
         from warppiece.implementations.cpu.backend import CpuBackend
         from warppiece.implementations.ragged import NO_FRAME
@@ -108,6 +109,7 @@ def test_the_kernel_stays_in_bounds():
         encoder, too_short = CpuBackend(make_tables())._launcher, np.zeros(1, np.int64)
         with pytest.raises(IndexError):
             encoder.encode(as_text(["a"]), 0, 3, NO_FRAME, False, too_short)
+        check_every_path(CpuBackend(bpe_tables()))
         tests = "tests/implementations/cpu/test_splitting.py"
         sys.exit(pytest.main(["-q", "-p", "no:cacheprovider", tests]))
     """

@@ -39,12 +39,12 @@ def split(source: Source, options: Reading, size: int) -> list[Piece]:
         if content.format not in (PARQUET, ARROW):
             content.decode(options.encoding)
         if not content.is_plain:
-            cuts = []
+            starts = []
         elif content.format in (CSV, TSV):
-            cuts = _reader(source, content.format).cuts(content, options, size)
+            starts = _reader(source, content.format).piece_starts(content, options, size)
         else:
-            cuts = _reader(source, content.format).cuts(content, size)
-    return [Piece(source, *ends) for ends in zip([0, *cuts], [*cuts, None], strict=True)]
+            starts = _reader(source, content.format).piece_starts(content, size)
+    return [Piece(source, *ends) for ends in zip([0, *starts], [*starts, None], strict=True)]
 
 
 def check_options(sources: list[Source], options: Reading) -> None:

@@ -80,7 +80,7 @@ def blocks(content: Content, piece: Piece, request: Request) -> Iterator[Block]:
         yield block(batches, first_row, stop - counted)
 
 
-def cuts(content: Content, size: int) -> list[int]:
+def piece_starts(content: Content, size: int) -> list[int]:
     """The groups at which pieces of about `size` bytes start."""
     with _opened(content) as file:
         step = max(1, size * file.groups // (content.source.size or 1))
@@ -159,11 +159,11 @@ def _arrow(file: Any) -> _File:
 
 
 def _to_the_end_mark(stream: Any, file: Any) -> Iterator[Any]:
-    """pyarrow takes a cut between batches for the end, and stops at the first of joined streams."""
+    """pyarrow takes any batch's end for the file's, and stops at the first of joined streams."""
     end = file.tell()
     # Before Arrow 0.15 a message did not start with these four bytes, and nor did the mark.
     mark = _CONTINUATION * (file.read_at(4, 0) == _CONTINUATION) + bytes(4)
-    is_whole = file.read_at(4, file.size() - 4) == bytes(4)  # so that most cuts show at once
+    is_whole = file.read_at(4, file.size() - 4) == bytes(4)  # so that most breaks show at once
     file.seek(end)
     for batch in stream if is_whole else ():
         end = file.tell()

@@ -27,14 +27,16 @@ def blocks(content: Content, piece: Piece, request: Request) -> Iterator[Block]:
         return
     schema = columns.kept_schema(request.options, {})
     notes = () if piece.start else header.notes
-    cut = header.syntax.find_end
-    for extent in extents.streamed_extents(content, piece, request.block_bytes, cut, header.end):
+    find_end = header.syntax.find_end
+    for extent in extents.streamed_extents(
+        content, piece, request.block_bytes, find_end, header.end
+    ):
         parse = partial(_parse, content.source.name, header, schema, request, extent)
         yield Block(extent.read, parse, extent.size, schema, notes, header.choice.text.name)
         notes = ()
 
 
-def cuts(content: Content, options: Reading, size: int) -> list[int]:
+def piece_starts(content: Content, options: Reading, size: int) -> list[int]:
     """Where pieces of a plain file may start. Only a scan can tell which lines are in quotes."""
     header = _header(content, options)
     if header is None:

@@ -1,4 +1,4 @@
-"""JSON that cannot be cut at its lines, and so is read whole: an array, or indented objects."""
+"""JSON that cannot be divided at its lines, and so is read whole: an array, or indented objects."""
 
 import re
 from collections.abc import Iterator

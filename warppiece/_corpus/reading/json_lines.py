@@ -46,7 +46,7 @@ def blocks(content: Content, piece: Piece, request: Request) -> Iterator[Block]:
         yield Block(extent.read, parse, extent.size, schema, choice.notes, choice.text.name)
 
 
-def cuts(content: Content, size: int) -> list[int]:
+def piece_starts(content: Content, size: int) -> list[int]:
     return [] if _is_document(content) else extents.line_starts(content, size)
 
 

@@ -1,7 +1,7 @@
 """Where the records and cells of CSV end.
 
 pyarrow lets a quote that is never closed swallow the rest of a file, and drops the quotes of
-`"Yes" she said`. These patterns refuse both, and find the cuts that let extents parse in parallel.
+`"Yes" she said`. These patterns refuse both, and find the ends that let extents parse in parallel.
 """
 
 import re
@@ -11,7 +11,7 @@ import numpy as np
 
 from .content import BrokenStreamError
 
-_WINDOW_BYTES = 1 << 18
+_STRIP_BYTES = 1 << 18
 """Quotes are listed for so many bytes at a time, since a huge cell may be full of them."""
 _ADVICE = "pass --no-quotes if quotes are just text in this file"
 
@@ -60,19 +60,19 @@ class Syntax:
     def _cut_by_parity(self, data: bytes, size: int) -> int | None:
         """Faster, and without the GIL, if quotes only open and close cells in turn."""
         array = np.frombuffer(data, np.uint8, size)
-        windows, is_open = [], 0
-        for start in range(0, size, _WINDOW_BYTES):
-            windows.append((start, min(start + _WINDOW_BYTES, size), is_open))
-            quotes = np.flatnonzero(array[start : start + _WINDOW_BYTES] == ord('"')) + start
+        strips, is_open = [], 0
+        for start in range(0, size, _STRIP_BYTES):
+            strips.append((start, min(start + _STRIP_BYTES, size), is_open))
+            quotes = np.flatnonzero(array[start : start + _STRIP_BYTES] == ord('"')) + start
             # At either end of the data, a quote is its own neighbour.
             outside = np.concatenate((quotes[is_open::2] - 1, quotes[1 - is_open :: 2] + 1))
             if not self._beside_quote[array.take(outside, mode="clip")].all():
                 return None
             is_open = (is_open + len(quotes)) % 2
-        for start, stop, is_open in reversed(windows):
-            window = array[start:stop]
-            breaks = np.flatnonzero((window == ord("\n")) | (window == ord("\r")))
-            quotes_before = np.searchsorted(np.flatnonzero(window == ord('"')), breaks)
+        for start, stop, is_open in reversed(strips):
+            strip = array[start:stop]
+            breaks = np.flatnonzero((strip == ord("\n")) | (strip == ord("\r")))
+            quotes_before = np.searchsorted(np.flatnonzero(strip == ord('"')), breaks)
             if len(ends := breaks[quotes_before % 2 == is_open]):
                 return start + int(ends[-1]) + 1
         return 0

@@ -44,7 +44,7 @@ def blocks(content: Content, piece: Piece, request: Request) -> Iterator[Block]:
         notes = ()
 
 
-def cuts(content: Content, size: int) -> list[int]:
+def piece_starts(content: Content, size: int) -> list[int]:
     return extents.line_starts(content, size)
 
 

@@ -1,0 +1,67 @@
+"""Byte-level BPE on the compiled backends. The fuzzer tries far more; these name the rules."""
+
+import numpy as np
+import pytest
+
+from tests.implementations.bpe_support import FLAWED, ROWS, bpe_tables, check_every_path, is_gpu
+from tests.implementations.support import assert_exact, assert_same
+from warppiece.harness.workloads import as_text
+from warppiece.implementations.reference.backend import ReferenceBackend
+from warppiece.implementations.registry import backend_class, backend_names
+from warppiece.reference.bpe.patterns import PATTERNS
+
+COMPILED = [name for name in backend_names() if "bpe" in backend_class(name).models]
+COMPILED.remove("reference")
+
+
+@pytest.fixture(params=COMPILED)
+def target(request, use_target):
+    return use_target(request.param)
+
+
+def test_every_path(target):
+    check_every_path(target.make(bpe_tables()))
+
+
+@pytest.mark.parametrize("digits", [False, True])
+@pytest.mark.parametrize("pattern", [None, *PATTERNS])
+def test_every_split(target, pattern, digits):
+    assert_exact(target.make(bpe_tables(pattern, digits)), as_text(ROWS))
+
+
+@pytest.mark.parametrize("digits", [False, True])
+@pytest.mark.parametrize("pattern", [None, "o200k_base"])
+def test_a_prefix_space_is_left_to_the_cpu(target, pattern, digits):
+    backend, rows = target.make(bpe_tables(pattern, digits, prefix=True)), [*ROWS, *FLAWED]
+    assert_exact(backend, as_text(rows), slow_rows=len(rows) * is_gpu(backend))
+
+
+def test_a_flaw_in_nfc_makes_a_row_rare_only_with_spans(target):
+    backend, text = target.make(bpe_tables()), as_text(["a", FLAWED[0], FLAWED[2], "\xe9 \u0301"])
+    for spans in (False, True):
+        found = backend.encode(text, spans=spans)
+        assert_same(found, ReferenceBackend(backend.tables).encode(text, spans=spans))
+        assert found.slow_rows == 2 * (spans and is_gpu(backend))
+
+
+def test_nfc_neither_makes_nor_breaks_a_raw_token(target):
+    backend, text = target.make(bpe_tables()), as_text(["<s>\u0338", "a<\u0338s>"])
+    assert_exact(backend, text, slow_rows=2 * is_gpu(backend))
+
+
+@pytest.mark.parametrize(
+    ("pattern", "char", "token"), [(None, "a", "aaaa"), (None, "1", "11"), ("llama3", "1", "111")]
+)
+def test_a_million_characters_in_one_word(target, pattern, char, token):
+    """Quadratic time would take an hour."""
+    backend = target.make(bpe_tables(pattern))
+    count = 1_000_000 // 12 * 12
+    ids = backend.encode(as_text([char * count])).to_host().ids
+    expected = np.full(count // len(token), backend.tables.vocabulary.pieces[token])
+    np.testing.assert_array_equal(ids, expected)
+
+
+def test_long_runs_of_marks_and_whitespace(target):
+    rows = ["a" + "\u0301\u0323\u0334" * 9000, "\t" * 30_000 + "a", "\n\t" * 9000]
+    backend = target.make(bpe_tables("o200k_base"))
+    assert_exact(backend, as_text(rows), slow_rows=3 * is_gpu(backend))

@@ -39,7 +39,7 @@ def test_wrong_ids_from_our_backend_are_noticed(name, monkeypatch):
 
     def spoil(*arguments, **keywords):
         out = encode(*arguments, **keywords)
-        out.ids[out.ids > 2000] += 1
+        out.ids[(out.ids > 2000) & (out.ids < 50_000)] += 1  # special tokens lie outside
         return out
 
     monkeypatch.setattr(backend, "_encode", spoil)

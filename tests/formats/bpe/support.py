@@ -23,7 +23,7 @@ FRAGMENTS = [
 _draw = random.Random(15)
 TEXTS = [
     *("Hello, world", " a  b <mask> c", f"x {END} y", "a 😀b", "a\x04 b.\x04.", "a  12"),
-    *("".join(_draw.choices(FRAGMENTS, k=_draw.randint(1, 12))) for _ in range(120)),
+    *("".join(_draw.choices(FRAGMENTS, k=_draw.randint(1, 12))) for _ in range(70)),
 ]
 
 

@@ -115,7 +115,7 @@ def test_a_keyword_of_the_other_model_is_refused(vocab, tmp_path):
 
 def test_either_of_the_two_files_leads_to_the_other(tmp_path):
     files = two_files()
-    files["merges.txt"] = "\ufeff" + files["merges.txt"].replace("\n", "\r\n") + "\r\n"
+    files["merges.txt"] = "\ufeff" + files["merges.txt"].replace("\n", " \r\n") + "\r\n"
     folder = write(tmp_path / "a", files)
     plain = load(write(tmp_path / "b", FOLDERS["gpt2"]), split_special_tokens=True)
     for name in ("", "vocab.json", "merges.txt"):

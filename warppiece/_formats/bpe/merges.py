@@ -16,6 +16,7 @@ Merges: TypeAlias = tuple[tuple[str, str], ...]
 FILE_NAMES = VOCAB_JSON, MERGES_TXT = "vocab.json", "merges.txt"
 
 _HEADER = "#version"
+_BLANKS = " \t\r"
 _IN_UTF_8 = (*range(0xC0), *range(0xC2, 0xF5))
 
 
@@ -42,12 +43,13 @@ def read_listed_merges(model: Fields, pieces: dict[str, int]) -> Merges:
 
 
 def read_merges_txt(path: Path, pieces: dict[str, int]) -> Merges:
-    text = read_text(path).replace("\r\n", "\n").rstrip("\n")
+    text = read_text(path).rstrip(f"{_BLANKS}\n")
     if not text:
         raise ValueError(f"{path} is empty")
     if "\r" in text and "\n" not in text:
         raise ValueError(f"{path}, line 1: lines end in CR alone; save the file with LF or CRLF")
-    return _parse(text.split("\n"), pieces, lambda index: f"{path}, line {index + 1}")
+    lines = [line.rstrip(_BLANKS) for line in text.split("\n")]
+    return _parse(lines, pieces, lambda index: f"{path}, line {index + 1}")
 
 
 def as_lines(merges: Merges) -> list[str] | None:

@@ -9,7 +9,7 @@ _Mutant = partial(Mutant, model="bpe")
 
 _STEP = "u32 rank = best >> POSITION_BITS;"
 _TILE_END = "int end = view.is_last ? view.end : last_of(cuts);"
-_SURE = "sure = sure_ends(automaton)"
+_SURE = 'sure, space = sure_ends(automaton), CLASS_OF[" "]'
 _RETURN = 'entries[ord("\\r")] = CLASS_OF["\\n"]'
 
 BPE_MUTANTS = [

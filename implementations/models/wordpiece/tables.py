@@ -51,7 +51,7 @@ class WordPieceTables(Tables):
     def cuts(self) -> Cuts:
         return build_cuts([(ANY, self.separators.cut_before), (self.separators.cut_after, ANY)])
 
-    @property
+    @cached_property
     def every_row_is_rare(self) -> bool:
         return self.added.every_row_is_rare
 

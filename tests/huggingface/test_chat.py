@@ -3,6 +3,8 @@
 import pickle
 
 import pytest
+import torch
+from transformers import StopStringCriteria
 
 from tests.formats.bpe.support import FOLDERS, named, write
 from tests.huggingface.twins import load_both
@@ -47,6 +49,14 @@ def test_a_chat_has_the_same_ids(files, tmp_path):
         ):
             found = each.apply_chat_template(chat, **options)
             assert found == theirs.apply_chat_template(chat, **options)
+
+
+def test_a_stop_string_is_found_though_its_character_spans_tokens(tmp_path):
+    tok = load_both(write(tmp_path, FOLDERS["gpt2"]))[0].as_transformers()
+    criteria = StopStringCriteria(tok, "中")
+    assert len(tok.encode("中")) > 1
+    stops = [bool(criteria(torch.tensor([tok.encode(text)]), None)) for text in ("a中", "a文")]
+    assert stops == [True, False]
 
 
 def test_a_template_can_be_given_or_set(tmp_path):

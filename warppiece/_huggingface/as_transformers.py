@@ -4,6 +4,7 @@ from dataclasses import asdict
 from types import SimpleNamespace
 from typing import Any
 
+import tokenizers
 import transformers
 
 from warppiece._files import PathLike
@@ -68,6 +69,16 @@ class _Adjustments(_Next):  # type: ignore[misc]
     def added_tokens_decoder(self) -> dict[int, Any]:
         ours = super().added_tokens_decoder
         return {id_: transformers.AddedToken(**asdict(token)) for id_, token in ours.items()}
+
+    def _convert_id_to_token(self, index: int) -> Any:
+        return self.convert_ids_to_tokens(index)
+
+    @property
+    def backend_tokenizer(self) -> SimpleNamespace:
+        """Without the decoder, `generate` misses a stop string whose character spans tokens."""
+        if (self._state.description.decoder or {}).get("type") != "ByteLevel":
+            raise AttributeError("backend_tokenizer")
+        return SimpleNamespace(decoder=tokenizers.decoders.ByteLevel())
 
     @property
     def _tokenizer(self) -> SimpleNamespace:

@@ -15,7 +15,7 @@ from tests.benchmarks.support import QUICK_BYTES, QUICK_CORPUS_BYTES
 from warppiece.harness.targets import Mode
 from warppiece.harness.timing import startup
 from warppiece.harness.timing.checks import WrongOutputError
-from warppiece.harness.timing.contenders import LIMIT, NAIVE, backends
+from warppiece.harness.timing.contenders import LIMIT, NAIVE, PEER, backends
 from warppiece.harness.timing.record import FAILED, OK, SKIPPED, WRONG, Key, Row
 from warppiece.harness.timing.recorder import Recorder
 from warppiece.harness.timing.texts import Library, missing_files
@@ -133,6 +133,8 @@ def pytest_runtest_makereport(item, call):
         recorder.end(row, SKIPPED, str(error))
     elif isinstance(error, WrongOutputError):
         recorder.end(row, WRONG, str(error))
+        if row.kind == PEER:  # the record says so, but it is no fault of ours
+            report.outcome, report.wasxfail = "skipped", f"the peer is not exact: {error}"
     else:
         recorder.end(row, FAILED, f"{type(error).__name__}: {error}")
     return report

@@ -9,6 +9,7 @@ from tests.formats.bpe.support import END, FOLDERS, TEXTS, write
 from tests.huggingface.calling.support import needs_exact_truncation, rows_of
 from tests.huggingface.twins import added_token_class, behaviour, load_both
 from warppiece import Tokenizer
+from warppiece.harness.targets import Mode
 
 
 def seen(tokenizer, texts=TEXTS):
@@ -66,6 +67,24 @@ def test_windows_pairs_and_padding(name, side, tmp_path):
         ours, theirs = (each(*texts, **options, **more) for each in both)
         assert_same(ours, theirs)
         assert rows_of(ours) == rows_of(theirs)
+
+
+@pytest.mark.parametrize("name", FOLDERS)
+def test_a_gpu_gives_the_same(name, use_target, tmp_path):
+    target, folder = use_target("cupy"), write(tmp_path, FOLDERS[name])
+    if target.mode is not Mode.GPU and name != "roberta":
+        pytest.skip("the emulator takes seconds to compile each variant")
+    options = {"truncation": True, "max_length": 12, "padding": True, "stride": 1}
+    options |= {"return_offsets_mapping": True, "return_overflowing_tokens": True}
+    on_gpu, on_host = (
+        Tokenizer.from_pretrained(folder, backend=backend, pad_token="<pad>")
+        for backend in (target.spec, "reference")
+    )
+    for texts in ([TEXTS], [TEXTS[:30], TEXTS[30:60]], [["", ""]]):
+        found, expected = on_gpu(*texts, **options), on_host(*texts, **options)
+        assert_same(found, expected)
+        assert rows_of(found) == rows_of(expected)
+    assert dict(on_gpu(TEXTS, padding=True)) == dict(on_host(TEXTS, padding=True))
 
 
 @pytest.mark.parametrize(

@@ -29,9 +29,19 @@ def test_every_split(target, pattern, digits):
     assert_exact(target.make(bpe_tables(pattern, digits)), as_text(ROWS))
 
 
-@pytest.mark.parametrize("digits", [False, True])
-@pytest.mark.parametrize("pattern", [None, "o200k_base"])
-def test_a_prefix_space_is_left_to_the_cpu(target, pattern, digits):
+def test_a_prefix_space_before_each_row(target):
+    backend = target.make(bpe_tables(None, prefix=True))
+    rows = ["a" * 40, " a", "", "a b\nc", "\ta", "\u0301 e\u0301", "'s", "a<s>a", *["aa aaaa"] * 99]
+    for spans, slow_rows in ((False, 1), (True, len(rows) - 2)):
+        found = backend.encode(as_text(rows), spans=spans)
+        assert_same(found, ReferenceBackend(backend.tables).encode(as_text(rows), spans=spans))
+        assert found.slow_rows == slow_rows * is_gpu(backend)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "digits"), [(None, True), ("o200k_base", False), ("qwen", True)]
+)
+def test_a_prefix_space_within_rows_is_left_to_the_cpu(target, pattern, digits):
     backend, rows = target.make(bpe_tables(pattern, digits, prefix=True)), [*ROWS, *FLAWED]
     assert_exact(backend, as_text(rows), slow_rows=len(rows) * is_gpu(backend))
 

@@ -19,6 +19,12 @@ class TokenMethods(Attributes):
         """The number of word pieces. `len()` counts added tokens too."""
         return len(self._state.lexicon.pieces)
 
+    @property
+    def add_prefix_space(self) -> bool:
+        """As it was loaded."""
+        vocabulary = self._state.description.vocabulary
+        return bool(format_of(vocabulary).settings(vocabulary).get("add_prefix_space"))
+
     def get_vocab(self) -> dict[str, int]:
         lexicon = self._state.lexicon
         return lexicon.pieces | lexicon.added

@@ -98,6 +98,7 @@ def _widen(
         if size == 0:
             break
     while entry & RSTRIP:
+        token_end = max(token_end, done)  # the last token's whitespace is not read again
         size = _size_at(lookup, data, token_end, end, WHITESPACE)
         token_end += size
         if size == 0:

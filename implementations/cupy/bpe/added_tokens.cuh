@@ -36,7 +36,8 @@ struct AddedTokenFinder {
         while (entry & LSTRIP && continues_text(begin) && is_whitespace(begin - 1)) --begin;
         while (entry & RSTRIP && continues_text(end) && is_whitespace(end)) ++end;
         bool may_overlap = tile.candidates.first_between(match.end, end) < end;
-        if (entry & SINGLE_WORD || may_overlap) tile.rare.add(start);
+        // With PREFIX_SPACE, the text after it may need one.
+        if (entry & SINGLE_WORD || may_overlap || PREFIX_SPACE) tile.rare.add(start);
 
         tile.put_token(start, match.end - 1, entry & NO_ID, true);
         tile.tokens.add(start);

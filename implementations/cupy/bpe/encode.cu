@@ -5,17 +5,19 @@
 //  * Most words are one token and cost one 16-byte load. The others are merged afterwards, a lane
 //    a word, in shared memory (merges.cuh).
 //  * Text that is in NFC is only looked at. A tile stops before a flaw, and the few words round
-//    that are normalised into a tile of their own (normalize.cuh).
+//    that are normalised into a tile of their own (normalize.cuh). A missing prefix space is a
+//    flaw too.
 //  * What does not fit this is left as rare: docs/design.md has the list.
 //
-// launch.py defines TABLE_FIELDS, BLOCK_WARPS, and as 0 or 1 SPANS, NFC, RANKS_ARE_IDS and
-// UNREACHABLE_TOKENS.
+// launch.py defines TABLE_FIELDS, BLOCK_WARPS, and as 0 or 1 SPANS, NFC, PREFIX_SPACE,
+// RANKS_ARE_IDS and UNREACHABLE_TOKENS.
 #include "added_tokens.cuh"
 #include "normalize.cuh"
 #include "split.cuh"
 #include "words.cuh"
 
 constexpr int BLOCKS_PER_SM = 4;
+constexpr bool HAS_FLAWS = NFC || PREFIX_SPACE;
 
 struct SegmentEncoder {
     const Chunk& chunk;
@@ -31,7 +33,7 @@ struct SegmentEncoder {
     // Returns the number of tokens, or INVALID_TEXT.
     __device__ i64 encode() {
         for (i64 position = segment.begin.byte; position < segment.end.byte;) {
-            int flawed_bytes = NFC ? flawed.end - flawed.begin : 0;
+            int flawed_bytes = HAS_FLAWS ? flawed.end - flawed.begin : 0;
             View view;
             LaneText text = flawed_bytes ? normalize(position, view) : load(position, view);
             if (!fill_tile(text, view)) return INVALID_TEXT;
@@ -59,8 +61,9 @@ struct SegmentEncoder {
     }
 
     __device__ LaneText normalize(i64 position, View& view) {
+        bool needs_space = contains(unspaced_row_starts(tile), flawed.begin);
         __syncwarp();
-        int size = lane() == 0 ? Normalizer{tile, tables}.normalize(flawed) : 0;
+        int size = lane() == 0 ? Normalizer{tile, tables}.normalize(flawed, needs_space) : 0;
         __syncwarp();
         view = {position, 0, __shfl_sync(ALL_LANES, size, 0), true};
         flawed = {0, 0};
@@ -100,7 +103,7 @@ struct SegmentEncoder {
             tile.rare.own() = first;
             return view.end;
         }
-        if (NFC) end = stop_at_flaw(cuts, end);
+        if (HAS_FLAWS) end = stop_at_flaw(cuts, end);
         Range range = own_range(cuts & before(end), end);
         AddedTokenFinder finder = {tile, tables, small, range};
         finder.take_all(RAW_ADDED_ROOT, raw_starts);
@@ -111,7 +114,7 @@ struct SegmentEncoder {
 
     // Returns the cut before the first flaw, if the stretch from there can have a tile of its own.
     __device__ int stop_at_flaw(Mask cuts, int end) {
-        int flaw = first_of(tile.flaws.own());
+        int flaw = first_of(tile.flaws.own() | unspaced_row_starts(tile));
         if (flaw >= end) return end;
         Mask through_flaw = before(flaw + 1);
         Range stretch = {last_of(cuts & through_flaw), min(first_of(cuts & ~through_flaw), end)};

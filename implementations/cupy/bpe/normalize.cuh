@@ -43,19 +43,29 @@ __device__ inline int classify_characters(Tile& tile, const Tables& tables, cons
                        view.end, classify);
 }
 
+// Where a row lacks the space that `add_prefix_space` gives it.
+__device__ inline Mask unspaced_row_starts(Tile& tile) {
+    Mask unspaced = 0;
+    for (Mask left = PREFIX_SPACE ? tile.row_starts.own() : 0; left != 0; left &= left - 1) {
+        if (tile.text[lane_start() + __ffs(left) - 1] != ' ') unspaced |= left & -left;
+    }
+    return unspaced;
+}
+
 // NFC of the tile's text, by one lane. models/bpe/normalizer.py explains the table.
 struct Normalizer {
     static constexpr int MOST_PARTS = 4;
     static constexpr int MOST_GROWTH = 3;
-    static constexpr int LONGEST = TILE_BYTES / MOST_GROWTH;
+    static constexpr int LONGEST = (TILE_BYTES - 1) / MOST_GROWTH;
     static constexpr int ORDER_SHIFT = 24;  // a part is a code with its combining class above it
 
     Tile& tile;
     const Tables& tables;
 
     // The result replaces the text. Returns its size.
-    __device__ int normalize(Range stretch) {
+    __device__ int normalize(Range stretch, bool after_space) {
         int count = compose(decompose(stretch)), size = 0;
+        if (after_space) tile.text[size++] = ' ';
         for (int i = 0; i < count; ++i) {
             size += encode_utf8(tile.slots[i] & NO_ID, tile.text + size);
         }

@@ -30,6 +30,7 @@ class Switches(NamedTuple):
 
     spans: bool
     nfc: bool
+    prefix_space: bool
     ranks_are_ids: bool
     unreachable_tokens: bool
 

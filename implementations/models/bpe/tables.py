@@ -40,8 +40,9 @@ class BpeTables(Tables):
 
     @property
     def every_row_is_rare(self) -> bool:
-        """A tile has a slot for each byte, and none for a space that is not in the text."""
-        return self.vocabulary.splitter.add_prefix_space
+        """A GPU kernel can put a space before a row, but not before its every word or digit."""
+        splitter = self.vocabulary.splitter
+        return splitter.add_prefix_space and (splitter.digits or splitter.pattern is not None)
 
     @cached_property
     def highest_id(self) -> int:
@@ -105,7 +106,9 @@ class BpeTables(Tables):
 
     def switches(self, spans: bool) -> Switches:
         ranks_are_ids = len(self.merges.merged_ids) == 0
-        return Switches(bool(spans), self.vocabulary.nfc, ranks_are_ids, bool(self.unreachable))
+        prefix = self.vocabulary.splitter.add_prefix_space and not self.every_row_is_rare
+        nfc, unreachable = self.vocabulary.nfc, bool(self.unreachable)
+        return Switches(bool(spans), nfc, prefix, ranks_are_ids, unreachable)
 
     def on_device(self, upload: Upload) -> DeviceTables:
         byte_flags, kinds, characters = self._for_tiles

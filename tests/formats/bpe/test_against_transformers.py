@@ -109,6 +109,13 @@ def test_keywords(name, keywords, tmp_path):
         assert_same(seen(again) | {"ends": expected["ends"]}, expected)
 
 
+@pytest.mark.parametrize("name", ["roberta", "roberta with a prefix", "modernbert"])
+def test_add_prefix_space_can_be_read(name, tmp_path):
+    ours, theirs = load_both(write(tmp_path, FOLDERS[name]))
+    assert ours.add_prefix_space is theirs.add_prefix_space
+    assert ours.as_transformers().add_prefix_space is theirs.add_prefix_space
+
+
 def test_a_file_that_rules_ignores_add_prefix_space(tmp_path):
     with pytest.warns(UserWarning, match="ignoring add_prefix_space") as caught:
         ours, theirs = load_both(write(tmp_path, FOLDERS["modernbert"]), add_prefix_space=True)

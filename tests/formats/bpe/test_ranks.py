@@ -125,3 +125,21 @@ def test_tiktoken_is_optional(vocab, monkeypatch):
     monkeypatch.setitem(sys.modules, "tiktoken", None)
     with pytest.raises(ImportError, match="install the `tiktoken` extra"):
         Tokenizer.from_pretrained("tiktoken:gpt2")
+
+
+def test_added_words_keep_their_ids_past_the_gaps(tmp_path):
+    tok = Tokenizer.from_tiktoken(encoding(), backend="reference")
+    tok.add_tokens(
+        ["<first>", "warp", "<second>", *(f"piece{letter}" for letter in "abcdefghijkl")]
+    )
+    tok.save_pretrained(tmp_path)
+    text = f"<first>warp the<second>piecea piecel<x>{END}"
+    for again in load_both(tmp_path):
+        assert again.encode(text) == tok.encode(text)
+
+
+def test_ids_that_a_file_cannot_keep_are_refused(tmp_path):
+    special = {"word": len(ranks()) + 1, END: len(ranks()) + 5}
+    tok = Tokenizer.from_tiktoken(encoding(special_tokens=special), backend="reference")
+    with pytest.raises(ValueError, match="cannot keep the id of the added token 'word'"):
+        tok.save_pretrained(tmp_path)

@@ -77,7 +77,7 @@ def test_the_kernels_compile_for_the_oldest_gpus_of_cuda_13(kernel):
 
 @pytest.mark.parametrize(("arch", "spans"), [("sm_75", False), ("sm_90", False), ("sm_90", True)])
 def test_the_bpe_kernel_compiles(arch, spans):
-    usage = compile_for(arch, bpe.source_of(bpe.Switches(spans, True, False, True)), "encode")
+    usage = compile_for(arch, bpe.source_of(bpe.Switches(spans, True, True, False, True)), "encode")
     assert usage.spill_store_bytes == 0
 
 

@@ -12,6 +12,7 @@ from warppiece.reference.bpe.splitter import Splitter
 from warppiece.reference.bpe.vocabulary import BpeVocabulary
 
 from ..description import Description, Template
+from ..fields import shown
 from ..interface import GENERIC, Family
 from .families import GPT2, NEOX, QWEN, ROBERTA
 from .merges import MERGES_TXT, VOCAB_JSON, Merges, as_lines, format_merges_txt, merges_from_ranks
@@ -105,11 +106,19 @@ def _pinned(vocabulary: BpeVocabulary) -> dict[str, int]:
     if all(map(int.__eq__, sorted(added), count(len(pieces)))):
         return {}
     taken = set(pieces.values())
-    return {
-        content: id_
-        for id_, content in added.items()
-        if id_ not in taken and not _could_take_a_word(content, vocabulary)
-    }
+    words = [id_ for id_, content in added.items() if _could_take_a_word(content, vocabulary)]
+    if not words:
+        return {content: id_ for id_, content in added.items() if id_ not in taken}
+
+    # Those cannot be pieces, so loading must count up to them. A name with a space spells no bytes.
+    first = min(words)
+    counted = sorted(id_ for id_ in added if id_ >= first)
+    if max(taken) >= first or counted != list(range(first, first + len(counted))):
+        raise ValueError(
+            f"tokenizer.json cannot keep the id of the added token '{shown(added[first])}', since "
+            "it is a word and the ids from there on have gaps: pickle the tokenizer instead"
+        )
+    return {added.get(id_, f"<unused {id_}>"): id_ for id_ in range(first) if id_ not in taken}
 
 
 def _could_take_a_word(content: str, vocabulary: BpeVocabulary) -> bool:

@@ -59,7 +59,7 @@ def test_new_tokens_come_after_the_last_id_and_keep_theirs(tmp_path):
 
 
 def test_saving_warns_of_an_id_that_cannot_be_kept(tmp_path):
-    ours = Tokenizer.from_tiktoken(encoding(special_tokens={"zz": 900}), "reference")
+    ours = Tokenizer.from_tiktoken(encoding(special_tokens={"zz": 900, "yy": 905}), "reference")
     with pytest.warns(UserWarning, match="will get other ids"):
         ours.save_pretrained(tmp_path)
 
@@ -136,10 +136,3 @@ def test_added_words_keep_their_ids_past_the_gaps(tmp_path):
     text = f"<first>warp the<second>piecea piecel<x>{END}"
     for again in load_both(tmp_path):
         assert again.encode(text) == tok.encode(text)
-
-
-def test_ids_that_a_file_cannot_keep_are_refused(tmp_path):
-    special = {"word": len(ranks()) + 1, END: len(ranks()) + 5}
-    tok = Tokenizer.from_tiktoken(encoding(special_tokens=special), backend="reference")
-    with pytest.raises(ValueError, match="cannot keep the id of the added token 'word'"):
-        tok.save_pretrained(tmp_path)

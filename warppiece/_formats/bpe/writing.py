@@ -1,6 +1,7 @@
 """BPE's part of a saved tokenizer, of a pickle and of an output's record."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import asdict, astuple
 from itertools import accumulate, count, pairwise
 from typing import Any
@@ -12,7 +13,6 @@ from warppiece.reference.bpe.splitter import Splitter
 from warppiece.reference.bpe.vocabulary import BpeVocabulary
 
 from ..description import Description, Template
-from ..fields import shown
 from ..interface import GENERIC, Family
 from .families import GPT2, NEOX, QWEN, ROBERTA
 from .merges import MERGES_TXT, VOCAB_JSON, Merges, as_lines, format_merges_txt, merges_from_ranks
@@ -103,22 +103,19 @@ def _pinned(vocabulary: BpeVocabulary) -> dict[str, int]:
     """The added tokens that must be saved as pieces too, or loading would close up their ids."""
     pieces = vocabulary.pieces
     added = {i: t.content for t, i in vocabulary.added_tokens.items() if t.content not in pieces}
-    if all(map(int.__eq__, sorted(added), count(len(pieces)))):
+    if _run_on_from(len(pieces), added):
         return {}
     taken = set(pieces.values())
-    words = [id_ for id_, content in added.items() if _could_take_a_word(content, vocabulary)]
-    if not words:
-        return {content: id_ for id_, content in added.items() if id_ not in taken}
+    words = {id_ for id_, content in added.items() if _could_take_a_word(content, vocabulary)}
+    first = min(words, default=0)
+    if first > max(taken) and _run_on_from(first, (id_ for id_ in added if id_ >= first)):
+        # Words cannot be pieces, so loading must count up to them. A space spells no byte.
+        return {added.get(i, f"<unused {i}>"): i for i in range(first) if i not in taken}
+    return {content: i for i, content in added.items() if i not in taken and i not in words}
 
-    # Those cannot be pieces, so loading must count up to them. A name with a space spells no bytes.
-    first = min(words)
-    counted = sorted(id_ for id_ in added if id_ >= first)
-    if max(taken) >= first or counted != list(range(first, first + len(counted))):
-        raise ValueError(
-            f"tokenizer.json cannot keep the id of the added token '{shown(added[first])}', since "
-            "it is a word and the ids from there on have gaps: pickle the tokenizer instead"
-        )
-    return {added.get(id_, f"<unused {id_}>"): id_ for id_ in range(first) if id_ not in taken}
+
+def _run_on_from(first: int, ids: Iterable[int]) -> bool:
+    return all(map(int.__eq__, sorted(ids), count(first)))
 
 
 def _could_take_a_word(content: str, vocabulary: BpeVocabulary) -> bool:

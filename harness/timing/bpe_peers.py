@@ -106,9 +106,8 @@ def _gigatoken(model: Path) -> Peer:
 def _tokie(model: Path) -> Peer:
     from tokie import Tokenizer
 
-    encode = partial(
-        Tokenizer.from_json(_json_of(model)).encode_batch_flat, add_special_tokens=False
-    )
+    peer: Any = Tokenizer.from_json(_json_of(model))  # its stubs lack the flat call
+    encode = partial(peer.encode_batch_flat, add_special_tokens=False)
     return Peer(encode, lambda result: _from_lengths(*result))
 
 

@@ -140,7 +140,9 @@ def test_memory_stays_near_the_size_of_the_result(cupy, tokenizer, english, reco
 
 
 @pytest.mark.parametrize(("model", "corpus"), [("gpt2", "english"), ("qwen", "multilingual")])
-def test_bpe_takes_five_gibibytes_in_the_memory_of_one(cupy, shared, model, corpus):
+def test_bpe_takes_five_gibibytes_in_the_memory_of_one(cupy, gpu_target, shared, model, corpus):
+    if "bpe" not in gpu_target.backend_class.models:
+        pytest.skip("it does not run BPE")
     needs_memory(cupy, 40 * GIB)
     tokenizer = Tokenizer.from_pretrained(shared / "data" / model, backend="cupy")
     rows = corpus_rows(shared, corpus)

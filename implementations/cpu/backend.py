@@ -9,8 +9,6 @@ from ..host.threads import OrderedTasks, thread_count
 from ..models.tables import Tables
 from ..packing.host import pack_on_host
 from ..ragged import NO_FRAME, Frame, Ragged
-from ..rare_rows import redo_rare_rows
-from ..reference.backend import ReferenceBackend
 from ..sources import models_of
 from ..text import Text
 from .common.chunk import ROW_UNITS
@@ -59,37 +57,29 @@ class CpuBackend(Engine):
         offsets = np.zeros(len(text.offsets), np.int64)
         units = text.offsets.item(-1) - text.offsets.item(0) + ROW_UNITS * (len(offsets) - 1)
         if units < 2 * self._chunk_bytes:
-            tokens, _, _, is_rare = self._launcher.encode(text, 0, units, frame, spans, offsets)
+            tokens = self._launcher.encode(text, 0, units, frame, spans, offsets).tokens
         else:
-            tokens, is_rare = self._encode_in_chunks(text, units, frame, spans, offsets)
+            tokens = self._encode_in_chunks(text, units, frame, spans, offsets)
         if spans:
             ids, ranges, starts = tokens
-            result = Ragged(ids, offsets, backend=self.name, spans=ranges, word_starts=starts)
-        else:
-            result = Ragged(tokens[0], offsets, backend=self.name)
-        if (is_rare or self.tables.every_row_is_rare) and self.tables.slow_backend != self.name:
-            return redo_rare_rows(ReferenceBackend(self.tables), text, result, frame)
-        return result
+            return Ragged(ids, offsets, backend=self.name, spans=ranges, word_starts=starts)
+        return Ragged(tokens[0], offsets, backend=self.name)
 
     def _encode_in_chunks(
         self, text: Text, units: int, frame: Frame, spans: bool, offsets: NDArray[np.int64]
-    ) -> tuple[Tokens, bool]:
+    ) -> Tokens:
         multiple = -(-units // (self._chunk_bytes * self.threads * _CHUNKS_PER_THREAD))
         size = self._chunk_bytes * min(multiple, _LARGEST_MULTIPLE)
         chunks = -(-units // size)
-        is_rare = False
 
         def encode(index: int) -> Encoded:
             first = index * size
             return self._launcher.encode(text, first, first + size, frame, spans, offsets)
 
         def store(chunk: Encoded, place: int) -> None:
-            nonlocal is_rare
             for whole, part in zip(tokens, chunk.tokens, strict=True):
                 whole[place : place + len(part)] = part
             offsets[chunk.first_row + 1 : chunk.end_row + 1] += place
-            if chunk.is_rare:
-                is_rare = True
 
         # Room for the most tokens there can be is only address space until it is written, and
         # shrinking it copies nothing. Where even that is refused, the tokens are counted first.
@@ -101,7 +91,7 @@ class CpuBackend(Engine):
         total = OrderedTasks(chunks, encode, _count_tokens, store).run(self.threads)
         for array in tokens:
             array.resize((total, *array.shape[1:]), refcheck=False)
-        return tokens, is_rare
+        return tokens
 
 
 def _count_tokens(chunk: Encoded) -> int:

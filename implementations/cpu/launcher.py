@@ -39,7 +39,6 @@ class Encoded(NamedTuple):
     first_row: int
     end_row: int
     """The rows from `first_row` up to this one end in the chunk."""
-    is_rare: bool
 
 
 class Launcher:
@@ -74,7 +73,7 @@ class Launcher:
         chunk = Chunk(*where, _ids_of(frame), len(frame.before), token_offsets)
         try:
             while True:
-                count, first_row, end_row, is_rare = self._kernel(
+                count, first_row, end_row = self._kernel(
                     self._lookup, scratch, chunk, output
                 )
                 if count == INVALID:
@@ -85,7 +84,7 @@ class Launcher:
                 elif count > len(output.ids):  # as when the chunk ran far on to find a cut
                     output = _new_output(count, spans)
                 else:
-                    return Encoded(_copy_tokens(output, count, spans), first_row, end_row, is_rare)
+                    return Encoded(_copy_tokens(output, count, spans), first_row, end_row)
         finally:
             self._idle.append(workspace)
 
@@ -96,7 +95,7 @@ def new_tokens(count: int, spans: bool) -> Tokens:
 
 
 @cache
-def _load(model: str) -> tuple[ModuleType, Callable[..., tuple[int, int, int, bool]]]:
+def _load(model: str) -> tuple[ModuleType, Callable[..., tuple[int, int, int]]]:
     with LOADING:
         from ..host.compiler import machine_code  # imports Numba
 

@@ -9,12 +9,10 @@ from typing import Self
 
 from ..cpu.backend import CpuBackend
 from ..engine import Engine
-from ..interface import Backend
 from ..models.tables import Tables
 from ..packing.layout import Layout, Origins, Packed, Windows
 from ..ragged import NO_FRAME, Frame, Ragged
 from ..rare_rows import redo_rare_rows
-from ..reference.backend import ReferenceBackend
 from ..text import Text, ready_text
 from .cupy_runtime import CupyRuntime
 from .kernels import Kernels
@@ -117,13 +115,12 @@ class GpuBackend(Engine):
             ragged = pipeline.run(self._segment_bytes(len(text.data)), chunk_bytes, self.name)
             if pipeline.has_rare_rows or self.tables.every_row_is_rare:
                 splicer = self._kernels_on(gpu).splicer
-                return redo_rare_rows(self._slow_backend, placed, ragged, frame, splicer)
+                return redo_rare_rows(self._host_backend, placed, ragged, frame, splicer)
             return ragged
 
     @cached_property
-    def _slow_backend(self) -> Backend:
-        hosts = {each.name: each for each in (ReferenceBackend, CpuBackend)}
-        return hosts[self.tables.slow_backend](self.tables)
+    def _host_backend(self) -> CpuBackend:
+        return CpuBackend(self.tables)
 
     def _kernels_on(self, gpu: Hashable) -> Kernels:
         if gpu not in self._kernels:

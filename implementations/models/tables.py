@@ -24,9 +24,6 @@ class Tables(ABC):
     the layouts of their arrays, change with the built-in kernels.
     """
 
-    slow_backend = "reference"
-    """The backend that redoes rare rows. It has none itself."""
-
     def __init__(self, vocabulary: Model, seed: int = 0) -> None:
         self.vocabulary = vocabulary
         self.seed = operator.index(seed)
@@ -50,9 +47,9 @@ class Tables(ABC):
         """Of any that a kernel may emit, but for `RARE_ID`."""
 
     @property
-    @abstractmethod
     def every_row_is_rare(self) -> bool:
-        """Whether kernels cannot even tell which rows to leave to `slow_backend`."""
+        """Whether a GPU kernel cannot even tell which rows to leave to the `cpu` backend."""
+        return False
 
     @abstractmethod
     def on_device(self, upload: Upload) -> tuple[Any, ...]:

@@ -18,6 +18,7 @@ constexpr u32 WORD_ROOT = 0xFFFFFFF0;
 constexpr u32 CONTINUATION_ROOT = 0xFFFFFFF1;
 constexpr u32 RAW_ADDED_ROOT = 0xFFFFFFF2;
 constexpr u32 NORMALIZED_ADDED_ROOT = 0xFFFFFFF3;
+constexpr u32 NORMALIZED_CODES_ROOT = 0xFFFFFFF4;
 
 struct Step {
     bool taken;    // whether the cursor took the character; if not, offer it again unless `is_last`

@@ -17,7 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..structs import U32, record
-from .ids import MAX_ID, NO_ID, RARE_ID
+from .ids import NO_ID, check_ids
 from .tables import Upload
 
 PARENT, CODE, ID, FLAGS = range(4)
@@ -39,8 +39,10 @@ class Root(IntEnum):
 
     WORD = 0xFFFFFFF0
     CONTINUATION = 0xFFFFFFF1
-    RAW_ADDED = 0xFFFFFFF2  # its characters are UTF-8 bytes
+    # Below the others lie the entries of added.py. The first two have a character for each byte.
+    RAW_ADDED = 0xFFFFFFF2
     NORMALIZED_ADDED = 0xFFFFFFF3
+    NORMALIZED_CODES = 0xFFFFFFF4
 
 
 @record
@@ -106,10 +108,10 @@ def draw_multiplier(rng: random.Random) -> int:
 
 def list_levels(branches: Mapping[Root, Mapping[str, int]]) -> Iterator[Level]:
     """Walk all the strings at once, a character at a time. A low id stands for a common piece."""
+    for root in (Root.WORD, Root.CONTINUATION):
+        check_ids(branches.get(root, {}).values())
     strings = [string for branch in branches.values() for string in branch]
     ids = np.array([token for branch in branches.values() for token in branch.values()], np.int64)
-    if ((ids < 0) | ((ids > MAX_ID) & (ids != RARE_ID))).any():
-        raise ValueError(f"token ids must lie between 0 and {MAX_ID:,}")
     text = np.frombuffer("".join(strings).encode("utf-32-le"), "<u4")
     lengths = np.fromiter(map(len, strings), np.int64, len(strings))
     roots = np.repeat(np.array(list(branches), np.int64), [len(b) for b in branches.values()])

@@ -11,19 +11,18 @@ What makes it fast:
 """
 
 from ...host.language import Bytes, inlined
-from ...host.utf8 import character_end
-from ...models.bpe.added import STARTS_NORMALIZED, STARTS_RAW
+from ...models.added import STARTS_NORMALIZED, STARTS_RAW
+from ..common.added_tokens import Stretch, encode_round_tokens
 from ..common.chunk import Chunk, cut_after, encode_chunk
-from ..common.output import Output
-from .added_tokens import encode_round_tokens
+from ..common.output import Output, trace_spans
 from .normalize import cut_before, find_flaw, normalize
-from .tables import Lookup, Scratch, Stretch
+from .tables import Lookup, Scratch
 from .words import encode_words
 
 
 def encode(
     lookup: Lookup, scratch: Scratch, chunk: Chunk, output: Output
-) -> tuple[int, int, int, bool]:
+) -> tuple[int, int, int]:
     return encode_chunk(_encode_stretch, lookup, scratch, chunk, output)
 
 
@@ -57,9 +56,6 @@ def _encode_raw(lookup: Lookup, scratch: Scratch, raw: Stretch, output: Output, 
     after = encode_round_tokens(
         encode_words, STARTS_NORMALIZED, lookup, scratch, text, output, count
     )
-    if is_flawed and after <= len(output.word_starts):  # spans are wanted, and all were written
-        spans, sources = output.spans, scratch.sources
-        for token in range(count, after):
-            spans[2 * token] = sources[spans[2 * token]]
-            spans[2 * token + 1] = character_end(data, sources[spans[2 * token + 1] - 1])
+    if is_flawed:
+        trace_spans(output, count, after, data, scratch.sources)
     return after

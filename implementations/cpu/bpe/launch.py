@@ -38,6 +38,7 @@ def new_scratch(memo: Int32s, word_size: int) -> Scratch:
 
 def flatten(tables: BpeTables) -> Lookup:
     splitter, merges = tables.vocabulary.splitter, tables.merges
+    starts = tables.added.starts()
     prefix = BEFORE_STRETCHES if splitter.pattern is None else BEFORE_WORDS
     return Lookup(
         characters=tables.characters,
@@ -47,9 +48,8 @@ def flatten(tables: BpeTables) -> Lookup:
         nfc=int(tables.vocabulary.nfc),
         digits=int(splitter.digits),
         prefix=prefix if splitter.add_prefix_space else NO_PREFIX,
-        added=tables.added.entries,
-        added_starts=tables.added.starts,
-        added_kinds=int(np.bitwise_or.reduce(tables.added.starts)),
+        added_starts=starts,
+        added_kinds=int(np.bitwise_or.reduce(starts)),
         edges=tables.trie.edges.ravel(),
         multiplier=tables.trie.multiplier,
         shift=tables.trie.shift,

@@ -6,15 +6,13 @@ from ...models.bpe.characters import CHANGES, FIRST_ORDER_SHIFT, JOINS, LAST_ORD
 from ...models.bpe.normalizer import MOST_GROWTH, MOST_PARTS
 from ...models.cuts import MOST_RULES
 from ...models.ids import NO_ID
+from ..common.marks import PART_CODE, WEIGHT_SHIFT, make_part, order_marks, order_of
 from ..common.output import NEEDS_SCRATCH
 from .pairs import find_pair
 from .tables import Lookup, Scratch
 
 _TOP_BITS = 0x8080808080808080 - 2**64
 
-# A part of a decomposition holds its code, its combining class and its weight (see the oracle).
-_CODE_MASK = NO_ID
-_ORDER_SHIFT, _WEIGHT_SHIFT = 24, 32
 _NO_STARTER = -1
 
 
@@ -59,12 +57,12 @@ def normalize(lookup: Lookup, scratch: Scratch, data: Bytes, begin: int, end: in
     count = _decompose(lookup, data, begin, end, scratch.parts)
     if count == INVALID:
         return INVALID
-    _order_marks(scratch.parts, count, scratch.ordered_parts)
+    order_marks(scratch.parts, count, scratch.ordered_parts)
 
     size, last_used = 0, begin
     for index in range(_compose(lookup, scratch.ordered_parts, count)):
         part = scratch.ordered_parts[index]
-        code, weight = part & _CODE_MASK, part >> _WEIGHT_SHIFT
+        code, weight = part & PART_CODE, part >> WEIGHT_SHIFT
         scratch.normalized[size] = code
         after = size + 1 if code < 0x80 else encode(code, scratch.normalized, size)
         for byte in range(size, after):
@@ -88,34 +86,10 @@ def _decompose(lookup: Lookup, data: Bytes, position: int, end: int, parts: Int6
                 break
             part = code if part == NO_ID else part
             order = lookup.characters[part] >> FIRST_ORDER_SHIFT & ORDER_MASK
-            parts[count] = part | order << _ORDER_SHIFT | (index == 0) << _WEIGHT_SHIFT
+            parts[count] = make_part(part, order, index == 0)
             count += 1
         position += size
     return count
-
-
-@inlined
-def _order_of(part: int) -> int:
-    return part >> _ORDER_SHIFT & ORDER_MASK
-
-
-@inlined
-def _order_marks(parts: Int64s, count: int, ordered: Int64s) -> None:
-    """A pass over a run of marks for each class in it, so that a long run takes linear time."""
-    done = 0
-    while done < count:
-        begin, end, order = done, done + 1, 0
-        while end < count and _order_of(parts[end]):
-            end += 1
-        while done < end:
-            next_order = ORDER_MASK
-            for index in range(begin, end):
-                if _order_of(parts[index]) == order:
-                    ordered[done] = parts[index]
-                    done += 1
-                elif _order_of(parts[index]) > order:
-                    next_order = min(next_order, _order_of(parts[index]))
-            order = next_order
 
 
 @inlined
@@ -124,14 +98,14 @@ def _compose(lookup: Lookup, parts: Int64s, count: int) -> int:
     kept, starter = 0, _NO_STARTER
     for index in range(count):
         part = parts[index]
-        if starter != _NO_STARTER and lookup.characters[part & _CODE_MASK] & JOINS:
-            both = find_pair(lookup.normalizer, parts[starter] & _CODE_MASK, part & _CODE_MASK)
-            is_in_reach = starter == kept - 1 or _order_of(parts[kept - 1]) < _order_of(part)
+        if starter != _NO_STARTER and lookup.characters[part & PART_CODE] & JOINS:
+            both = find_pair(lookup.normalizer, parts[starter] & PART_CODE, part & PART_CODE)
+            is_in_reach = starter == kept - 1 or order_of(parts[kept - 1]) < order_of(part)
             if both != NO_ID and is_in_reach:
-                weight = (parts[starter] >> _WEIGHT_SHIFT) + (part >> _WEIGHT_SHIFT)
-                parts[starter] = both | weight << _WEIGHT_SHIFT
+                weight = (parts[starter] >> WEIGHT_SHIFT) + (part >> WEIGHT_SHIFT)
+                parts[starter] = both | weight << WEIGHT_SHIFT
                 continue
-        if _order_of(part) == 0:
+        if order_of(part) == 0:
             starter = kept
         parts[kept] = part
         kept += 1

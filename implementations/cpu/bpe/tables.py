@@ -7,9 +7,6 @@ from ...host.language import Bytes, Int32s, Int64s, UInt16s, UInt32s
 # Where a space is put before text that has none.
 NO_PREFIX, BEFORE_STRETCHES, BEFORE_WORDS = range(3)
 
-Stretch = tuple[Bytes, int, int, bool]
-"""Text, where in it a stretch begins and ends, and whether NFC may change that."""
-
 
 class Pairs(NamedTuple):
     """A `PairTable`."""
@@ -32,10 +29,8 @@ class Lookup(NamedTuple):
     nfc: int
     digits: int
     prefix: int
-    added: UInt32s
     added_starts: Bytes
     added_kinds: int
-    """All the flags that `added_starts` has."""
     edges: UInt32s
     multiplier: int
     shift: int

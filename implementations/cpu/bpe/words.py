@@ -3,11 +3,12 @@
 from ...host.language import Bytes, compiled, inlined, prefetch
 from ...host.utf8 import INVALID, character_end, character_start
 from ...models.bpe.automaton import START
+from ..common.added_tokens import Stretch
 from ..common.memo import KEY_BYTES, MOST_IDS, entry_of, holds, read_key, recall, remember
 from ..common.output import Output, wants_spans, write_span
 from .merges import encode_word
 from .split import SPACE, isolated_part, list_words, state_after_space
-from .tables import BEFORE_STRETCHES, BEFORE_WORDS, Lookup, Scratch, Stretch
+from .tables import BEFORE_STRETCHES, BEFORE_WORDS, Lookup, Scratch
 
 _NO_ENTRY = -1
 

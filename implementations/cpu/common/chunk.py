@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 from ...host.language import Bytes, Int32s, Int64s, UInt16s, compiled, inlined
 from ...host.utf8 import INVALID, decode
 from ...models.cuts import MOST_RULES
-from ...models.ids import RARE_ID
 from .output import Output, write_id
 
 ROW_UNITS = 2
@@ -34,11 +33,11 @@ class Chunk(NamedTuple):
 @inlined
 def encode_chunk(
     encode_stretch: Callable[..., int], lookup: Any, scratch: Any, chunk: Chunk, output: Output
-) -> tuple[int, int, int, bool]:
+) -> tuple[int, int, int]:
     """`encode_stretch` is the model's: it appends the tokens between two cuts of one row.
 
-    Returns the count of tokens, the range of the rows that end in the chunk, and whether any id is
-    `RARE_ID`. If the count is an error, the range ends at the row that is at fault.
+    Returns the count of tokens, and the range of the rows that end in the chunk. If the count is an
+    error, the range ends at the row that is at fault.
     """
     data, offsets = chunk.data, chunk.offsets
     first_row, begin = _locate(offsets, chunk.first_unit)
@@ -47,24 +46,24 @@ def encode_chunk(
     limit = end if first_row == end_row else len(data)
     first_row, begin = _next_cut(chunk, first_row, begin, limit)
     if begin == INVALID:
-        return 0, first_row, first_row, False
+        return 0, first_row, first_row
     end_row, end = _next_cut(chunk, end_row, end, len(data))
 
     count = 0
     for row in range(first_row, end_row + (end != offsets[end_row])):
         row_end = end if row == end_row else offsets[row + 1]
         if not 0 <= begin <= row_end <= len(data):
-            return INVALID, first_row, row, False
+            return INVALID, first_row, row
         if begin == offsets[row]:
             count = _write_frame(chunk.frame, 0, chunk.frame_before, output, count)
         count = encode_stretch(lookup, scratch, data, begin, row_end, output, count)
         if count < 0:
-            return count, first_row, row, False
+            return count, first_row, row
         if row < end_row:
             count = _write_frame(chunk.frame, chunk.frame_before, len(chunk.frame), output, count)
             chunk.token_offsets[row + 1] = count
         begin = row_end
-    return count, first_row, end_row, _holds_rare_id(output, count)
+    return count, first_row, end_row
 
 
 @inlined
@@ -117,11 +116,3 @@ def cut_after(cuts: UInt16s, data: Bytes, position: int, end: int, limit: int) -
             return INVALID
         position, left = position + size, rules
     return position
-
-
-@inlined
-def _holds_rare_id(output: Output, count: int) -> bool:
-    found = False
-    for index in range(min(count, len(output.ids))):
-        found |= output.ids[index] == RARE_ID
-    return found

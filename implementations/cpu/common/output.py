@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from ...host.language import Bytes, Int32s, Int64s, inlined
+from ...host.utf8 import character_end
 
 NEEDS_SCRATCH = -2
 """In place of a count of tokens: a word is too long for the kernel's working memory."""
@@ -34,3 +35,13 @@ def write_span(output: Output, index: int, begin: int, end: int, starts_word: bo
         output.spans[2 * index] = begin
         output.spans[2 * index + 1] = end
         output.word_starts[index] = 1 if starts_word else 0
+
+
+@inlined
+def trace_spans(output: Output, first: int, end: int, data: Bytes, sources: Int64s) -> None:
+    """Moves the spans of these tokens from a normalised copy to the `data` that it came from."""
+    if end <= len(output.word_starts):  # spans are wanted, and all were written
+        spans = output.spans
+        for token in range(first, end):
+            spans[2 * token] = sources[spans[2 * token]]
+            spans[2 * token + 1] = character_end(data, sources[spans[2 * token + 1] - 1])

@@ -1,19 +1,21 @@
 """The fast way: split text at its ASCII cuts, and recall the ids of fragments seen before.
 
 A fragment is what lies between two neighbouring cuts: most often a word or a punctuation mark.
-Its ids depend on its bytes alone, whatever the rules and the added tokens.
+Its ids depend on its bytes alone. The text is raw, or else normalised and free of added tokens.
 """
+
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ...host.language import Bytes, highest_bit, inlined, lowest_bit, prefetch
-from ...models.wordpiece.characters import BYTE_ADDED, KIND_MASK, SPACE
+from ...models.wordpiece.characters import KIND_MASK, SPACE
+from ...models.wordpiece.cuts import find_separators
 from ...models.wordpiece.tables import WordPieceTables
 from ..common.memo import KEY_BYTES, MOST_IDS, entry_of, holds, read_key, recall, remember
-from ..common.output import Output, wants_spans
+from ..common.output import Output
 from .tables import Lookup, Scratch
-from .words import STARTS_RAW_PATTERN, encode_words
 
 STRIP_BYTES = 64
 """A bit of a mask for each. The last byte only shows whether a cut comes before it."""
@@ -37,31 +39,32 @@ BATCH_CELLS = _BATCH_STRIPS * STRIP_BYTES * _RECORD_CELLS
 
 def classify_bytes(tables: WordPieceTables) -> NDArray[np.int64]:
     """`Lookup.byte_classes`."""
-    entries = np.zeros(256, np.uint32)
-    entries[:0x80] = tables.characters.entries[:0x80]
-    before, after = np.zeros((2, 256), np.bool_)
-    before[:0x80] = np.isin(np.arange(0x80), tables.separators.cut_before)
-    after[:0x80] = np.isin(np.arange(0x80), tables.separators.cut_after)
-    starts_pattern = tables.byte_classes & BYTE_ADDED != 0
+    entries = tables.characters.entries[:0x80]
+    separators = find_separators(entries, None) if tables.added.hold_spaces else tables.separators
+    before = np.isin(np.arange(0x80), separators.cut_before)
+    after = np.isin(np.arange(0x80), separators.cut_after)
+    blank = (entries & KIND_MASK == SPACE) & before & after
     classes = np.zeros(256, np.int64)
-    classes[before] |= _CUT_BEFORE
-    classes[after] |= _CUT_AFTER
-    classes[(entries & KIND_MASK == SPACE) & before & after & ~starts_pattern] |= _BLANK
-    classes[starts_pattern] |= STARTS_RAW_PATTERN
+    classes[:0x80] = before * _CUT_BEFORE | after * _CUT_AFTER | blank * _BLANK
     return classes
 
 
 @inlined
 def encode_fragments(
-    lookup: Lookup, scratch: Scratch, data: Bytes, begin: int, end: int, output: Output, count: int
+    encode_new: Callable[..., int],
+    lookup: Lookup,
+    scratch: Scratch,
+    data: Bytes,
+    begin: int,
+    end: int,
+    output: Output,
+    count: int,
 ) -> int:
-    """`encode_words`, but faster. The memo holds no spans, so it cannot help with those."""
-    if wants_spans(output):
-        return encode_words(lookup, scratch, data, begin, end, output, count)
+    """`encode_new`, which is left only what the memo does not hold."""
     while begin < end:
         listed, begin = _list_batch(lookup, scratch, data, begin, end)
         for record in range(0, listed, _RECORD_CELLS):
-            count = _encode_listed(lookup, scratch, data, record, output, count)
+            count = _encode_listed(encode_new, lookup, scratch, data, record, output, count)
             if count < 0:
                 return count
     return count
@@ -135,16 +138,16 @@ def _fragment_end(lookup: Lookup, data: Bytes, start: int, end: int) -> int:
 
 @inlined
 def _encode_listed(
-    lookup: Lookup, scratch: Scratch, data: Bytes, record: int, output: Output, count: int
+    encode_new: Callable[..., int], lookup: Lookup, scratch: Scratch, data: Bytes, record: int, output: Output, count: int
 ) -> int:
     begin, end = scratch.fragments[record + _BEGIN], scratch.fragments[record + _END]
     entry = scratch.fragments[record + _ENTRY]
     if entry == _NO_ENTRY or count + MOST_IDS > len(output.ids):
-        return encode_words(lookup, scratch, data, begin, end, output, count)
+        return encode_new(lookup, scratch, data, begin, end, output, count)
     key = read_key(lookup.key_masks, data, begin, end - begin)
     if holds(scratch.memo, entry, key, end - begin):
         return recall(scratch.memo, entry, output.ids, count)
-    after = encode_words(lookup, scratch, data, begin, end, output, count)
+    after = encode_new(lookup, scratch, data, begin, end, output, count)
     if after >= 0:
         remember(scratch.memo, entry, key, end - begin, output.ids, count, after)
     return after

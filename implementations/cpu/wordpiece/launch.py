@@ -3,27 +3,40 @@
 import numpy as np
 
 from ...host.language import Int32s
+from ...models.wordpiece.characters import MOST_GROWTH, PADDED
 from ...models.wordpiece.tables import WordPieceTables
 from ..common.memo import KEY_BYTES, KEY_MASKS
-from .encode import encode
+from .encode import PART_BYTES, encode
 from .fragments import BATCH_CELLS, STRIP_BYTES, classify_bytes
 from .tables import Lookup, Scratch
 
 KERNEL = encode
-EDGES = {"memo key": KEY_BYTES, "strip": STRIP_BYTES - 1}
+EDGES = {"memo key": KEY_BYTES, "strip": STRIP_BYTES - 1, "part": PART_BYTES}
 
 
 def new_scratch(memo: Int32s, word_size: int) -> Scratch:
-    letters, sources = np.empty(word_size, np.int32), np.empty(word_size, np.int64)
-    return Scratch(memo, np.empty(BATCH_CELLS, np.int64), letters, sources)
+    """Most of it is only address space, since marks and spans are seldom met."""
+    size = MOST_GROWTH * word_size
+    return Scratch(
+        memo=memo,
+        fragments=np.empty(BATCH_CELLS, np.int64),
+        letters=np.empty(size, np.int32),
+        parts=np.empty(word_size, np.int64),
+        ordered_parts=np.empty(word_size, np.int64),
+        normalized=np.empty(size, np.uint8),
+        sources=np.empty(size, np.int64),
+    )
 
 
 def flatten(tables: WordPieceTables) -> Lookup:
     vocabulary, hashed = tables.vocabulary, tables.hashed
-    nothing = np.empty(0, np.int64)
+    nothing, starts = np.empty(0, np.int64), tables.added.patterns.starts()
     return Lookup(
         characters=tables.characters.entries,
         expansions=tables.characters.expansions.ravel(),
+        orders=tables.characters.orders,
+        padded=PADDED if tables.added.patterns.normalized else 0,
+        cuts=tables.cuts,
         byte_classes=classify_bytes(tables),
         key_masks=KEY_MASKS,
         edges=tables.trie.edges.ravel(),
@@ -31,7 +44,9 @@ def flatten(tables: WordPieceTables) -> Lookup:
         shift=tables.trie.shift,
         unknown_id=vocabulary.unknown_id,
         max_word_chars=min(vocabulary.max_word_chars, 2**63 - 1),
-        has_normalized_patterns=bool(tables.added.normalized),
+        added_starts=starts,
+        added_kinds=int(np.bitwise_or.reduce(starts)),
+        tokens_hold_spaces=int(tables.added.hold_spaces),
         bins=hashed.bins.ravel().view(np.int64) if hashed else nothing,
         slots=hashed.slots.view(np.int64) if hashed else nothing,
         outer_a=_as_signed(hashed.outer_a) if hashed else 0,

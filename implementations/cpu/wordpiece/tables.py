@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ...host.language import Bytes, Int32s, Int64s, UInt32s
+from ...host.language import Bytes, Int32s, Int64s, UInt16s, UInt32s
 
 
 class Lookup(NamedTuple):
@@ -10,6 +10,10 @@ class Lookup(NamedTuple):
 
     characters: UInt32s
     expansions: UInt32s
+    orders: Bytes
+    padded: int
+    """`PADDED` if an added token could match the spaces round a CJK character, or else 0."""
+    cuts: UInt16s
     byte_classes: Int64s
     key_masks: Bytes
     edges: UInt32s
@@ -17,7 +21,9 @@ class Lookup(NamedTuple):
     shift: int
     unknown_id: int
     max_word_chars: int
-    has_normalized_patterns: int
+    added_starts: Bytes
+    added_kinds: int
+    tokens_hold_spaces: int
     # A cuDF hash file's numbers, with the bits of their unsigned values. Otherwise no bins.
     bins: Int64s
     slots: Int64s
@@ -33,6 +39,11 @@ class Scratch(NamedTuple):
     fragments: Int64s
     """The fragments whose entries of the memo are on their way into the cache."""
     letters: Int32s
-    """The normalised word in hand. The last cell is for the last letter of a longer one."""
+    """Of the word in hand, as far as a word may have any."""
+
+    # Text that is being normalised.
+    parts: Int64s
+    ordered_parts: Int64s
+    normalized: Bytes
     sources: Int64s
-    """For each letter, where in the text its character starts."""
+    """For each byte of it, where in the text its character came from."""

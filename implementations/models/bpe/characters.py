@@ -9,6 +9,7 @@ from warppiece.reference.bpe.normalizer import compositions
 from warppiece.reference.bpe.unicode import load_categories
 from warppiece.reference.unicode import HANGUL_SYLLABLES, load_tables
 
+from ..added import neighbour_flags
 from ..cuts import CODE_POINTS, code_points, members
 
 # Three classes that no pattern names.
@@ -29,8 +30,6 @@ CLASSES = 32
 # An entry.
 CLASS_MASK = CLASSES - 1
 WHITESPACE = 1 << 6
-WORD_CHARACTER = 1 << 7
-"""A `single_word` token may not touch it."""
 FIRST_ORDER_SHIFT, LAST_ORDER_SHIFT, ORDER_MASK = 8, 16, 0xFF
 """The combining classes of the first and the last part of its decomposition."""
 CHANGES = 1 << 24
@@ -54,7 +53,7 @@ def build_characters(digits: bool, nfc: bool) -> NDArray[np.uint32]:
     if digits:
         entries[members(categories.digits)] = ISOLATED
     entries[members(load_tables().strippable)] |= WHITESPACE
-    entries[members(load_tables().word_characters)] |= WORD_CHARACTER
+    entries |= neighbour_flags()
     return entries | _nfc_bits() if nfc else entries
 
 

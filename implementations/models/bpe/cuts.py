@@ -5,8 +5,8 @@ from itertools import combinations, pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from ..added import LSTRIP, RSTRIP, SINGLE_WORD, AddedPatterns
 from ..cuts import MOST_RULES, Cuts, build_cuts, code_points
-from .added import LSTRIP, RSTRIP, SINGLE_WORD, AddedPatterns
 from .automaton import sure_ends
 from .characters import (
     ACTIVE,
@@ -47,15 +47,15 @@ def cuts_of_characters(
 
 
 def _keep_tokens_whole(cuts: Cuts, characters: NDArray[np.uint32], added: AddedPatterns) -> None:
-    for left, right in sorted({pair for text in added.texts for pair in pairwise(text)}):
+    for left, right in sorted({pair for text, _ in added.items() for pair in pairwise(text)}):
         shared = cuts[ord(left)] >> MOST_RULES & cuts[ord(right)]
         if right == " ":  # the commonest cuts come before a space
             cuts[ord(left)] ^= shared << MOST_RULES
         else:
             cuts[ord(right)] ^= shared
-    if (added.entries & (LSTRIP | RSTRIP)).any():
+    if added.any_has(LSTRIP | RSTRIP):
         cuts[characters & WHITESPACE != 0] &= _AS_RIGHT
-    for text, entry in zip(added.texts, added.entries.tolist(), strict=True):
+    for text, entry in added.items():
         if entry & (RSTRIP | SINGLE_WORD):
             cuts[ord(text[-1])] &= _AS_RIGHT
         if entry & SINGLE_WORD:
@@ -70,6 +70,7 @@ def _allow_for_composing(cuts: Cuts, characters: NDArray[np.uint32], added: Adde
     cuts[stays] &= cuts[bases] | _AS_LEFT
 
     # An active character keeps only the cut before a space, and only if all that it may become do.
-    results = code_points(c for c in set("".join(added.texts)) if c in _FROM_NFC or not c.isascii())
+    in_tokens = {char for text, _ in added.items() for char in text}
+    results = code_points(c for c in in_tokens if c in _FROM_NFC or not c.isascii())
     have_it = np.all((cuts[results] & _LEFT_OF_SPACE) | (characters[results] & WHITESPACE))
     cuts[characters & ACTIVE != 0] &= _LEFT_OF_SPACE if have_it else 0

@@ -12,13 +12,13 @@ from warppiece.reference.bpe.patterns import GPT2
 from warppiece.reference.bpe.vocabulary import BpeVocabulary
 
 from ...structs import filled
+from ..added import STARTS_NORMALIZED, STARTS_RAW, AddedPatterns, find_patterns
 from ..cuts import Cuts
-from ..ids import MAX_ID
+from ..ids import check_ids
 from ..tables import Tables, Upload
 from ..trie import Root, Trie, build_trie
 from ..words import KEY_BYTES, WordTable, build_word_table
 from . import fields
-from .added import STARTS_NORMALIZED, STARTS_RAW, AddedPatterns, find_patterns
 from .automaton import build_automaton
 from .characters import CLASS_MASK, ISOLATED, WHITESPACE, build_characters
 from .cuts import cuts_of_characters, cuts_of_classes
@@ -30,8 +30,6 @@ from .pairs import PairTable
 
 class BpeTables(Tables):
     vocabulary: BpeVocabulary
-
-    slow_backend = "cpu"
 
     @property
     def tokens_per_byte(self) -> int:
@@ -47,8 +45,7 @@ class BpeTables(Tables):
     @cached_property
     def highest_id(self) -> int:
         ids = [0, *self.vocabulary.pieces.values(), *self.vocabulary.added_tokens.values()]
-        if min(ids) < 0 or max(ids) > MAX_ID:
-            raise ValueError(f"token ids must lie between 0 and {MAX_ID:,}")
+        check_ids(ids)
         return max(ids)
 
     @property
@@ -94,7 +91,7 @@ class BpeTables(Tables):
 
     @cached_property
     def trie(self) -> Trie:
-        branches = {Root.WORD: self.unreachable, **self.added.branches}
+        branches = {Root.WORD: self.unreachable, **self.added.branches()}
         return build_trie(branches, random.Random(f"trie {self.seed}"))
 
     @cached_property
@@ -118,7 +115,7 @@ class BpeTables(Tables):
             kinds=upload(kinds),
             characters=upload(characters),
             automaton=upload(self.automaton),
-            added=upload(self.added.entries),
+            class_cuts=upload(self._class_cuts.astype(np.uint32)),
             byte_ids=upload(self.merges.byte_ids),
             byte_ranks=upload(self.merges.byte_ranks),
             merged_ids=upload(self.merges.merged_ids),
@@ -143,7 +140,7 @@ class BpeTables(Tables):
         """The byte flags, the kinds and the characters, as fields.py describes them."""
         flags = np.zeros(256, np.uint32)
         flags[0x80:0xC0], flags[0xC0:] = fields.BYTE_CONTINUES, fields.BYTE_LEADS
-        starts = np.bitwise_or.reduce(self.added.starts.reshape(256, 256))
+        starts = np.bitwise_or.reduce(self.added.starts().reshape(256, 256))
         flags[starts & STARTS_RAW != 0] |= fields.BYTE_STARTS_RAW
         flags[starts & STARTS_NORMALIZED != 0] |= fields.BYTE_STARTS_NORMALIZED
 

@@ -1,63 +1,57 @@
-"""Added tokens as the patterns that kernels seek.
+"""What BERT's normaliser means for added tokens.
 
-A token that the kernels cannot match by themselves (`single_word`, holding a space, or very long)
-leaves a trigger instead: a pattern with `RARE_ID` that is found wherever the token could be.
+It puts a space on each side of a CJK character, in a token as in the text. The CPU's kernel does
+too. A GPU's has no room for them, so it seeks the patterns without.
 """
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass
+from functools import cached_property
 
-from warppiece.reference.added_tokens import AddedToken
 from warppiece.reference.tokenizer import ReferenceTokenizer
 from warppiece.reference.unicode import load_tables
 from warppiece.reference.wordpiece.normalizer import TextRules
 
-from ..ids import RARE_ID
-
-LONGEST_PATTERN = 100
-"""In characters. A raw and a normalised pattern together fit in any kernel's tile."""
+from ..added import LSTRIP, NEEDS_HOST, RSTRIP, SINGLE_WORD, AddedPatterns, find_patterns
 
 
-@dataclass(frozen=True)
-class AddedPatterns:
-    raw: dict[str, int]
-    normalized: dict[str, int]
-    """Without the spaces round CJK characters, which kernels never insert."""
-    every_row_is_rare: bool
-    """Whether a token normalises to blanks, which leaves no trigger to seek."""
+class AddedTokens:
+    def __init__(self, reference: ReferenceTokenizer, rules: TextRules) -> None:
+        self._pads = rules.tokenize_chinese_chars
+        found = find_patterns(reference)
+        self.anything_strips = found.any_has(LSTRIP | RSTRIP)
+        self.patterns = AddedPatterns(
+            {text: self._flagged(text, entry) for text, entry in found.raw.items()},
+            {text: self._flagged(self._unpad(text), e) for text, e in found.normalized.items()},
+        )
+
+    @cached_property
+    def unpadded(self) -> AddedPatterns:
+        normalized = {self._unpad(text): entry for text, entry in self.patterns.normalized.items()}
+        return AddedPatterns(self.patterns.raw, normalized)
+
+    @cached_property
+    def may_take_pads(self) -> bool:
+        """Whether a pattern can match a space that pads a CJK character beside it."""
+        return self._pads and any(map(has_space_at_edge, self.unpadded.normalized))
+
+    @cached_property
+    def hold_spaces(self) -> bool:
+        return any(_is_space(char) for text, _ in self.unpadded.items() for char in text)
+
+    def _unpad(self, text: str) -> str:
+        if not self._pads or text.isascii():
+            return text
+        return re.sub(f" ([{load_tables().cjk.as_class()}]) ", r"\1", text)
+
+    def _flagged(self, text: str, entry: int) -> int:
+        """A GPU kernel strips no whitespace, and its tile may begin with a space."""
+        is_hard = has_space_at_edge(text) and (self.anything_strips or entry & SINGLE_WORD)
+        return entry | NEEDS_HOST if is_hard else entry
 
 
-def find_patterns(reference: ReferenceTokenizer, rules: TextRules) -> AddedPatterns:
-    unicode = load_tables()
-    normalized = reference.patterns(normalized=True)
-    if rules.tokenize_chinese_chars and normalized:
-        padded = re.compile(f" ([{unicode.cjk.as_class()}]) ")
-        normalized = {padded.sub(r"\1", text): found for text, found in normalized.items()}
-    unspaced = re.compile(f"[^{unicode.whitespace.as_class()}]+")
-    return AddedPatterns(
-        raw=_with_triggers(reference.patterns(normalized=False), unspaced),
-        normalized=_with_triggers(normalized, unspaced),
-        every_row_is_rare=any(not unspaced.search(text) for text in normalized),
-    )
+def has_space_at_edge(text: str) -> bool:
+    return _is_space(text[0]) or _is_space(text[-1])
 
 
-def _with_triggers(
-    tokens: Mapping[str, tuple[AddedToken, int]], unspaced: re.Pattern[str]
-) -> dict[str, int]:
-    patterns: dict[str, int] = {}
-    triggers: list[str] = []
-    after_space: list[str] = []
-    for text, (token, token_id) in tokens.items():
-        first_run = unspaced.search(text)
-        start = first_run[0][:LONGEST_PATTERN] if first_run else text[:1]
-        if first_run and start == text and not token.single_word:
-            patterns[text] = token_id
-        elif start:
-            triggers.append(start)
-            if not text.startswith(start):
-                after_space.append(start)
-    # " ab" beats "abc", since it starts earlier; its trigger "ab" would lose, being shorter.
-    hiding = tuple(after_space)
-    triggers += [text for text in patterns if text.startswith(hiding)]
-    return patterns | dict.fromkeys(triggers, RARE_ID)
+def _is_space(char: str) -> bool:
+    return ord(char) in load_tables().strippable

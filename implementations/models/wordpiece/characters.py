@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from warppiece.reference.unicode import UnicodeTables, load_tables
 from warppiece.reference.wordpiece.normalizer import TextRules
 
+from ..added import neighbour_flags
 from ..cuts import CODE_POINTS, code_points, members
 
 # An entry of `Characters.entries`.
@@ -27,10 +28,18 @@ ALONE = 1 << 21
 SPACE = 2 << 21
 DROPPED = 3 << 21
 EXPANDS = 1 << 23
+PADDED = 1 << 24
+"""A CJK character, which gets a space on each side."""
+REORDERS = 1 << 25
+"""It leaves a mark that NFD may move."""
 
 RARE_CODE = 0xD800
-"""What a mark that NFD may reorder becomes. As a word it gets `RARE_ID`."""
+"""On a GPU, what a character becomes if its row is left as rare. As a word it gets `RARE_ID`."""
 LONGEST_EXPANSION = 3
+MOST_GROWTH = 3
+"""Normalising makes no text longer than this many times its bytes."""
+DELETED = 0xFF
+"""In `Characters.orders`: it is gone before marks are ordered."""
 
 # An entry of the byte classes. The flags are a byte apart so that a kernel can shift eight
 # entries into one register.
@@ -51,14 +60,12 @@ class Characters:
     entries: NDArray[np.uint32]
     expansions: NDArray[np.uint32]
     """(n, LONGEST_EXPANSION), padded with zeros."""
+    orders: NDArray[np.uint8]
+    """The combining class of the first part of each one's decomposition."""
 
-
-@dataclass(frozen=True)
-class Separators:
-    """The code points with a cut on one side, whatever their neighbour is."""
-
-    cut_before: NDArray[np.intp]
-    cut_after: NDArray[np.intp]
+    def with_rare(self, flags: int) -> NDArray[np.uint32]:
+        """The entries for a GPU, where those that have one of `flags` make a row rare."""
+        return np.where(self.entries & flags, np.uint32(RARE_CODE | ALONE), self.entries)
 
 
 @cache
@@ -75,39 +82,26 @@ def build_characters(rules: TextRules) -> Characters:
     for code, result in _changed_characters(unicode, rules).items():
         if not result:
             entries[code] = DROPPED
-        elif rules.strip_accents and any(part in unicode.combining_classes for part in result):
-            entries[code] = RARE_CODE | ALONE
         elif len(result) == 1:
             entries[code] = result[0] | kinds[result[0]]
         else:
             entries[code] = len(expansions) | EXPANDS | LETTER
             expansions.append(result + (0,) * (LONGEST_EXPANSION - len(result)))
+        if rules.strip_accents and any(part in unicode.combining_classes for part in result):
+            entries[code] |= REORDERS
     table = np.array(expansions, np.uint32)
 
     if rules.strip_accents:
         rows = len(table) + np.arange(_HANGUL_COUNT)
         entries[_HANGUL_FIRST : _HANGUL_FIRST + _HANGUL_COUNT] = rows | EXPANDS | LETTER
         table = np.concatenate((table, _hangul_jamo()))
+    orders = _first_orders(unicode)
     if rules.clean_text:
         entries[members(unicode.cleaned_to_space)] = ord(" ") | SPACE
-        entries[members(unicode.deleted)] = DROPPED
-    return Characters(entries, table)
-
-
-def find_separators(
-    characters: Characters, raw: Iterable[str], normalized: Iterable[str]
-) -> Separators:
-    """There are cuts round spaces and punctuation, except inside these added tokens."""
-    kinds = characters.entries & KIND_MASK
-    separators = np.flatnonzero((kinds == ALONE) | (kinds == SPACE))
-    results = characters.entries[separators] & CODE_MASK
-
-    def outside(joined: slice) -> NDArray[np.intp]:
-        in_raw = np.isin(separators, code_points(text[joined] for text in raw))
-        in_normalized = np.isin(results, code_points(text[joined] for text in normalized))
-        return separators[~(in_raw | in_normalized)]
-
-    return Separators(cut_before=outside(slice(1, None)), cut_after=outside(slice(None, -1)))
+        entries[members(unicode.deleted)], orders[members(unicode.deleted)] = DROPPED, DELETED
+    if rules.tokenize_chinese_chars:
+        entries[members(unicode.cjk)] |= PADDED
+    return Characters(entries | neighbour_flags(), table, orders)
 
 
 def build_byte_classes(
@@ -145,6 +139,14 @@ def _changed_characters(unicode: UnicodeTables, rules: TextRules) -> dict[int, t
             lowered = (unicode.lowercase.get(part, (part,)) for part in changed.get(code, (code,)))
             changed[code] = sum(lowered, ())
     return changed
+
+
+def _first_orders(unicode: UnicodeTables) -> NDArray[np.uint8]:
+    orders = np.zeros(CODE_POINTS, np.uint8)
+    orders[list(unicode.combining_classes)] = list(unicode.combining_classes.values())
+    parts = unicode.decompositions
+    orders[list(parts)] = orders[[each[0] for each in parts.values()]]
+    return orders
 
 
 def _hangul_jamo() -> NDArray[np.uint32]:

@@ -13,6 +13,7 @@ class Switches(NamedTuple):
     hash_file: bool
     spans: bool
     normalized_added_tokens: bool
+    single_word_tokens: bool = False
 
 
 @record

@@ -11,20 +11,16 @@ from warppiece.reference.cudf.hash_file import ID_BITS, HashFile
 from warppiece.reference.wordpiece.vocabulary import Vocabulary
 
 from ...structs import filled
-from ..cuts import ANY, Cuts, build_cuts
+from ..added import SINGLE_WORD
+from ..cuts import Cuts
 from ..tables import Tables, Upload
 from ..trie import Root, Trie, build_trie
 from ..words import WordTable, build_word_table
-from .added import AddedPatterns, find_patterns
+from .added import AddedTokens
 from .alone import build_alone_ids
 from .alphanumeric import build_alphanumeric_trie, served_letters
-from .characters import (
-    Characters,
-    Separators,
-    build_byte_classes,
-    build_characters,
-    find_separators,
-)
+from .characters import PADDED, REORDERS, Characters, build_byte_classes, build_characters
+from .cuts import Separators, cuts_round, find_separators
 from .fields import DeviceTables, Switches
 from .hashed import HashedPieces, build_hashed_pieces
 
@@ -36,8 +32,8 @@ class WordPieceTables(Tables):
     vocabulary: Vocabulary
 
     @cached_property
-    def added(self) -> AddedPatterns:
-        return find_patterns(self.reference, self.vocabulary.rules)
+    def added(self) -> AddedTokens:
+        return AddedTokens(self.reference, self.vocabulary.rules)
 
     @cached_property
     def characters(self) -> Characters:
@@ -45,26 +41,22 @@ class WordPieceTables(Tables):
 
     @cached_property
     def separators(self) -> Separators:
-        return find_separators(self.characters, self.added.raw, self.added.normalized)
+        return find_separators(self.characters.entries, self.added)
 
     @cached_property
     def cuts(self) -> Cuts:
-        return build_cuts([(ANY, self.separators.cut_before), (self.separators.cut_after, ANY)])
-
-    @cached_property
-    def every_row_is_rare(self) -> bool:
-        return self.added.every_row_is_rare
+        return cuts_round(self.separators, self.characters.entries, self.added)
 
     @cached_property
     def byte_classes(self) -> NDArray[np.uint32]:
         letters = None if self.hashed else served_letters(self._branches)
-        return build_byte_classes(self.characters, self.added.raw, letters)
+        return build_byte_classes(self.characters, self.added.patterns.raw, letters)
 
     @cached_property
     def trie(self) -> Trie:
         """The added tokens, and the pieces too unless they are in a hash file."""
-        raw = {text.encode().decode("latin-1"): token for text, token in self.added.raw.items()}
-        added = {Root.RAW_ADDED: raw, Root.NORMALIZED_ADDED: self.added.normalized}
+        added = self.added.patterns.branches()
+        added[Root.NORMALIZED_CODES] = self.added.unpadded.normalized
         return build_trie(self._branches | added, random.Random(f"trie {self.seed}"))
 
     @cached_property
@@ -95,12 +87,15 @@ class WordPieceTables(Tables):
         return build_hashed_pieces(pieces, self.vocabulary.continuation_prefix)
 
     def switches(self, spans: bool) -> Switches:
-        return Switches(self.hashed is not None, bool(spans), bool(self.added.normalized))
+        added = self.added.patterns
+        has_tokens = bool(added.normalized), added.any_has(SINGLE_WORD)
+        return Switches(self.hashed is not None, bool(spans), *has_tokens)
 
     def on_device(self, upload: Upload) -> DeviceTables:
+        rare = REORDERS | PADDED * self.added.may_take_pads
         fields = {
             "byte_classes": upload(self.byte_classes),
-            "characters": upload(self.characters.entries),
+            "characters": upload(self.characters.with_rare(rare)),
             "expansions": upload(self.characters.expansions),
             "alone_ids": upload(self.alone_ids),
             "alphanumeric": upload(self.alphanumeric),

@@ -1,19 +1,31 @@
 """Finding added tokens, as `AddedTokenFinder` does."""
 
 from collections.abc import Callable
+from typing import Any, Protocol
 
-from ...host.language import Bytes, compiled, inlined, load_eight_bytes
+from ...host.language import Bytes, UInt32s, compiled, inlined, load_eight_bytes
 from ...host.utf8 import INVALID, decode, decode_before
-from ...models.bpe.added import LSTRIP, RSTRIP, SINGLE_WORD, STARTS_RAW
-from ...models.bpe.characters import WHITESPACE, WORD_CHARACTER
+from ...models.added import IS_STRIPPED, IS_WORD, LSTRIP, RSTRIP, SINGLE_WORD, STARTS_RAW
 from ...models.ids import NO_ID
 from ...models.trie import Root
-from ..common.output import Output, write_id, write_span
-from ..common.trie import NO_EDGE, follow_edge, id_at
-from .tables import Lookup, Scratch, Stretch
+from .output import Output, write_id, write_span
+from .trie import NO_EDGE, HasTrie, follow_edge, id_at
 
 _RAW_ROOT, _NORMALIZED_ROOT = Root.RAW_ADDED.value, Root.NORMALIZED_ADDED.value
 _PAIRS_PER_LOAD = 7
+
+Stretch = tuple[Bytes, int, int, bool]
+"""Text, where in it a stretch begins and ends, and a flag of the model's that its parts inherit."""
+
+
+class Lookup(HasTrie, Protocol):
+    @property
+    def characters(self) -> UInt32s: ...
+    @property
+    def added_starts(self) -> Bytes: ...
+    @property
+    def added_kinds(self) -> int:
+        """All the flags that `added_starts` has."""
 
 
 @inlined
@@ -21,13 +33,13 @@ def encode_round_tokens(
     encode_gap: Callable[..., int],
     kind: int,
     lookup: Lookup,
-    scratch: Scratch,
+    scratch: Any,
     stretch: Stretch,
     output: Output,
     count: int,
 ) -> int:
     """Appends the added tokens of one `kind`, and has `encode_gap` append what lies between."""
-    data, begin, end, is_flawed = stretch
+    data, begin, end, flag = stretch
     done = token_end = begin
     while True:
         start, token_end, entry = _next_match(lookup, kind, data, token_end, end)
@@ -37,7 +49,7 @@ def encode_round_tokens(
             if wide_start >= wide_end:
                 continue
         if done < wide_start:
-            count = encode_gap(lookup, scratch, (data, done, wide_start, is_flawed), output, count)
+            count = encode_gap(lookup, scratch, (data, done, wide_start, flag), output, count)
         if start == end or count < 0:
             return count
         write_id(output, count, entry & NO_ID)
@@ -61,16 +73,16 @@ def _next_match(
         root = _RAW_ROOT if kind == STARTS_RAW else _NORMALIZED_ROOT
         for place in range(start, min(start + _PAIRS_PER_LOAD, end)):
             if lookup.added_starts[data[place] | data[min(place + 1, end - 1)] << 8] & kind:
-                index, token_end = longest_match(lookup, root, data, place, end)
-                if index != NO_ID:
-                    return place, token_end, lookup.added[index]
+                entry, token_end = longest_match(lookup, root, data, place, end)
+                if entry != NO_ID:
+                    return place, token_end, entry
         start += _PAIRS_PER_LOAD
     return end, end, 0
 
 
 @inlined
-def longest_match(lookup: Lookup, node: int, data: Bytes, start: int, end: int) -> tuple[int, int]:
-    """The number and the end of the longest string below a root of the trie, or `NO_ID`."""
+def longest_match(lookup: HasTrie, node: int, data: Bytes, start: int, end: int) -> tuple[int, int]:
+    """The entry and the end of the longest string below a root of the trie, or `NO_ID`."""
     found = NO_ID, start
     for position in range(start, end):
         node = follow_edge(lookup, node, data[position])
@@ -88,18 +100,18 @@ def _widen(
     """Over the whitespace that the token takes. The result is empty if it does not count."""
     data, begin, end, _ = stretch
     if entry & SINGLE_WORD and (
-        _size_before(lookup, data, begin, start, WORD_CHARACTER)
-        or _size_at(lookup, data, token_end, end, WORD_CHARACTER)
+        _size_before(lookup, data, begin, start, IS_WORD)
+        or _size_at(lookup, data, token_end, end, IS_WORD)
     ):
         return start, start
     while entry & LSTRIP:
-        size = _size_before(lookup, data, done, start, WHITESPACE)
+        size = _size_before(lookup, data, done, start, IS_STRIPPED)
         start = max(start - size, done)
         if size == 0:
             break
     while entry & RSTRIP:
         token_end = max(token_end, done)  # the last token's whitespace is not read again
-        size = _size_at(lookup, data, token_end, end, WHITESPACE)
+        size = _size_at(lookup, data, token_end, end, IS_STRIPPED)
         token_end += size
         if size == 0:
             break

@@ -1,4 +1,4 @@
-"""The one slow path: a model's `slow_backend` redoes the rows that a kernel marked as rare."""
+"""The one slow path: the `cpu` backend redoes the rows that a GPU kernel marked as rare."""
 
 import numpy as np
 from numpy.typing import NDArray

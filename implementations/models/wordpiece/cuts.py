@@ -1,0 +1,59 @@
+"""Where WordPiece can be cut: round spaces and punctuation, unless an added token is in the way."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..added import IS_WORD, SINGLE_WORD
+from ..cuts import ANY, Cuts, build_cuts, code_points
+from .added import AddedTokens, has_space_at_edge
+from .characters import ALONE, CODE_MASK, DROPPED, KIND_MASK, PADDED, SPACE
+
+
+@dataclass(frozen=True)
+class Separators:
+    """The code points with a cut on one side."""
+
+    cut_before: NDArray[np.intp]
+    cut_after: NDArray[np.intp]
+
+
+def find_separators(entries: NDArray[np.uint32], added: AddedTokens | None) -> Separators:
+    kinds = entries & KIND_MASK
+    separators = np.flatnonzero((kinds == ALONE) | (kinds == SPACE))
+    if added is None:
+        return Separators(separators, separators)
+    if added.may_take_pads:
+        separators = separators[entries[separators] & PADDED == 0]
+    results = entries[separators] & CODE_MASK
+    raw, normalized = added.unpadded.raw, added.unpadded.normalized
+    raw_words = entries[separators] & IS_WORD != 0
+    normalized_words = entries[results] & (IS_WORD | PADDED) == IS_WORD
+
+    def outside(joined: slice) -> NDArray[np.intp]:
+        in_raw = _in_the_way(separators, raw_words, raw, joined)
+        in_normalized = _in_the_way(results, normalized_words, normalized, joined)
+        return separators[~(in_raw | in_normalized)]
+
+    return Separators(cut_before=outside(slice(1, None)), cut_after=outside(slice(None, -1)))
+
+
+def cuts_round(separators: Separators, entries: NDArray[np.uint32], added: AddedTokens) -> Cuts:
+    before, after = separators.cut_before, separators.cut_after
+    has_spaced = any(has_space_at_edge(text) for text, _ in added.unpadded.items())
+    if not (has_spaced and added.anything_strips):
+        return build_cuts([(ANY, before), (after, ANY)])
+    # One token may take the whitespace that another would match, so no cut touches any.
+    kinds = entries & KIND_MASK
+    solid = (kinds != SPACE) & (kinds != DROPPED) & (entries & PADDED == 0)
+    return build_cuts([(solid, before[solid[before]]), (after[solid[after]], solid)])
+
+
+def _in_the_way(
+    codes: NDArray[np.integer], are_words: NDArray[np.bool_], tokens: dict[str, int], joined: slice
+) -> NDArray[np.bool_]:
+    """A `single_word` token is joined to its neighbours too, if they can be part of a word."""
+    parts = (text if entry & SINGLE_WORD else text[joined] for text, entry in tokens.items())
+    has_single_words = any(entry & SINGLE_WORD for entry in tokens.values())
+    return np.isin(codes, code_points(parts)) | (are_words & has_single_words)

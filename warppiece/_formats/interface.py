@@ -152,6 +152,10 @@ class Format:
     """Whether a row has the same ids with its line's end as without."""
     decode: Callable[[list[str], Mapping[str, Any] | None, bool], str]
     """Given tokens, the decoder, and whether to clean up spaces."""
+    token_bytes: Callable[[list[str], Mapping[str, Any] | None], tuple[list[bytes], list[bytes]]]
+    """Given tokens and the decoder: what `decode` makes of each, first in a row and later in it."""
+    clean_up_rules: tuple[tuple[str, str], ...] = ()
+    """What `decode` replaces in a whole text to clean it up, in turn, and with what."""
     adjust_offsets: Callable[[Array, Any, Found, Template], Array | None]
     """In place, for the whitespace that added tokens take, and for trimming if that is on.
 

@@ -8,6 +8,7 @@ from warppiece._formats.description import Description
 from warppiece._rows.encoder import Encoder
 
 from . import pickling
+from .decoder import Decoder
 from .lexicon import Lexicon
 
 
@@ -20,6 +21,7 @@ class State:
         """By the value of `split_special_tokens`. Each builds its tables only if it is used."""
         self.encoder = self.encoders[description.split_special_tokens]
         self.lexicon = Lexicon(description)
+        self.decoder = Decoder(description, self.lexicon)
         self._encoder_options = backend, operator.index(hash_seed)
 
     def changed(self, **fields: Any) -> "State":
@@ -27,7 +29,7 @@ class State:
         description = replace(self.description, **fields).with_tokens_sought()
         state = State(description, *self._encoder_options)
         if description.added_tokens == self.description.added_tokens:
-            state.encoders, state.lexicon = self.encoders, self.lexicon
+            state.encoders, state.lexicon, state.decoder = self.encoders, self.lexicon, self.decoder
             state.encoder = self.encoders[description.split_special_tokens]
         return state
 

@@ -111,7 +111,7 @@ class TokenMethods(Attributes):
         skip_special_tokens: bool = False,
         clean_up_tokenization_spaces: bool | None = None,
     ) -> list[str]:
-        """The text of each row. As in Hugging Face, a flat list of ids is one row."""
+        """The text of each row, also of a `Ragged`. As in Hugging Face, a flat list is one row."""
         if len(sequences) == 0:
             return []
         texts = self.decode(sequences, skip_special_tokens, clean_up_tokenization_spaces)

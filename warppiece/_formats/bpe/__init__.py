@@ -19,6 +19,7 @@ FORMAT = Format(
     fingerprint=writing.fingerprint,
     ignores_line_ends=lambda _: False,
     decode=decoding.decode,
+    token_bytes=decoding.token_bytes,
     adjust_offsets=offsets.adjust_offsets,
     adjust_words=offsets.adjust_words,
 )

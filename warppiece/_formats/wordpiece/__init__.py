@@ -26,5 +26,7 @@ FORMAT = Format(
     fingerprint=writing.fingerprint,
     ignores_line_ends=_ignores_line_ends,
     decode=decoding.decode,
+    token_bytes=decoding.token_bytes,
+    clean_up_rules=decoding.TIDY_TEXT,
     adjust_offsets=offsets.adjust_for_whitespace,
 )

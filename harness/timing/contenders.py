@@ -8,6 +8,7 @@ from functools import cache, cached_property
 from importlib import metadata
 from pathlib import Path
 
+import warppiece
 from warppiece.implementations.host.threads import core_count
 from warppiece.implementations.interface import Backend
 from warppiece.implementations.models import MODELS
@@ -62,6 +63,8 @@ class Contender:
         """What its figures hold for: the hash of a backend's source, or a peer's version."""
         if self.kind == NAIVE:
             return _naive_hash(self.name.removesuffix("-naive"))
+        if self.name == DECODER.name:
+            return _decoder_hash(self.model or "wordpiece")
         if self.backend_class is not None:
             return source_hash(self.backend_class, self.model or "wordpiece")
         if self.name == TOKENIZERS_1:
@@ -105,6 +108,7 @@ BPE_PEERS = (
 )
 HARDWARE = Contender("hardware", LIMIT)
 HASH_BUILDER = Contender("hash_vocab", BACKEND)
+DECODER = Contender("batch_decode", BACKEND)
 NAIVE_KERNELS = tuple(
     Contender(f"{name}-naive", NAIVE, language.naive, most_bytes=64 * MIB)
     for name, language in LANGUAGES.items()
@@ -132,7 +136,7 @@ def fewer_threads() -> tuple[Contender, ...]:
 
 def current_sources() -> dict[str, str]:
     """The hash of each backend's source as it is now, by `source_key`."""
-    everyone = [replace(each, model=model) for each in backends() for model in MODELS]
+    everyone = [replace(each, model=model) for each in (*backends(), DECODER) for model in MODELS]
     everyone += NAIVE_KERNELS
     sources = {source_key(each.name, each.model): each.source for each in everyone if each.source}
     return sources | {f"cpu-{count}": sources["cpu"] for count in (1, 2)}
@@ -143,4 +147,15 @@ def _naive_hash(language: str) -> str:
     folder = Path(inspect.getfile(LANGUAGES[language].emulated)).parent
     files = [folder.parent / "naive.py", *sorted(folder.glob("naive*"))]
     files += source_files("wordpiece", language, "device")
+    return hashlib.sha256(b"".join(map(Path.read_bytes, files))).hexdigest()[:16]
+
+
+def _decoder_hash(model: str) -> str:
+    patterns = (
+        "_huggingface/decod*.py",
+        f"_formats/{model}/decoding.py",
+        "implementations/decoding/*.py",
+    )
+    package = Path(warppiece.__file__).parent
+    files = [file for pattern in patterns for file in sorted(package.glob(pattern))]
     return hashlib.sha256(b"".join(map(Path.read_bytes, files))).hexdigest()[:16]

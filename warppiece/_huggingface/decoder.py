@@ -28,6 +28,8 @@ class Decoder:
         self._settings, self._lexicon = description.decoder, lexicon
         self._ids_seen = 0
         self._kernel: Callable[..., int] | None = None
+        self.fewest_ids = _FEWEST_IDS_TO_WAIT
+        """A smaller job need not be offered to `takes`."""
 
     def text(self, ids: Iterable[int], skip_special: bool, clean_up: bool) -> str:
         """By the model's plain decoder."""
@@ -41,12 +43,12 @@ class Decoder:
 
         That starts once Python's work, with this job, would be near that of getting ready.
         """
-        if self._kernel is None and count >= _FEWEST_IDS_TO_WAIT:
+        if self._kernel is None and count >= self.fewest_ids:
             self._ids_seen += count
             price = len(self._lexicon.names) + (0 if is_numba_loaded() else _IDS_WORTH_NUMBA)
-            if self._ids_seen >= price:
-                self._kernel = compiled.load(True)
-        return self._kernel is not None and count >= FEWEST_IDS
+            if self._ids_seen >= price and (kernel := compiled.load(True)):
+                self._kernel, self.fewest_ids = kernel, FEWEST_IDS
+        return self._kernel is not None and count >= self.fewest_ids
 
     def texts(
         self,

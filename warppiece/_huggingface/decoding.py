@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from warppiece.implementations.arrays import to_host
 from warppiece.implementations.ragged import Ragged
 
-from .decoder import FEWEST_IDS, Decoder
+from .decoder import Decoder
 from .state import State
 
 _ID_LIMIT = 1 << 32
@@ -34,7 +34,7 @@ def as_lists(value: Any) -> Any:
 
 
 def checked_ids(ids: Iterable[Any]) -> list[int]:
-    if isinstance(ids, str | bytes):
+    if isinstance(ids, (str, bytes)):
         raise TypeError(f"token ids must be integers, not {type(ids).__name__}")
     try:
         checked = list(map(operator.index, ids))
@@ -57,7 +57,7 @@ def decode(state: State, ids: Any, skip_special: bool, clean_up: bool | None) ->
             ids = ids["input_ids"]
         if isinstance(ids, Ragged):
             return _decode_flat(decoder, *_on_host(ids), skip_special, clean_up)
-        if (host := _long_array(ids)) is not None:
+        if (host := _long_array(ids, decoder.fewest_ids)) is not None:
             offsets = np.arange(0, host.size + 1, host.shape[-1], dtype=np.int64)
             texts = _decode_flat(decoder, host.ravel(), offsets, skip_special, clean_up)
             return texts if host.ndim == 2 else texts[0]
@@ -66,7 +66,7 @@ def decode(state: State, ids: Any, skip_special: bool, clean_up: bool | None) ->
         ids = [ids] if isinstance(ids, int) else ids
     elif ids and isinstance(ids[0], list):
         return _decode_lists(decoder, ids, skip_special, clean_up)
-    elif len(ids) >= FEWEST_IDS:
+    elif len(ids) >= decoder.fewest_ids:
         return _decode_lists(decoder, [ids], skip_special, clean_up)[0]
     return decoder.text(checked_ids(ids), skip_special, clean_up)
 
@@ -119,19 +119,19 @@ def _on_host(ragged: Ragged) -> tuple[NDArray[Any], NDArray[np.int64]]:
     return ids, offsets
 
 
-def _long_array(value: Any) -> NDArray[Any] | None:
+def _long_array(value: Any, fewest: int) -> NDArray[Any] | None:
     """On the host, if it is a row or rows of integers that the kernel could take.
 
     Subclasses are left to their own `tolist`, which may differ, as a masked array's does.
     """
     kind = type(value)
     if kind is np.ndarray or kind is getattr(sys.modules.get("cupy"), "ndarray", None):
-        if value.size >= FEWEST_IDS and value.ndim <= 2 and value.dtype.kind in "iu":
+        if value.size >= fewest and value.ndim <= 2 and value.dtype.kind in "iu":
             return to_host(value)
     elif (
         kind is getattr(sys.modules.get("torch"), "Tensor", None)
-        and value.numel() >= FEWEST_IDS
+        and value.numel() >= fewest
         and not value.is_floating_point()
     ):
-        return _long_array(value.numpy(force=True))
+        return _long_array(value.numpy(force=True), fewest)
     return None

@@ -212,9 +212,9 @@ def test_bad_ids_are_refused_as_in_a_small_job(tok, given, error, message):
 
 @pytest.mark.parametrize("size", [3, MANY])
 def test_bad_offsets_are_refused(tok, size):
-    for offsets in ([-1, 2], [0, 2, 1, size], [0, size + 1], [0, 2**63 - 1, -(2**63), 0]):
+    for offsets in ([], [-1, 2], [0, 2, 1, size], [0, size + 1], [0, 2**63 - 1, -(2**63), 0]):
         with pytest.raises(ValueError, match="offsets of a Ragged must ascend"):
-            tok.batch_decode(Ragged(np.zeros(size, np.int32), np.array(offsets)))
+            tok.decode(Ragged(np.zeros(size, np.int32), np.array(offsets, np.int64)))
 
 
 def test_another_decoder_is_refused_in_a_large_job(tmp_path):

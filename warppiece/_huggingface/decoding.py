@@ -114,7 +114,7 @@ def _on_host(ragged: Ragged) -> tuple[NDArray[Any], NDArray[np.int64]]:
         to_host(ragged.offsets).astype(np.int64, casting="same_kind"),
     )
     fenced = np.concatenate(([0], offsets, [len(ids)]))
-    if (fenced[1:] < fenced[:-1]).any():
+    if not len(offsets) or (fenced[1:] < fenced[:-1]).any():
         raise ValueError(f"the offsets of a Ragged must ascend within its {len(ids):,} ids")
     return ids, offsets
 

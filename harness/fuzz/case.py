@@ -31,7 +31,6 @@ class Spec(ABC):
     """What the model's own text lays across an edge, beside what every model's does."""
     lists: ClassVar[tuple[str, ...]] = ("pieces",)
     """The fields that hold many strings, any of which can be left out."""
-    has_slow_rows_on_host: ClassVar[bool] = True
 
     pieces: tuple[str, ...] = field(default=(), repr=False)
     added: tuple[AddedToken, ...] = ()

@@ -118,11 +118,8 @@ class _Bench:
     def _differences(self, batch: Batch, target: Target) -> Iterator[str]:
         """Every run is held to the oracle, and so the runs are held to each other."""
         started = []
-        may_be_slow = target.mode is not Mode.HOST or self.spec.has_slow_rows_on_host
         for number, (variant, seed) in enumerate(self._runs(batch)):
             expected = self._oracle.expect(variant)
-            if isinstance(expected, Ragged) and not may_be_slow:
-                expected = replace(expected, slow_rows=0)
             arrays = vars(expected).values() if isinstance(expected, Ragged) else ()
             sizes = [array.nbytes for array in arrays if hasattr(array, "nbytes")]
             fence = number > 0 and batch.rerun is Rerun.OTHER_JUNK

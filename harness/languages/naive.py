@@ -1,6 +1,6 @@
 """The host code of the naive kernels, which take a row each and read the tuned kernels' tables.
 
-They give no spans, and take no hash file and no normalised added token.
+They give no spans, and take no hash file and only plain added tokens of the raw text.
 """
 
 from abc import abstractmethod
@@ -13,13 +13,14 @@ from warppiece.implementations.device.constants import Constants
 from warppiece.implementations.device.cuda_source import declare_fields, read_source
 from warppiece.implementations.device.cupy_runtime import CupyRuntime
 from warppiece.implementations.device.loader import WARP
+from warppiece.implementations.device.rare_rows import redo_rare_rows
 from warppiece.implementations.device.runtime import Kernel, Runtime
 from warppiece.implementations.interface import Backend
+from warppiece.implementations.models.added import NEEDS_HOST, SINGLE_WORD
 from warppiece.implementations.models.ids import RARE_ID
 from warppiece.implementations.models.wordpiece.fields import DeviceTables
 from warppiece.implementations.models.wordpiece.tables import WordPieceTables
 from warppiece.implementations.ragged import NO_FRAME, Ragged
-from warppiece.implementations.rare_rows import redo_rare_rows
 from warppiece.implementations.reference.backend import ReferenceBackend
 from warppiece.implementations.structs import pack, pack_fields
 from warppiece.implementations.text import Text, check_offsets, raise_invalid_utf8
@@ -40,8 +41,11 @@ class NaiveBackend(Backend):
 
     def __init__(self, tables: WordPieceTables, runtime: Runtime | None = None) -> None:
         super().__init__(tables)
-        if tables.hashed is not None or tables.added.normalized or tables.added.every_row_is_rare:
-            raise NotImplementedError(f"{self.name} takes no hash file or normalised added token")
+        added = tables.added.patterns
+        if tables.hashed is not None or added.normalized or added.any_has(SINGLE_WORD | NEEDS_HOST):
+            raise NotImplementedError(
+                f"{self.name} takes no hash file, normalised added token or single_word token"
+            )
         self._runtime = runtime or CupyRuntime()
         self._constants = Constants(self._runtime)
         self._device_tables = tables.on_device(self._constants.upload)

@@ -73,9 +73,7 @@ class Launcher:
         chunk = Chunk(*where, _ids_of(frame), len(frame.before), token_offsets)
         try:
             while True:
-                count, first_row, end_row = self._kernel(
-                    self._lookup, scratch, chunk, output
-                )
+                count, first_row, end_row = self._kernel(self._lookup, scratch, chunk, output)
                 if count == INVALID:
                     _raise_for_row(text, end_row)
                 elif count == NEEDS_SCRATCH:

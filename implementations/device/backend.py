@@ -12,13 +12,13 @@ from ..engine import Engine
 from ..models.tables import Tables
 from ..packing.layout import Layout, Origins, Packed, Windows
 from ..ragged import NO_FRAME, Frame, Ragged
-from ..rare_rows import redo_rare_rows
 from ..text import Text, ready_text
 from .cupy_runtime import CupyRuntime
 from .kernels import Kernels
 from .loader import Loader
 from .pipeline import Pipeline
 from .probe import why_cupy_cannot_run
+from .rare_rows import redo_rare_rows
 from .runtime import Runtime
 from .short_batch import MOST_BYTES, MOST_ROWS, ShortBatchEncoder
 

@@ -4,6 +4,8 @@
 
 constexpr u32 RARE_ID = 0x1FFFFE;
 constexpr i64 NO_CUT = -1;
+// In place of the row of NO_CUT: the stretch is valid text that does nothing but lengthen a word.
+constexpr i64 FILLER = -1;
 constexpr int GROUP_SEGMENTS = 256;
 
 // A place where the text can be split without changing any token.

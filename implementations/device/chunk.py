@@ -7,6 +7,7 @@ from ..structs import I64, INT64, UINT8, UINT16, UINT32, UINT64, Cells, Pointer,
 from ..text import Text, check_offsets, raise_invalid_utf8
 
 GROUP_SEGMENTS = 256
+FILLER = -1
 
 TextBytes: TypeAlias = Annotated[Cells[int], Pointer(UINT8, constant=True)]
 Ids: TypeAlias = Annotated[Cells[int], Pointer(UINT32)]

@@ -24,7 +24,7 @@ class Kernels:
         self.packer = DevicePacker(runtime)
         self.narrow = fits_narrow(tables.highest_id)
         self._loader = loader
-        self._cuts = pack_fields(self.constants.upload(tables.cuts))
+        self._cuts = pack_fields(self.constants.upload(tables.cuts), int(tables.has_filler))
         self._plan = runtime.compile(read_source("device/plan.cu"), "plan")
         self._gather = runtime.compile(read_source("device/gather.cu"), "gather")
 

@@ -5,10 +5,13 @@
 
 constexpr int BATCH = 8;
 constexpr int MOST_RULES = 8;
+constexpr u32 INERT = 1 << 14;
+constexpr u32 SOLID = 1 << 15;
 
 // models/cuts.py explains the table.
 struct Cuts {
     const u16* table;
+    i64 has_filler;  // whether its last two rules are INERT and SOLID
 };
 
 // A character, as one side of a cut.
@@ -97,13 +100,44 @@ __device__ i64 search(const u8* data, const u16* cuts, i64 begin, i64 end) {
     return cut;
 }
 
+// Whether the characters that start from `begin` to `end` are all valid and inert, and one is solid.
+// The whole warp looks.
+__device__ bool is_filler(const u8* data, const u16* cuts, i64 begin, i64 end, i64 row_end) {
+    bool are_inert = true, has_solid = false;
+#pragma unroll 4
+    for (i64 byte = begin + lane(); byte < end; byte += WARP) {
+        Side side = read_side(data, cuts, byte, row_end);
+        bool has_stray = byte + side.bytes < row_end && is_continuation(data[byte + side.bytes]);
+        are_inert &= is_continuation(data[byte]) || (side.rules & INERT && !has_stray);
+        has_solid |= (side.rules & SOLID) != 0;
+    }
+    return __all_sync(ALL_LANES, are_inert) && __any_sync(ALL_LANES, has_solid);
+}
+
+// The same for the stretch of each lane that `asks`.
+__device__ bool own_is_filler(const Chunk& chunk, const u16* cuts, bool asks, i64 begin,
+                              i64 row_end) {
+    bool answer = false;
+    for (u32 asking = __ballot_sync(ALL_LANES, asks); asking != 0; asking &= asking - 1) {
+        int owner = __ffs(asking) - 1;
+        i64 its_begin = __shfl_sync(ALL_LANES, begin, owner);
+        i64 its_row_end = __shfl_sync(ALL_LANES, row_end, owner);
+        i64 its_end = its_begin + chunk.segment_bytes;
+        bool its_answer = is_filler(chunk.data, cuts, its_begin, its_end, its_row_end);
+        if (lane() == owner) answer = its_answer;
+    }
+    return answer;
+}
+
 // The first cut within a segment's length of `from`. All lanes call it together.
-__device__ Cut find_cut(const Chunk& chunk, const u16* cuts, i64 from, i64 text_end) {
+__device__ Cut find_cut(const Chunk& chunk, Cuts cuts, i64 from, i64 text_end) {
     i64 row = from < text_end ? first_row_from(chunk, from) : chunk.rows;
     i64 row_start = offset_within_data(chunk, row);
     i64 reach = from + chunk.segment_bytes;
-    i64 byte = search(chunk.data, cuts, from, min(row_start, reach));
+    i64 byte = search(chunk.data, cuts.table, from, min(row_start, reach));
     if (byte == NO_CUT && row_start < reach) byte = row_start;
+    bool may_be_filler = cuts.has_filler && byte == NO_CUT;
+    if (own_is_filler(chunk, cuts.table, may_be_filler, from, row_start)) return {NO_CUT, FILLER};
     return {byte, byte == text_end ? chunk.rows + 1 : row};
 }
 
@@ -123,7 +157,7 @@ extern "C" __global__ void plan(Chunk chunk, Cuts cuts) {
     if (index <= chunk.segments / GROUP_SEGMENTS) chunk.group_tokens[index] = 0;
     bool is_sought = index > 0 && index <= chunk.segments;
     i64 from = is_sought ? first_byte + index * chunk.segment_bytes : text_end;
-    Cut cut = find_cut(chunk, cuts.table, from, text_end);
+    Cut cut = find_cut(chunk, cuts, from, text_end);
     if (is_sought) chunk.cuts[index] = cut;
     if (index == 0) {
         chunk.cuts[0] = {first_byte, chunk.start.row};

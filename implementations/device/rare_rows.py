@@ -3,11 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from .arrays import Array, array_module, to_host
-from .interface import Backend
-from .models.ids import RARE_ID
-from .ragged import Frame, Ragged, add_frame
-from .text import Text
+from ..arrays import Array, array_module, to_host
+from ..interface import Backend
+from ..models.ids import RARE_ID
+from ..ragged import Frame, Ragged, add_frame
+from ..text import Text
 
 _SEARCH_TOKENS = 1 << 24
 """Marks are sought in this many ids at a time, since the search takes memory for each."""

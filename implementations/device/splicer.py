@@ -7,10 +7,10 @@ from numpy.typing import NDArray
 
 from ..arrays import Array
 from ..ragged import Ragged
-from ..rare_rows import Splicer
 from ..structs import pack_fields
 from .cuda_source import read_source
 from .loader import WARP
+from .rare_rows import Splicer
 from .runtime import Kernel, Runtime
 
 _WARP_ITEMS = 2048

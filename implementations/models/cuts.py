@@ -16,6 +16,10 @@ CODE_POINTS = 0x110000
 MOST_RULES = 8
 """There is a cut between `a` and `b` if `cuts[a] >> MOST_RULES & cuts[b]` is not zero."""
 
+INERT, SOLID = 1 << 14, 1 << 15
+"""For a model that `has_filler`, in place of its last two rules. An inert character can only
+lengthen a word or be dropped, and a solid one is not dropped."""
+
 Cuts: TypeAlias = NDArray[np.uint16]
 CodePoints: TypeAlias = NDArray[np.integer] | NDArray[np.bool_] | slice
 """As an index into an array of them all."""

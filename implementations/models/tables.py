@@ -24,6 +24,9 @@ class Tables(ABC):
     the layouts of their arrays, change with the built-in kernels.
     """
 
+    has_filler = False
+    """Whether the middle of a very long word changes no token, so that a kernel may skip it."""
+
     def __init__(self, vocabulary: Model, seed: int = 0) -> None:
         self.vocabulary = vocabulary
         self.seed = operator.index(seed)

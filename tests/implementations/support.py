@@ -9,6 +9,7 @@ import tokenizers
 
 from warppiece.harness.workloads import as_text
 from warppiece.implementations.arrays import to_host
+from warppiece.implementations.device.backend import GpuBackend
 from warppiece.implementations.models.wordpiece.tables import WordPieceTables
 from warppiece.implementations.packing.layout import IDS, MASK, METADATA, Layout
 from warppiece.implementations.plugins import as_engine
@@ -79,6 +80,11 @@ def misaligned(text, skew):
     return Text(data, text.offsets + 5)
 
 
+def with_tokens(tokens, vocabulary=PLAIN):
+    added = {token: 500 + index for index, token in enumerate(tokens)}
+    return WordPieceTables(replace(vocabulary, added_tokens=added))
+
+
 def assert_same(found, expected):
     found = found.to_host()
     for name in ("offsets", "ids", "spans", "word_starts"):
@@ -88,8 +94,12 @@ def assert_same(found, expected):
             )
 
 
+def is_gpu(backend):
+    return isinstance(backend, GpuBackend)
+
+
 def assert_exact(backend, text, slow_rows=0, frame=FRAME):
-    """In all three ways of calling it."""
+    """In all three ways of calling it. Only a GPU's kernels leave `slow_rows`."""
     reference = as_engine(ReferenceBackend(backend.tables))
     calls = [
         lambda one: one.encode(text),
@@ -99,7 +109,7 @@ def assert_exact(backend, text, slow_rows=0, frame=FRAME):
     for call in calls:
         found = call(backend)
         assert_same(found, call(reference))
-        assert (found.backend, found.slow_rows) == (backend.name, slow_rows)
+        assert (found.backend, found.slow_rows) == (backend.name, slow_rows * is_gpu(backend))
 
 
 def assert_padded_exactly(backend, text, width=70, frame=FRAME, **options):

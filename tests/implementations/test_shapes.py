@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from tests.implementations.support import (
@@ -13,6 +14,7 @@ from tests.implementations.support import (
     assert_padded_exactly,
     assert_same,
     check_shape,
+    misaligned,
     tables_of,
 )
 from warppiece.harness.workloads import as_text
@@ -20,7 +22,7 @@ from warppiece.implementations.models.cuts import build_cuts, code_points
 from warppiece.implementations.models.wordpiece.tables import WordPieceTables
 from warppiece.implementations.packing.layout import IDS, Layout
 from warppiece.implementations.ragged import Frame
-from warppiece.reference.added_tokens import AddedToken
+from warppiece.implementations.text import InvalidUtf8Error, Text
 
 
 @pytest.mark.parametrize("vocabulary", VOCABULARIES)
@@ -43,38 +45,10 @@ def test_other_prefixes(wide_target, prefix):
     assert_exact(backend, as_text(["the thethe theplay thelay play"]))
 
 
-@pytest.mark.parametrize(
-    ("tokens", "rare"),
-    [
-        ([], ["a\u302e\u1b44 b"]),
-        ([AddedToken("qv", single_word=True)], ["qv aqv", "aqv"]),
-        ([AddedToken("sea level")], ["Sea\tLevel"]),
-        ([AddedToken("\n", normalized=False)], ["a\nb"]),
-        ([AddedToken(" zo"), AddedToken("zorb")], ["a zorb"]),
-        ([AddedToken("x" * 300, normalized=False)], ["x" * 301]),
-    ],
-    ids=["marks", "single word", "space", "line break", "leading space", "long"],
-)
-def test_only_the_rows_with_something_rare_take_the_slow_path(wide_target, tokens, rare):
-    added = {token: 500 + index for index, token in enumerate(tokens)}
-    backend = wide_target.make(WordPieceTables(replace(PLAIN, added_tokens=added)))
+def test_only_the_rows_with_marks_to_reorder_are_slow(wide_target):
+    rare = ["a\u302e\u1b44 b", "\U0001e944\U0001e94a", "a" * 3000 + "\ua9c0" + "a" * 3000]
     rows = [row for one in rare for row in ("the playing", one, "")]
-    assert_exact(backend, as_text(rows), slow_rows=len(rare))
-
-
-def test_a_token_that_normalises_to_a_space_makes_every_row_rare(wide_target):
-    backend = wide_target.make(
-        WordPieceTables(replace(PLAIN, added_tokens={AddedToken("\t"): 500}))
-    )
-    assert_exact(backend, as_text(["a b", "中"]), slow_rows=2)
-    assert_exact(backend, as_text([]))
-
-
-def test_an_added_token_stretched_by_dropped_characters(wide_target):
-    tables = tables_of("added")
-    text = as_text(["the zo" + "\0" * 3000 + "rbs the"])
-    found = wide_target.make(tables).encode(text)
-    assert found.to_lists() == [[PLAIN.pieces["the"], 70_001, PLAIN.pieces["the"]]]
+    assert_exact(wide_target.make(tables_of("uncased")), as_text(rows), slow_rows=len(rare))
 
 
 def test_every_seed_gives_the_same_ids(wide_target):
@@ -87,11 +61,29 @@ def test_every_seed_gives_the_same_ids(wide_target):
 
 
 def test_rare_rows_are_redone_when_padding(wide_target):
-    backend = wide_target.make(
-        WordPieceTables(replace(PLAIN, added_tokens={AddedToken("sea level"): 500}))
-    )
-    packed = backend.encode_padded(as_text(["the", "sea level"]), Layout((IDS,), width=2, keep=2))
-    assert packed.arrays()[IDS].tolist() == [[PLAIN.pieces["the"], 0], [500, 0]]
+    text, layout = as_text(["the", "the \ua9c0"]), Layout((IDS,), width=2, keep=2, pad_id=9)
+    packed = wide_target.make(tables_of("uncased")).encode_padded(text, layout)
+    assert packed.arrays()[IDS].tolist() == [[PIECES["the"], 9], [PIECES["the"], 0]]
+
+
+@pytest.mark.parametrize("vocabulary", ["uncased", "added"])
+def test_the_middle_of_a_huge_word_is_skipped_only_if_nothing_is_in_it(wide_target, vocabulary):
+    backend = wide_target.make(tables_of(vocabulary))
+    middles = ["", "zorb", "ZÖRB", "한", "[MASK]", "\0" * 2500, " "]
+    rows = [f"the {fill * 1700}{middle}{fill * 1700}" for middle in middles for fill in "aд"]
+    rows += ["e\u0301" * 2000 + "\0" * 3000 + " the", "a" * 4000, "\U0001134b" * 1500]
+    assert_exact(backend, misaligned(as_text(rows), skew=3))
+    assert_exact(backend.shrunk(1500), as_text(rows[:2]))
+
+
+@pytest.mark.parametrize("fault", [b"\xff", b"\x80", b"\xd0", b"\xed\xa0\x80"])
+def test_the_middle_of_a_huge_word_is_checked(wide_target, fault):
+    backend = wide_target.make(tables_of("uncased"))
+    for place in (3 * 960 - 2, 3 * 960, 3 * 960 + 2):
+        word = "д".encode() * (place // 2) + fault + "д".encode() * 2000
+        with pytest.raises(InvalidUtf8Error) as raised:
+            backend.encode(Text(np.frombuffer(word, np.uint8), np.array([0, len(word)])))
+        assert raised.value.byte == place
 
 
 @pytest.mark.parametrize("highest", [2**16 - 3, 2**16 - 2, 2**16 - 1, 2**16])

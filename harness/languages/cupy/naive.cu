@@ -61,7 +61,7 @@ __device__ i64 encode_row(const Tables& tables, const u8* text, i64 size, u32* s
         Match added = longest_match(tables, RAW_ADDED_ROOT, text, position, size);
         if (added.id != NO_ID) {
             filled = split_word(tables, slots, word, filled);
-            slots[filled++] = added.id;
+            slots[filled++] = added.id & NO_ID;
             word = filled;
             position = added.end;
             continue;

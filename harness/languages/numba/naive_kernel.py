@@ -112,7 +112,7 @@ def _encode_row(tables: DeviceTables, row: Row) -> I64:
         added = _longest_match(tables, row, Cursor(_RAW_ROOT, 0, 0), position, row.size)
         if added.id != NO_ID:
             filled = _split_word(tables, row, word, filled)
-            row.slots[filled] = added.id
+            row.slots[filled] = added.id & NO_ID
             word = filled = filled + 1
             position = added.end
             continue

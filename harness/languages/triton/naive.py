@@ -57,7 +57,7 @@ def longest_added(
     while position < end:
         cursor, step = step_trie(tables, cursor, tl.load(text + position).to(tl.int32))
         position += step.taken.to(tl.int32)
-        longest = tl.where(step.id != NO_ID, step.id, longest)
+        longest = tl.where(step.id != NO_ID, step.id & NO_ID, longest)
         covered = tl.where(step.id != NO_ID, position, covered)
         position = tl.where(step.is_last, end, position)
     return longest, covered

@@ -20,9 +20,7 @@ from .tables import Lookup, Scratch
 from .words import encode_words
 
 
-def encode(
-    lookup: Lookup, scratch: Scratch, chunk: Chunk, output: Output
-) -> tuple[int, int, int]:
+def encode(lookup: Lookup, scratch: Scratch, chunk: Chunk, output: Output) -> tuple[int, int, int]:
     return encode_chunk(_encode_stretch, lookup, scratch, chunk, output)
 
 

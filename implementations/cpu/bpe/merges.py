@@ -4,9 +4,9 @@ from ...host.language import Bytes, Int64s, compiled, inlined
 from ...models.ids import NO_ID, RARE_ID
 from ...models.trie import Root
 from ...models.words import KEY_BYTES, PADDING
+from ..common.added_tokens import longest_match
 from ..common.output import NEEDS_SCRATCH, Output, write_id
 from ..common.trie import LOW_32_BITS
-from .added_tokens import longest_match
 from .pairs import find_pair
 from .split import SPACE
 from .tables import Lookup, Scratch

@@ -138,7 +138,13 @@ def _fragment_end(lookup: Lookup, data: Bytes, start: int, end: int) -> int:
 
 @inlined
 def _encode_listed(
-    encode_new: Callable[..., int], lookup: Lookup, scratch: Scratch, data: Bytes, record: int, output: Output, count: int
+    encode_new: Callable[..., int],
+    lookup: Lookup,
+    scratch: Scratch,
+    data: Bytes,
+    record: int,
+    output: Output,
+    count: int,
 ) -> int:
     begin, end = scratch.fragments[record + _BEGIN], scratch.fragments[record + _END]
     entry = scratch.fragments[record + _ENTRY]

@@ -38,7 +38,9 @@ def normalize(
             if entry & KIND_MASK != DROPPED:
                 size = _append(scratch, size, entry & CODE_MASK)
         elif entry & REORDERS:
-            position, size = _append_marks(lookup, scratch, data, begin, position, end, size, traced)
+            position, size = _append_marks(
+                lookup, scratch, data, begin, position, end, size, traced
+            )
             continue
         elif entry & EXPANDS:
             for index in range(LONGEST_EXPANSION):

@@ -1,7 +1,9 @@
-// Takes added tokens out of a lane's range, leftmost-longest. None reaches across a cut.
+// Takes added tokens out of the text before the tile's last cut. None reaches across a cut, and no
+// `single_word` token touches one.
 //
 // The text is in NFC by now, or else its row is redone, so normalised tokens are sought in it too.
 #pragma once
+#include "../common/added_tokens.cuh"
 #include "lookups.cuh"
 #include "tile.cuh"
 
@@ -9,52 +11,74 @@ struct AddedTokenFinder {
     Tile& tile;
     const Tables& tables;
     const SmallTables& small;
-    Range range;
+    Mask free;  // the text that no token has taken
 
-    // All lanes call it together.
     __device__ void take_all(u32 root, Mask candidates) {
-        if (!__any_sync(ALL_LANES, candidates != 0)) return;
-        tile.candidates.own() = candidates;
+        if (!__any_sync(ALL_LANES, (candidates & free) != 0)) return;
+        Mask joined = free & following(free) & ~tile.row_starts.own();
         __syncwarp();
-        int start = tile.candidates.first_between(range.begin, range.end);
-        while (start < range.end) {
-            Match match = {NO_ID, start};
-            if (tile.kinds[start] != TAKEN) {
-                auto goes_on = [&](int position) { return continues_text(position); };
-                match = longest_match(tables, root, tile.text, start, goes_on);
-            }
-            int done = match.number == NO_ID ? start + 1 : take(start, match);
-            start = tile.candidates.first_between(done, range.end);
-        }
+        tile.joined.own() = joined;
+        if (lane() == 0) tile.joined.bits[WARP] = 0;
         __syncwarp();
-    }
+        auto match = [&](int start) { return match_at(root, start); };
+        Matches chosen = choose_matches(candidates & free, match);
 
-    // Returns the end of what it takes.
-    __device__ int take(int start, Match match) {
-        u32 entry = __ldg(tables.added + match.number);
-        int begin = start, end = match.end;
-        while (entry & LSTRIP && continues_text(begin) && is_whitespace(begin - 1)) --begin;
-        while (entry & RSTRIP && continues_text(end) && is_whitespace(end)) ++end;
-        bool may_overlap = tile.candidates.first_between(match.end, end) < end;
-        // With PREFIX_SPACE, the text after it may need one.
-        if (entry & SINGLE_WORD || may_overlap || PREFIX_SPACE) tile.rare.add(start);
-
-        tile.put_token(start, match.end - 1, entry & NO_ID, true);
-        tile.tokens.add(start);
-        for (int position = begin; position < end; ++position) {
-            tile.kinds[position] = TAKEN;
-            tile.taken.add(position);
+        Mask starts = chosen.starts & chosen.taken, lstrips = 0, rstrips = 0;
+        for (Mask left = starts; left != 0; left &= left - 1) {
+            u32& entry = tile.slots[lane_start() + __ffs(left) - 1];
+            if (entry & LSTRIP) lstrips |= left & -left;
+            if (entry & RSTRIP) rstrips |= left & -left;
+            entry &= NO_ID;
         }
-        return end;
+        tile.tokens.own() |= starts;
+        if (PREFIX_SPACE) tile.rare.own() |= starts;  // the text after each may need one
+        take(chosen.taken | strip(lstrips, rstrips, chosen, joined));
     }
 
-    // Whether a slot belongs to the same text as the one before it.
-    __device__ bool continues_text(int position) const {
-        return position > range.begin && position < range.end && !tile.row_starts.has(position) &&
-               tile.kinds[position] != TAKEN;
+    // It leaves the token's entry in its first slot.
+    __device__ Match match_at(u32 root, int start) {
+        auto goes_on = [&](int position) { return tile.joined.has(position); };
+        Found token = longest_match(tables, root, tile.text, start, goes_on);
+        if (token.number == NO_ID) return {};
+        tile.put_token(start, token.end - 1, token.number, true);
+        if (!(token.number & SINGLE_WORD)) return {token.end, true};
+        bool follows_word = goes_on(start) && is_word(character_start(tile.text, start - 1));
+        bool precedes_word = goes_on(token.end) && is_word(token.end);
+        return {token.end, !follows_word && !precedes_word};
     }
 
-    __device__ bool is_whitespace(int position) const {
-        return small.kinds[tile.kinds[position]] & WHITESPACE;
+    __device__ bool is_word(int position) const {
+        return __ldg(tables.characters + code_at(tile.text, position)) & IS_WORD;
+    }
+
+    // Spreads from the first slots of tokens over the whitespace that they take.
+    __device__ Mask strip(Mask leftward, Mask rightward, const Matches& chosen, Mask joined) {
+        if (!__any_sync(ALL_LANES, (leftward | rightward) != 0)) return 0;
+        Mask spaces = whitespace(), starts = chosen.starts & chosen.taken;
+        Mask loose = spaces & ~chosen.taken, onward = joined & (loose | (chosen.taken & ~starts));
+        for (bool grows = true; grows;) {
+            Mask left = preceding(leftward & joined) & loose & ~leftward;
+            Mask right = following(rightward) & onward & ~rightward;
+            leftward |= left;
+            rightward |= right;
+            grows = __any_sync(ALL_LANES, (left | right) != 0);
+        }
+        tile.rare.own() |= following(rightward) & joined & starts & spaces;  // two want that space
+        return leftward | rightward;
+    }
+
+    __device__ Mask whitespace() const {
+        Mask spaces = 0;
+#pragma unroll 1
+        for (int i = 0; i < LANE_BYTES; ++i) {
+            if (small.kinds[tile.kinds[lane_start() + i]] & WHITESPACE) spaces |= 1u << i;
+        }
+        return spaces;
+    }
+
+    __device__ void take(Mask slots) {
+        free &= ~slots;
+        for (; slots != 0; slots &= slots - 1) tile.kinds[lane_start() + __ffs(slots) - 1] = TAKEN;
+        __syncwarp();
     }
 };

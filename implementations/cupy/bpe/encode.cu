@@ -1,7 +1,7 @@
 // UTF-8 in, BPE ids out, in one pass. Work is divided by bytes, as in ../wordpiece/encode.cu.
 //
-//  * A tile ends at a cut, and so does each lane's share of it. A lane can then find added tokens
-//    and words by itself, with the plain loops of a CPU, for any pattern (split.cuh).
+//  * A tile ends at a cut, and so does each lane's share of it. A lane can then find words by
+//    itself, with the plain loop of a CPU, for any pattern (split.cuh).
 //  * Most words are one token and cost one 16-byte load. The others are merged afterwards, a lane
 //    a word, in shared memory (merges.cuh).
 //  * Text that is in NFC is only looked at. A tile stops before a flaw, and the few words round
@@ -80,7 +80,7 @@ struct SegmentEncoder {
     __device__ bool fill_tile(const LaneText& text, View& view) {
         store_bytes(tile.text, text);
         store_bytes(tile.kinds, text);
-        tile.tokens.own() = tile.taken.own() = tile.rare.own() = tile.flaws.own() = 0;
+        tile.tokens.own() = tile.rare.own() = tile.flaws.own() = 0;
 
         uint4 flags = flag_bytes(text, small.byte_flags);
         leave_out_last_character(view, ~flags.y);
@@ -96,19 +96,26 @@ struct SegmentEncoder {
     // Encodes the text up to the tile's last cut. Returns the slot where the next tile starts.
     __device__ int encode_tile(const View& view) {
         Mask first = between(view.first, view.first + 1);
-        Mask row_starts = tile.row_starts.own() & before(view.end);
-        Mask cuts = first | row_starts | first_cut(tile, small, view);
+        Mask text_starts = first | (tile.row_starts.own() & before(view.end));
+        auto own_cuts = [](u32 entry) { return entry >> CUTS_SHIFT; };
+        Mask cuts = text_starts | first_cut(tile, small, view, own_cuts);
         int end = view.is_last ? view.end : last_of(cuts);
         if (end == view.first) {
             tile.rare.own() = first;
             return view.end;
         }
         if (HAS_FLAWS) end = stop_at_flaw(cuts, end);
+
+        AddedTokenFinder finder = {tile, tables, small, between(view.first, end)};
+        if (__any_sync(ALL_LANES, (raw_starts | normalized_starts) != 0)) {
+            finder.take_all(RAW_ADDED_ROOT, raw_starts);
+            finder.take_all(NORMALIZED_ADDED_ROOT, normalized_starts);
+            // Phrases leave few cuts. With them out of the way, all those of the split hold.
+            auto class_cuts = [&](u32 entry) { return u32(small.class_cuts[entry & CLASS_MASK]); };
+            cuts = text_starts | first_cut(tile, small, view, class_cuts);
+        }
         Range range = own_range(cuts & before(end), end);
-        AddedTokenFinder finder = {tile, tables, small, range};
-        finder.take_all(RAW_ADDED_ROOT, raw_starts);
-        finder.take_all(NORMALIZED_ADDED_ROOT, normalized_starts);
-        encode_words(tile, tables, small, find_words(tile, small, view, range, end));
+        encode_words(tile, tables, small, find_words(tile, small, view, range, end) & finder.free);
         return end;
     }
 

@@ -28,16 +28,16 @@ __device__ inline PairTable compositions_of(const Tables& t) {
             t.compositions_c, t.compositions_d, t.compositions_shift};
 }
 
-struct Match {
+struct Found {
     u32 number;  // or NO_ID
     int end;
 };
 
 // The longest string below `root` at `begin`. `goes_on` says whether it may take in a later slot.
 template <class GoesOn>
-__device__ Match longest_match(const Tables& tables, u32 root, const u8* text, int begin,
+__device__ Found longest_match(const Tables& tables, u32 root, const u8* text, int begin,
                                GoesOn goes_on) {
-    Match match = {NO_ID, begin};
+    Found match = {NO_ID, begin};
     TrieWalk walk = {root};
     for (int position = begin;;) {
         Step step = walk.step(tables, text[position]);

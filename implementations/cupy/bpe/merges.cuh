@@ -116,7 +116,7 @@ struct Merger {
     // With `ignore_merges`, a whole word may be a token that merging would not make.
     __device__ bool take_unreachable(Range whole) {
         auto goes_on = [&](int position) { return position < whole.end; };
-        Match match = longest_match(tables, WORD_ROOT, tile.text, whole.begin, goes_on);
+        Found match = longest_match(tables, WORD_ROOT, tile.text, whole.begin, goes_on);
         if (match.end == whole.end) tile.put_token(whole.begin, whole.end - 1, match.number, true);
         return match.end == whole.end;
     }

@@ -4,14 +4,17 @@
 #include "tile.cuh"
 
 // The first cut after a character that starts in the lane's bytes, if it lies in them too.
-__device__ inline Mask first_cut(const Tile& tile, const SmallTables& small, const View& view) {
+// `cuts_of` gives a character's entry of the cuts, from its entry of `kinds`.
+template <class CutsOf>
+__device__ Mask first_cut(const Tile& tile, const SmallTables& small, const View& view,
+                          CutsOf cuts_of) {
     int end = min(lane_start() + LANE_BYTES, view.end);
     u32 left = 0;
 #pragma unroll 1
     for (int position = max(lane_start(), view.first); position < end; ++position) {
-        u32 entry = small.kinds[tile.kinds[position]];
-        if (left & entry >> CUTS_SHIFT) return 1u << position % LANE_BYTES;
-        if ((entry & CLASS_MASK) != CONTINUATION) left = entry >> (CUTS_SHIFT + MOST_RULES);
+        u32 entry = small.kinds[tile.kinds[position]], cuts = cuts_of(entry);
+        if (left & cuts) return 1u << position % LANE_BYTES;
+        if ((entry & CLASS_MASK) != CONTINUATION) left = cuts >> MOST_RULES;
     }
     return 0;
 }
@@ -55,5 +58,5 @@ __device__ inline Mask find_words(Tile& tile, const SmallTables& small, const Vi
     Mask inside = between(view.first, end), starts = tile.word_ends.own() & inside;
     tile.joined.own() = inside & ~starts;
     if (lane() == 0) tile.joined.bits[WARP] = 0;  // `reach_from` reads past the last lane
-    return starts & ~tile.taken.own();
+    return starts;
 }

@@ -31,11 +31,6 @@ constexpr u32 RETREATS = 4;
 constexpr u32 STATE_MASK = ~CLASS_MASK;
 constexpr int MOST_STATES = 32;
 
-// An entry of `added`.
-constexpr u32 LSTRIP = 1 << 21;
-constexpr u32 RSTRIP = 1 << 22;
-constexpr u32 SINGLE_WORD = 1 << 23;
-
 struct Tables {
     TABLE_FIELDS  // those of `DeviceTables` in models/bpe/fields.py
 };
@@ -45,6 +40,7 @@ struct SmallTables {
     u32 byte_flags[BYTE_VALUES];
     u32 kinds[BYTE_VALUES];
     u32 byte_ids[BYTE_VALUES];
+    u16 class_cuts[CLASSES];
     u16 automaton[MOST_STATES * CLASSES];
 
     // All the block's threads call it.
@@ -55,6 +51,7 @@ struct SmallTables {
             byte_flags[i] = tables.byte_flags[i];
             kinds[i] = tables.kinds[i];
             byte_ids[i] = tables.byte_ids[i];
+            if (i < CLASSES) class_cuts[i] = tables.class_cuts[i];
         }
         __syncthreads();
     }

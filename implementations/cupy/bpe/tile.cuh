@@ -16,13 +16,11 @@ struct Tile {
 
     SharedMask row_starts;
     SharedMask tokens;  // where they start
-    SharedMask taken;   // added tokens, with the whitespace that they take
     SharedMask rare;    // a slot of each row that must be redone
     union {
-        SharedMask flaws;       // the characters that NFC may change
-        SharedMask candidates;  // where an added token may start
+        SharedMask flaws;  // the characters that NFC may change
         SharedMask word_ends;
-        SharedMask joined;  // the slots that go on with the word before them
+        SharedMask joined;  // the slots that go on with the word, or added token, before them
     };
     u32 has_rare_rows;
 

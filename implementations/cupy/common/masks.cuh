@@ -25,6 +25,12 @@ __device__ inline Mask following(Mask mask) {
     return __funnelshift_l(of_previous_lane(mask), mask, 1);
 }
 
+// The slots that precede those of `mask`.
+__device__ inline Mask preceding(Mask mask) {
+    Mask next = __shfl_down_sync(ALL_LANES, mask, 1);
+    return __funnelshift_r(mask, lane() == WARP - 1 ? 0 : next, 1);
+}
+
 __device__ inline bool contains(Mask mask, int position) {
     return __shfl_sync(ALL_LANES, mask, position / LANE_BYTES) >> position % LANE_BYTES & 1;
 }

@@ -32,6 +32,16 @@ __device__ void encode_segments(const Chunk& chunk, const u32& has_rare_rows, En
     if (lane() == 0 && has_rare_rows) atomicMax(&chunk.status->has_rare_rows, 1ull);
 }
 
+// The start of the last stretch in a run of filler that holds `position`, if that is further on.
+__device__ inline i64 skip_filler(const Chunk& chunk, i64 position) {
+    if (!chunk.cuts) return position;
+    i64 first_byte = chunk.cuts[0].byte;
+    i64 own = (position - first_byte) / chunk.segment_bytes, end = own;
+    while (chunk.cuts[end].row == FILLER) ++end;
+    if (end - 1 <= own) return position;
+    return character_start(chunk.data, first_byte + (end - 1) * chunk.segment_bytes);
+}
+
 struct Output {
     i64 next_token;  // an index into the staged arrays
     i64 next_row;

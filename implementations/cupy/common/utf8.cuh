@@ -18,13 +18,20 @@ struct View {
     i64 base;      // the position of slot 0 in the data
     int first;     // the first slot to encode
     int end;       // one past the last
-    bool is_last;  // whether the segment ends with it, so that no word or token goes on
+    bool is_last;  // whether it is sure that no word or token goes on, as where the segment ends
 };
 
 // In text that has been checked.
 __device__ inline i64 character_start(const u8* data, i64 byte) {
     while (is_continuation(data[byte])) --byte;
     return byte;
+}
+
+// In text that has been checked.
+__device__ inline u32 code_at(const u8* data, int byte) {
+    u32 four = data[byte];
+    for (int i = 1; i < leading_ones(data[byte]); ++i) four |= u32(data[byte + i]) << 8 * i;
+    return decode_utf8(four).code;
 }
 
 // The tile that is loaded from `start` on, and encoded from `position` on.

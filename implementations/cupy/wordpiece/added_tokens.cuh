@@ -1,5 +1,6 @@
-// Takes special and added tokens out of a tile: the leftmost, then the longest, never overlapping.
+// Takes special and added tokens out of a tile. The whitespace that they strip is in no word anyway.
 #pragma once
+#include "../common/added_tokens.cuh"
 #include "lookups.cuh"
 #include "normalize.cuh"
 
@@ -7,71 +8,154 @@
 struct RawText {
     static constexpr u32 ROOT = RAW_ADDED_ROOT;
     const u8* bytes;
+    const u32* characters;
 
     __device__ Character at(int position) const { return {bytes[position], 1}; }
+
+    __device__ bool starts_character(int position) const {
+        return !is_continuation(bytes[position]);
+    }
+
+    __device__ bool is_word(int position) const {
+        return characters[code_at(bytes, position)] & IS_WORD;
+    }
 };
 
 struct NormalizedText {
-    static constexpr u32 ROOT = NORMALIZED_ADDED_ROOT;
+    static constexpr u32 ROOT = NORMALIZED_CODES_ROOT;
     const Tile& tile;
+    const u32* characters;
 
-    __device__ Character at(int position) const { return tile.at(position); }
+    // Tabs and line ends are still in the tile as they came.
+    __device__ Character at(int position) const {
+        Character found = tile.at(position);
+        if (found.code < FIRST_PRINTABLE) found.code = characters[found.code] & CODE_MASK;
+        return found;
+    }
+
+    __device__ bool starts_character(int position) const { return tile.characters.has(position); }
+
+    __device__ bool is_word(int position) const {
+        return (characters[tile.at(position).code] & (IS_WORD | PADDED)) == IS_WORD;
+    }
 };
 
-// Stands for an id where the tile ends before it is known which token starts there, if any.
-constexpr u32 UNDECIDED = NO_ID + 1;
-
-// The longest token that starts at `start` and goes on only through `tile.joined`.
+// A match goes on only through `tile.joined`.
 template <class Text>
-__device__ Piece match_added(const Tile& tile, const Tables& tables, const Text& text,
-                             const View& view, int start) {
-    Piece longest = {NO_ID, 0, 0};
-    TrieCursor cursor = TrieCursor::at_root(Text::ROOT);
-    for (int position = start; position < view.end;) {
-        if (position != start && !tile.joined.has(position)) return longest;
-        Character character = text.at(position);
-        int next = position + character.width;
-        Step step = cursor.step(tables, character);
-        if (step.id != NO_ID) longest = {step.id, position, next};
-        if (step.is_last) return longest;
-        if (step.taken) position = next;
-    }
-    return view.is_last ? longest : Piece{UNDECIDED, 0, 0};
-}
+struct Matcher {
+    // Stands for an entry where the tile ends before it is known which token starts there, if any.
+    static constexpr u32 UNDECIDED = ~0u;
 
-// Finds the tokens that start at one of `candidates` and lie within `passable` and within a row.
-// Shortens the view to leave an undecided one to the next tile.
-template <class Text>
-__device__ void take_added_tokens(Tile& tile, const Tables& tables, const Text& text,
-                                 Mask candidates, Mask passable, View& view, Classes& classes) {
-    if (!__any_sync(ALL_LANES, candidates != 0)) return;
-    __syncwarp();
-    tile.joined.own() = passable & ~tile.row_starts.own();
-    __syncwarp();
+    const Tile& tile;
+    const Tables& tables;
+    Text text;
+    View view;
 
-    Mask matches = 0;
-    for (; candidates != 0; candidates &= candidates - 1) {
-        int bit = __ffs(candidates) - 1;
-        Piece match = match_added(tile, tables, text, view, lane_start() + bit);
-        if (match.id != NO_ID) matches |= 1u << bit;
+    __device__ bool is_in_next_tile(int position) const {
+        return position >= view.end && !view.is_last;
     }
 
-    // An earlier match hides those that it overlaps, so the warp takes them one by one.
-    for (int start = first_of(matches); start < view.end; start = first_of(matches)) {
-        Piece match = match_added(tile, tables, text, view, start);
-        if (match.id == UNDECIDED && start > view.first) {
-            view.end = start;
-            keep_only(classes, before(start));
-            break;
+    __device__ Piece longest_at(int start) const {
+        Piece longest = {NO_ID, 0, 0};
+        TrieCursor cursor = TrieCursor::at_root(Text::ROOT);
+        int position = start;
+        do {
+            Character character = text.at(position);
+            int next = position + character.width;
+            Step step = cursor.step(tables, character);
+            if (step.id != NO_ID) longest = {step.id, position, next};
+            if (step.is_last) return longest;
+            if (step.taken) position = next;
+        } while (position == start || tile.joined.has(position));
+        return is_in_next_tile(position) ? Piece{UNDECIDED, 0, 0} : longest;
+    }
+
+    // One that is undecided reaches past the view.
+    __device__ Match operator()(int start) const {
+        Piece token = longest_at(start);
+        if (token.id == NO_ID) return {};
+        if (token.id == UNDECIDED) return {TILE_BYTES, false};
+        if (!SINGLE_WORD_TOKENS || !(token.id & SINGLE_WORD)) return {token.next, true};
+
+        int left = start, right = token.next;
+        while (tile.joined.has(left) && !text.starts_character(left - 1)) --left;
+        while (tile.joined.has(right) && !text.starts_character(right)) ++right;
+        if (is_in_next_tile(right)) return {TILE_BYTES, false};
+        bool follows_word = tile.joined.has(left) && text.is_word(left - 1);
+        bool precedes_word = tile.joined.has(right) && text.is_word(right);
+        return {token.next, !follows_word && !precedes_word};
+    }
+};
+
+struct AddedTokenFinder {
+    Tile& tile;
+    const Tables& tables;
+    View& view;
+    Classes& classes;
+    Mask covered = 0, taken = 0;
+
+    // It shortens the view to leave what is undecided to the next tile.
+    __device__ void take_all(const u8* raw) {
+        take(RawText{raw, tables.characters}, classes.added);
+        if (NORMALIZED_ADDED_TOKENS) {
+            take(NormalizedText{tile, tables.characters}, tile.characters.own());
         }
-        // Only hundreds of dropped characters inside a token can leave a whole tile undecided.
-        if (match.id == UNDECIDED) match = {RARE_ID, start, view.end};
-        __syncwarp();
-        if (lane() == 0) tile.put_token(start, match.last, match.id, true);
-        if (match.id == RARE_ID) tile.report_rare_row();
-        classes.tokens |= between(start, start + 1);
-        keep_only(classes, ~between(start, match.next));
-        matches &= ~before(match.next);
+        if (SINGLE_WORD_TOKENS && !view.is_last) end_before_separator();
     }
-    __syncwarp();
-}
+
+    template <class Text>
+    __device__ void take(Text text, Mask candidates) {
+        if (!__any_sync(ALL_LANES, candidates != 0)) return;
+        Matcher<Text> matcher = {tile, tables, text, view};
+        Mask free = between(view.first, view.end) & ~taken;
+        join(free & following(free) & ~tile.row_starts.own());
+        Matches chosen = choose_matches(candidates & free, matcher);
+
+        // An id overwrites text, so from here on a lane reads no slot outside its own tokens.
+        join(chosen.taken & ~chosen.starts);
+        for (Mask left = chosen.starts & chosen.taken; left != 0; left &= left - 1) {
+            int start = lane_start() + __ffs(left) - 1;
+            Piece token = matcher.longest_at(start);
+            put_token(start, token.last, token.id);
+        }
+        __syncwarp();
+        covered |= chosen.covered;
+        taken |= chosen.taken;
+        classes.tokens |= chosen.starts & chosen.taken;
+        keep_only(classes, ~taken);
+        if (!view.is_last && contains(chosen.covered, view.end)) end_at(last_of(chosen.starts));
+    }
+
+    // The next tile then begins with a character that is in no match, and so sees every neighbour.
+    __device__ void end_before_separator() {
+        Mask separators = tile.characters.own() & ~classes.letters & ~covered;
+        Mask ends = separators | tile.row_starts.own() | between(view.first, view.first + 1);
+        end_at(last_of(ends & before(view.end)));
+        view.is_last = true;
+    }
+
+    // If nothing would be left, a match or a word fills the tile, and its row is rare.
+    __device__ void end_at(int end) {
+        keep_only(classes, before(end));
+        classes.tokens &= before(end);
+        if (end > view.first) {
+            view.end = end;
+            return;
+        }
+        if (lane() == 0) put_token(end, end, NEEDS_HOST);
+        __syncwarp();
+        classes.tokens = between(end, end + 1);
+        covered = taken = ~Mask(0);
+    }
+
+    __device__ void put_token(int first, int last, u32 entry) {
+        tile.put_token(first, last, entry & NEEDS_HOST ? RARE_ID : entry & NO_ID, true);
+        if (entry & NEEDS_HOST) tile.report_rare_row();
+    }
+
+    __device__ void join(Mask joined) {
+        __syncwarp();
+        tile.joined.own() = joined;
+        __syncwarp();
+    }
+};

@@ -11,8 +11,8 @@
 //  * The compiler can prove that a warp stays together, and so puts no check before each shuffle.
 //    That takes a `__syncwarp` wherever one lane has gone alone, and a warp number from a shuffle.
 //
-// launch.py defines TABLE_FIELDS, BLOCK_WARPS, and as 0 or 1 HASH_FILE, SPANS and
-// NORMALIZED_ADDED_TOKENS.
+// launch.py defines TABLE_FIELDS, BLOCK_WARPS, and as 0 or 1 HASH_FILE, SPANS,
+// NORMALIZED_ADDED_TOKENS and SINGLE_WORD_TOKENS.
 #include "encode.cuh"
 
 // For an H100. Without spans, this many leave 60 KiB of its memory to the L1 cache.

@@ -43,9 +43,11 @@ struct SegmentEncoder {
             View view;
             Classes classes;
             if (!fill_tile(position, view, classes)) return INVALID_TEXT;
-            find_added_tokens(view, classes);
+            AddedTokenFinder{tile, tables, view, classes}.take_all(chunk.data + view.base);
             bool has_enough = wanted != ALL_TOKENS && output.next_token - segment.staged >= wanted;
             position = view.base + (has_enough ? view.end : encode_tile(view, classes));
+            bool is_too_long = long_word_chars > max(tables.max_word_chars, 1);
+            if (is_too_long) position = skip_filler(chunk, position);
         }
         return finish_segment(chunk, segment, output);
     }
@@ -78,17 +80,6 @@ struct SegmentEncoder {
         i64 earliest = max(position - (LONGEST_UTF8 - 1), segment.begin.byte);
         while (position > earliest && is_continuation(chunk.data[position])) --position;
         return position;
-    }
-
-    __device__ void find_added_tokens(View& view, Classes& classes) {
-        RawText raw = {chunk.data + view.base};
-        take_added_tokens(tile, tables, raw, classes.added, ~Mask(0), view, classes);
-        if (NORMALIZED_ADDED_TOKENS) {
-            Mask unspaced = classes.letters | classes.alone;
-            NormalizedText normalized = {tile};
-            Mask candidates = unspaced & tile.characters.own();
-            take_added_tokens(tile, tables, normalized, candidates, unspaced, view, classes);
-        }
     }
 
     // Encodes the words that end in the tile. Returns the slot where the next tile starts.

@@ -1,7 +1,8 @@
 // A word that outlasts a tile. It is nearly always too long and so unknown, but dropped
 // characters can stretch an ordinary word without limit.
 //
-// Its characters are collected where its tokens will go, tile by tile, and split there.
+// Its characters are collected where its tokens will go, tile by tile, and split there. Once it is
+// too long, the warp skips what the plan has marked as filler.
 #pragma once
 #include "output.cuh"
 #include "words.cuh"

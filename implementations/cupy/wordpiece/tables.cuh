@@ -11,6 +11,7 @@ constexpr u32 LETTER = 0 << 21;
 constexpr u32 ALONE = 1 << 21;
 constexpr u32 DROPPED = 3 << 21;
 constexpr u32 EXPANDS = 1 << 23;
+constexpr u32 PADDED = 1 << 24;
 constexpr u32 RARE_CODE = 0xD800;
 constexpr int LONGEST_EXPANSION = 3;
 

@@ -41,7 +41,7 @@ class DeviceTables(NamedTuple):
     kinds: Table32
     characters: Table32
     automaton: Annotated[Cells[int], Pointer(UINT16, constant=True)]
-    class_cuts: Table32
+    class_cuts: Annotated[Cells[int], Pointer(UINT16, constant=True)]
 
     byte_ids: Table32
     byte_ranks: Table32

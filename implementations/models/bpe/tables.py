@@ -115,7 +115,7 @@ class BpeTables(Tables):
             kinds=upload(kinds),
             characters=upload(characters),
             automaton=upload(self.automaton),
-            class_cuts=upload(self._class_cuts.astype(np.uint32)),
+            class_cuts=upload(self._class_cuts),
             byte_ids=upload(self.merges.byte_ids),
             byte_ranks=upload(self.merges.byte_ranks),
             merged_ids=upload(self.merges.merged_ids),

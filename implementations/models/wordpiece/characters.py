@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from warppiece.reference.unicode import UnicodeTables, load_tables
 from warppiece.reference.wordpiece.normalizer import TextRules
 
-from ..added import neighbour_flags
+from ..added import IS_WORD, neighbour_flags
 from ..cuts import CODE_POINTS, code_points, members
 
 # An entry of `Characters.entries`.
@@ -65,7 +65,8 @@ class Characters:
 
     def with_rare(self, flags: int) -> NDArray[np.uint32]:
         """The entries for a GPU, where those that have one of `flags` make a row rare."""
-        return np.where(self.entries & flags, np.uint32(RARE_CODE | ALONE), self.entries)
+        rare = self.entries & IS_WORD | RARE_CODE | ALONE
+        return np.where(self.entries & flags, rare, self.entries)
 
 
 @cache

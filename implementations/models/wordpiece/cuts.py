@@ -6,9 +6,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..added import IS_WORD, SINGLE_WORD
-from ..cuts import ANY, Cuts, build_cuts, code_points
+from ..cuts import ANY, INERT, SOLID, Cuts, build_cuts, code_points
 from .added import AddedTokens, has_space_at_edge
-from .characters import ALONE, CODE_MASK, DROPPED, KIND_MASK, PADDED, SPACE
+from .characters import (
+    ALONE,
+    CODE_MASK,
+    DROPPED,
+    EXPANDS,
+    KIND_MASK,
+    LETTER,
+    PADDED,
+    REORDERS,
+    SPACE,
+    Characters,
+)
 
 
 @dataclass(frozen=True)
@@ -48,6 +59,18 @@ def cuts_round(separators: Separators, entries: NDArray[np.uint32], added: Added
     kinds = entries & KIND_MASK
     solid = (kinds != SPACE) & (kinds != DROPPED) & (entries & PADDED == 0)
     return build_cuts([(solid, before[solid[before]]), (after[solid[after]], solid)])
+
+
+def filler_flags(characters: Characters, added: AddedTokens) -> Cuts:
+    """A character is not inert if it may start an added token, or make its row rare."""
+    entries, patterns = characters.entries, added.unpadded
+    kinds = entries & (KIND_MASK | REORDERS)
+    flags = (kinds == LETTER) * np.uint16(INERT | SOLID) | (kinds == DROPPED) * np.uint16(INERT)
+    flags[code_points(text[0] for text in patterns.raw)] = 0
+    if len(firsts := code_points(text[0] for text in patterns.normalized)):
+        rows = np.flatnonzero(np.isin(characters.expansions, firsts).any(axis=1))
+        flags[np.isin(entries & (CODE_MASK | EXPANDS), np.append(firsts, rows | EXPANDS))] = 0
+    return np.asarray(flags, np.uint16)
 
 
 def _in_the_way(

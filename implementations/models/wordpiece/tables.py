@@ -20,7 +20,7 @@ from .added import AddedTokens
 from .alone import build_alone_ids
 from .alphanumeric import build_alphanumeric_trie, served_letters
 from .characters import PADDED, REORDERS, Characters, build_byte_classes, build_characters
-from .cuts import Separators, cuts_round, find_separators
+from .cuts import Separators, cuts_round, filler_flags, find_separators
 from .fields import DeviceTables, Switches
 from .hashed import HashedPieces, build_hashed_pieces
 
@@ -30,6 +30,7 @@ _LONGEST_WORD = 1 << 30
 
 class WordPieceTables(Tables):
     vocabulary: Vocabulary
+    has_filler = True
 
     @cached_property
     def added(self) -> AddedTokens:
@@ -45,7 +46,8 @@ class WordPieceTables(Tables):
 
     @cached_property
     def cuts(self) -> Cuts:
-        return cuts_round(self.separators, self.characters.entries, self.added)
+        cuts = cuts_round(self.separators, self.characters.entries, self.added)
+        return cuts | filler_flags(self.characters, self.added)
 
     @cached_property
     def byte_classes(self) -> NDArray[np.uint32]:
@@ -92,10 +94,9 @@ class WordPieceTables(Tables):
         return Switches(self.hashed is not None, bool(spans), *has_tokens)
 
     def on_device(self, upload: Upload) -> DeviceTables:
-        rare = REORDERS | PADDED * self.added.may_take_pads
         fields = {
             "byte_classes": upload(self.byte_classes),
-            "characters": upload(self.characters.with_rare(rare)),
+            "characters": upload(self._characters_on_device),
             "expansions": upload(self.characters.expansions),
             "alone_ids": upload(self.alone_ids),
             "alphanumeric": upload(self.alphanumeric),
@@ -118,6 +119,10 @@ class WordPieceTables(Tables):
                 "continuation_key": hashed.continuation_key,
             }
         return filled(DeviceTables, **fields)
+
+    @cached_property
+    def _characters_on_device(self) -> NDArray[np.uint32]:
+        return self.characters.with_rare(REORDERS | PADDED * self.added.may_take_pads)
 
     @cached_property
     def _strings(self) -> Mapping[str, int]:

@@ -2,9 +2,10 @@
 
 from typing import NamedTuple
 
-from ...device.chunk import GROUP_SEGMENTS, Chunk, NarrowIds, Status
+from ...device.chunk import FILLER, GROUP_SEGMENTS, Chunk, NarrowIds, Status
 from ...structs import I64, record
 from ..language import atomic_add, device, u64
+from .utf8 import character_start
 from .warp import from_lane, join, lane
 
 NO_CUT = -1
@@ -58,6 +59,18 @@ def find_segment(chunk: Chunk, index: I64) -> Segment:
             index += 1
             end = _cut_at(chunk, index)
     return Segment(begin, end, begin.byte - _cut_at(chunk, 0).byte)
+
+
+@device
+def skip_filler(chunk: Chunk, position: I64) -> I64:
+    """The start of the last stretch in a run of filler that holds `position`, if further on."""
+    first_byte = _cut_at(chunk, 0).byte
+    own = end = (position - first_byte) // chunk.segment_bytes
+    while _cut_at(chunk, end).row == FILLER:
+        end += 1
+    if end - 1 <= own:
+        return position
+    return character_start(chunk.data, first_byte + (end - 1) * chunk.segment_bytes)
 
 
 @device

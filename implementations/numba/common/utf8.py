@@ -5,7 +5,7 @@ from typing import NamedTuple
 from ...device.chunk import TextBytes
 from ...models.cuts import CODE_POINTS
 from ...structs import I32, I64, U32, record
-from ..language import device, u32
+from ..language import device, i32, u32
 from .warp import leading_zeros, low_bits
 
 LONGEST_UTF8 = 4
@@ -55,3 +55,14 @@ def character_start(data: TextBytes, byte: I64) -> I64:
     while is_continuation(data[byte]):
         byte -= 1
     return byte
+
+
+@device
+def code_at(data: TextBytes, byte: I64) -> U32:
+    """In text that has been checked."""
+    four = u32(data[byte])
+    index = i32(1)
+    while index < leading_ones(data[byte]):
+        four |= u32(data[byte + index]) << 8 * index
+        index += 1
+    return decode_utf8(four).code

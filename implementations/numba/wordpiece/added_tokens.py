@@ -1,21 +1,43 @@
-"""Takes added tokens out of a tile: the leftmost, then the longest, never overlapping."""
+"""Takes added tokens out of a tile. The whitespace that they strip is in no word anyway."""
 
 from typing import NamedTuple
 
+from ...models.added import IS_WORD, NEEDS_HOST, SINGLE_WORD
 from ...models.ids import NO_ID, RARE_ID
 from ...models.trie import Root
+from ...models.wordpiece.characters import CODE_MASK, PADDED
 from ...structs import I32, U32, record
-from ..common.masks import Mask, before, between, first_of, has_slot, lane_start
-from ..common.warp import any_lane, lane, sync_warp, trailing_zeros
+from ..common.added_tokens import Match, Matches, add_match, begin_with, from_previous_lane
+from ..common.masks import (
+    TILE_BYTES,
+    Mask,
+    before,
+    between,
+    contains,
+    following,
+    has_slot,
+    lane_start,
+    last_of,
+)
+from ..common.utf8 import code_at, is_continuation
+from ..common.warp import all_lanes, any_lane, lane, sync_warp, trailing_zeros
 from ..language import device, u32
 from .lookups import Cursor, Piece, trie_step
 from .normalize import Classes, keep_only
-from .tile import Character, Context, View, character_at, put_token, report_rare_row
+from .tile import (
+    FIRST_PRINTABLE,
+    Character,
+    Context,
+    View,
+    character_at,
+    put_token,
+    report_rare_row,
+)
 
 _RAW_ROOT = Root.RAW_ADDED.value
-_NORMALIZED_ROOT = Root.NORMALIZED_ADDED.value
-_UNDECIDED = NO_ID + 1
-"""Stands for an id where the tile ends before it is known which token starts there, if any."""
+_NORMALIZED_ROOT = Root.NORMALIZED_CODES.value
+_UNDECIDED = 1 << 30
+"""Stands for an entry where the tile ends before it is known which token starts there, if any."""
 
 
 @record
@@ -26,21 +48,55 @@ class Contents(NamedTuple):
     classes: Classes
     tokens: Mask
     """The first slot of each added token that was found."""
+    covered: Mask
+    taken: Mask
+
+
+@record
+class Text(NamedTuple):
+    """The raw text, a byte at a time, or the normalised text. Matches go through `tile.joined`."""
+
+    view: View
+    root: U32
 
 
 @device
-def _match(context: Context, view: View, root: U32, start: I32) -> Piece:
-    """The longest token that starts at `start` and goes on only through `tile.joined`."""
+def _character_at(context: Context, text: Text, position: I32) -> Character:
+    if text.root == _RAW_ROOT:
+        return Character(context.chunk.data[text.view.base + position], 1)
+    found = character_at(context.tile, position)
+    if found.code < FIRST_PRINTABLE:  # tabs and line ends are still in the tile as they came
+        return Character(context.tables.characters[found.code] & CODE_MASK, found.width)
+    return found
+
+
+@device
+def _starts_character(context: Context, text: Text, position: I32) -> bool:
+    if text.root == _RAW_ROOT:
+        return not is_continuation(context.chunk.data[text.view.base + position])
+    return has_slot(context.tile.characters, position)
+
+
+@device
+def _is_word(context: Context, text: Text, position: I32) -> bool:
+    characters = context.tables.characters
+    if text.root == _RAW_ROOT:
+        return characters[code_at(context.chunk.data, text.view.base + position)] & IS_WORD != 0
+    return characters[character_at(context.tile, position).code] & (IS_WORD | PADDED) == IS_WORD
+
+
+@device
+def _is_in_next_tile(view: View, position: I32) -> bool:
+    return position >= view.end and not view.is_last
+
+
+@device
+def _longest_at(context: Context, text: Text, start: I32) -> Piece:
     longest = Piece(NO_ID, 0, 0)
-    cursor = Cursor(root, 0, 0)
+    cursor = Cursor(text.root, 0, 0)
     position = start
-    while position < view.end:
-        if position != start and not has_slot(context.tile.joined, position):
-            return longest
-        if root == _RAW_ROOT:
-            character = Character(context.chunk.data[view.base + position], 1)
-        else:
-            character = character_at(context.tile, position)
+    while position == start or has_slot(context.tile.joined, position):
+        character = _character_at(context, text, position)
         step = trie_step(context.tables, cursor, character.code)
         cursor = step.cursor
         if step.id != NO_ID:
@@ -49,68 +105,130 @@ def _match(context: Context, view: View, root: U32, start: I32) -> Piece:
             return longest
         if step.taken:
             position += character.width
-    return longest if view.is_last else Piece(_UNDECIDED, 0, 0)
+    return Piece(_UNDECIDED, 0, 0) if _is_in_next_tile(text.view, position) else longest
 
 
 @device
-def _matching(context: Context, view: View, root: U32, candidates: Mask) -> Mask:
-    matches = u32(0)
-    while candidates != 0:
-        bit = trailing_zeros(candidates)
-        if _match(context, view, root, lane_start() + bit).id != NO_ID:
-            matches |= u32(1) << bit
-        candidates &= candidates - 1
-    return matches
+def _match_at(context: Context, text: Text, start: I32) -> Match:
+    """One that is undecided reaches past the view."""
+    token = _longest_at(context, text, start)
+    if token.id == NO_ID:
+        return Match(0, False)
+    if token.id == _UNDECIDED:
+        return Match(TILE_BYTES, False)
+    if not context.variant.single_word_tokens or token.id & SINGLE_WORD == 0:
+        return Match(token.after, True)
+
+    joined = context.tile.joined
+    left = start
+    right = token.after
+    while has_slot(joined, left) and not _starts_character(context, text, left - 1):
+        left -= 1
+    while has_slot(joined, right) and not _starts_character(context, text, right):
+        right += 1
+    if _is_in_next_tile(text.view, right):
+        return Match(TILE_BYTES, False)
+    follows_word = has_slot(joined, left) and _is_word(context, text, left - 1)
+    precedes_word = has_slot(joined, right) and _is_word(context, text, right)
+    return Match(token.after, not (follows_word or precedes_word))
 
 
 @device
-def _take(
-    context: Context, contents: Contents, root: U32, candidates: Mask, passable: Mask
-) -> Contents:
-    """Finds the tokens that start at one of `candidates` and lie within `passable` and a row.
+def _choose_matches(context: Context, text: Text, candidates: Mask) -> Matches:
+    arriving = Match(0, False)
+    while True:
+        last = arriving
+        chosen = begin_with(arriving)
+        while candidates & ~chosen.covered != 0:
+            bit = trailing_zeros(candidates & ~chosen.covered)
+            match = _match_at(context, text, lane_start() + bit)
+            if match.end == 0:
+                candidates ^= u32(1) << bit
+            else:
+                chosen = add_match(chosen, lane_start() + bit, match)
+                last = match
+        sync_warp()
+        news = from_previous_lane(last)
+        if all_lanes(news.end == arriving.end and news.counts == arriving.counts):
+            return chosen
+        arriving = news
 
-    Shortens the view to leave an undecided one to the next tile.
-    """
+
+@device
+def _join(context: Context, joined: Mask) -> None:
+    sync_warp()
+    context.tile.joined[lane()] = joined
+    sync_warp()
+
+
+@device
+def _put_token(context: Context, first: I32, last: I32, entry: U32) -> None:
+    put_token(context, first, last, u32(RARE_ID) if entry & NEEDS_HOST else entry & NO_ID, True)
+    if entry & NEEDS_HOST:
+        report_rare_row(context.tile)
+
+
+@device
+def _end_at(context: Context, contents: Contents, end: I32, is_last: bool) -> Contents:
+    """If nothing would be left, a match or a word fills the tile, and its row is rare."""
+    view = contents.view
+    classes = keep_only(contents.classes, before(end))
+    if end > view.first:
+        view = View(view.base, view.first, end, is_last)
+        tokens = contents.tokens & before(end)
+        return Contents(view, classes, tokens, contents.covered, contents.taken)
+    if lane() == 0:
+        _put_token(context, end, end, NEEDS_HOST)
+    sync_warp()
+    return Contents(view, classes, between(end, end + 1), ~u32(0), ~u32(0))
+
+
+@device
+def _take(context: Context, contents: Contents, root: U32, candidates: Mask) -> Contents:
     if not any_lane(candidates != 0):
         return contents
     view = contents.view
-    classes = contents.classes
-    tokens = contents.tokens
-    sync_warp()
-    context.tile.joined[lane()] = passable & ~context.tile.row_starts[lane()]
-    sync_warp()
+    text = Text(view, root)
+    free = between(view.first, view.end) & ~contents.taken
+    _join(context, free & following(free) & ~context.tile.row_starts[lane()])
+    chosen = _choose_matches(context, text, candidates & free)
 
-    # An earlier match hides those that it overlaps, so the warp takes them one by one.
-    matches = _matching(context, view, root, candidates)
-    start = first_of(matches)
-    while start < view.end:
-        match = _match(context, view, root, start)
-        if match.id == _UNDECIDED and start > view.first:
-            view = View(view.base, view.first, start, view.is_last)
-            classes = keep_only(classes, before(start))
-            break
-        # Only hundreds of dropped characters inside a token can leave a whole tile undecided.
-        if match.id == _UNDECIDED:
-            match = Piece(RARE_ID, start, view.end)
-        sync_warp()
-        if lane() == 0:
-            put_token(context, start, match.last, match.id, True)
-        if match.id == RARE_ID:
-            report_rare_row(context.tile)
-        tokens |= between(start, start + 1)
-        classes = keep_only(classes, ~between(start, match.after))
-        matches &= ~before(match.after)
-        start = first_of(matches)
+    # An id overwrites text, so from here on a lane reads no slot outside its own tokens.
+    _join(context, chosen.taken & ~chosen.starts)
+    tokens = left = chosen.starts & chosen.taken
+    while left != 0:
+        start = lane_start() + trailing_zeros(left)
+        token = _longest_at(context, text, start)
+        _put_token(context, start, token.last, token.id)
+        left &= left - 1
     sync_warp()
-    return Contents(view, classes, tokens)
+    contents = Contents(
+        view,
+        keep_only(contents.classes, ~chosen.taken),
+        contents.tokens | tokens,
+        contents.covered | chosen.covered,
+        contents.taken | chosen.taken,
+    )
+    if not view.is_last and contains(chosen.covered, view.end):
+        return _end_at(context, contents, last_of(chosen.starts), False)
+    return contents
+
+
+@device
+def _end_before_separator(context: Context, contents: Contents) -> Contents:
+    """The next tile then begins with a character that is in no match, and sees every neighbour."""
+    view = contents.view
+    separators = context.tile.characters[lane()] & ~contents.classes.letters & ~contents.covered
+    ends = separators | context.tile.row_starts[lane()] | between(view.first, view.first + 1)
+    return _end_at(context, contents, last_of(ends & before(view.end)), True)
 
 
 @device
 def take_added_tokens(context: Context, contents: Contents) -> Contents:
-    contents = _take(context, contents, _RAW_ROOT, contents.classes.added, ~u32(0))
-    if not context.variant.normalized_added_tokens:
-        return contents
-    unspaced = contents.classes.letters | contents.classes.alone
-    return _take(
-        context, contents, _NORMALIZED_ROOT, unspaced & context.tile.characters[lane()], unspaced
-    )
+    """It shortens the view to leave what is undecided to the next tile."""
+    contents = _take(context, contents, _RAW_ROOT, contents.classes.added)
+    if context.variant.normalized_added_tokens:
+        contents = _take(context, contents, _NORMALIZED_ROOT, context.tile.characters[lane()])
+    if context.variant.single_word_tokens and not contents.view.is_last:
+        contents = _end_before_separator(context, contents)
+    return contents

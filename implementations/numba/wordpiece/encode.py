@@ -40,6 +40,7 @@ from ..common.segments import (
     Segment,
     find_segment,
     report_segment,
+    skip_filler,
     take_segment,
 )
 from ..common.utf8 import LONGEST_UTF8, is_continuation
@@ -82,13 +83,13 @@ class Progress(NamedTuple):
 
 
 def make_kernel(variant: Variant) -> Callable[[Chunk, DeviceTables], None]:
-    hash_file, spans, normalized, block_warps, refill_lanes, steps_per_check = variant
+    hash_file, spans, normalized, single_word, block_warps, refill_lanes, steps_per_check = variant
     tile_bytes = tile_size(spans)
     shared_bytes = _TILES + block_warps * tile_bytes
 
     def encode(chunk: Chunk, tables: DeviceTables) -> None:
         constants = Variant(
-            hash_file, spans, normalized, block_warps, refill_lanes, steps_per_check
+            hash_file, spans, normalized, single_word, block_warps, refill_lanes, steps_per_check
         )
         memory = shared_cells(cuda.shared.array(shared_bytes, uint8, alignment=VECTOR_BYTES))
         warp = from_lane(thread() // WARP, 0)
@@ -176,7 +177,7 @@ def _fill_tile(context: Context, segment: Segment, progress: Progress) -> Filled
     classes = normalized.classes
     if may_split:
         classes = keep_only(classes, ~before(view.first))
-    return Filled(Contents(view, classes, 0), is_valid)
+    return Filled(Contents(view, classes, 0, 0, 0), is_valid)
 
 
 @device
@@ -229,6 +230,9 @@ def _continue_long_word(
     sync_warp()
     chars = collect_long_word(context, view, end, output.next_token, chars)
     if end >= view.end and not view.is_last:
-        return Progress(view.base + end, output, chars)
+        position = view.base + end
+        if chars > max(context.tables.max_word_chars, 1):
+            position = skip_filler(context.chunk, position)
+        return Progress(position, output, chars)
     next_token = output.next_token + split_long_word(context, segment, output.next_token, chars)
     return Progress(view.base + end, Output(next_token, output.next_row), _NO_LONG_WORD)

@@ -12,6 +12,7 @@ class Variant(NamedTuple):
     hash_file: bool
     spans: bool
     normalized_added_tokens: bool
+    single_word_tokens: bool
     block_warps: I32
     refill_lanes: I32
     """Starting words holds up the other lanes, so this many start at once."""

@@ -134,7 +134,7 @@ class View(NamedTuple):
     first: I32
     end: I32
     is_last: bool
-    """Whether the segment ends with it, so that no word or token goes on."""
+    """Whether it is sure that no word or token goes on, as where the segment ends."""
 
 
 @record

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import triton
 import triton.language as tl
 
-from ...device.chunk import GROUP_SEGMENTS, Chunk, Status
+from ...device.chunk import FILLER, GROUP_SEGMENTS, Chunk, Status
+from .utf8 import character_start
 
 NO_CUT = tl.constexpr(-1)
 STATUS_TOKENS = tl.constexpr(Status._fields.index("tokens"))
@@ -16,6 +17,7 @@ STATUS_NEXT_BYTE = tl.constexpr(Status._fields.index("next_byte"))
 STATUS_NEXT_ROW = tl.constexpr(Status._fields.index("next_row"))
 STATUS_SEGMENTS_TAKEN = tl.constexpr(Status._fields.index("segments_taken"))
 
+_FILLER = tl.constexpr(FILLER)
 _GROUP_SEGMENTS = tl.constexpr(GROUP_SEGMENTS)
 
 
@@ -55,6 +57,19 @@ def find_segment(chunk: Chunk, index: tl.tensor) -> Segment:
             tl.store(chunk.status + STATUS_NEXT_ROW, first_row)
     staged = first_byte - tl.load(chunk.cuts)
     return Segment(first_byte, first_row, end_byte, end_row, staged)
+
+
+@triton.jit
+def skip_filler(chunk: Chunk, position: tl.tensor) -> tl.tensor:
+    """The start of the last stretch in a run of filler that holds `position`, if further on."""
+    first_byte = tl.load(chunk.cuts)
+    own = (position - first_byte) // chunk.segment_bytes
+    end = own
+    while load_cut(chunk, end)[1] == _FILLER:
+        end += 1
+    skips = end - 1 > own
+    target = character_start(chunk.data, first_byte + (end - 1) * chunk.segment_bytes, skips)
+    return tl.where(skips, target, position)
 
 
 @triton.jit

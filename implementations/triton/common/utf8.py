@@ -52,3 +52,13 @@ def character_start(data: tl.tensor, byte: tl.tensor, active: tl.tensor) -> tl.t
 def character_end(data: tl.tensor, byte: tl.tensor, active: tl.tensor) -> tl.tensor:
     start = character_start(data, byte, active)
     return start + tl.maximum(leading_ones(tl.load(data + start, mask=active, other=0)), 1)
+
+
+@triton.jit
+def code_at(data: tl.tensor, byte: tl.tensor, active: tl.tensor) -> tl.tensor:
+    """In text that has been checked."""
+    four = tl.load(data + byte, mask=active, other=0).to(tl.uint32)
+    length = leading_ones(four)
+    for i in range(1, LONGEST_UTF8):
+        four |= tl.load(data + byte + i, mask=active & (i < length), other=0).to(tl.uint32) << 8 * i
+    return decode_utf8(four)[0]

@@ -37,6 +37,7 @@ from ..common.segments import (
     Segment,
     find_segment,
     report_segment,
+    skip_filler,
     take_segment,
 )
 from ..common.utf8 import LONGEST_UTF8, is_continuation
@@ -52,7 +53,6 @@ from .normalize import (
     store_text,
 )
 from .output import report_invalid_byte, write_row_offsets, write_tokens
-from .tables import NORMALIZED_ADDED_ROOT, RAW_ADDED_ROOT
 from .tile import Classes, Tile, View, tile_of_program
 from .words import encode_words
 
@@ -144,6 +144,7 @@ def fill_tile(
     last_end = (segment.end_byte - base).to(tl.int32)
     end = tl.where(is_last, last_end, end_of_whole_characters(letters, decode))
     text = between(skew.to(tl.int32), end)
+    continuations = decode & ~letters
     letters, alone, invalid = decode_characters(
         chunk, tables, tile, end, letters & text, alone & text, decode & text, row_starts
     )
@@ -154,14 +155,8 @@ def fill_tile(
     classes = keep_only(Classes(letters, alone, no_tokens, no_tokens), text)
     if is_empty(invalid):
         view, classes = take_added_tokens(
-            chunk, tables, tile, view, classes, RAW_ADDED_ROOT, added & text, ~row_starts
+            chunk, tables, switches, tile, view, classes, added, ~continuations, row_starts
         )
-        if switches.normalized_added_tokens:
-            unspaced = classes.letters | classes.alone
-            passable = unspaced & ~row_starts
-            view, classes = take_added_tokens(
-                chunk, tables, tile, view, classes, NORMALIZED_ADDED_ROOT, unspaced, passable
-            )
     return view, classes, row_starts, first_of(invalid)
 
 
@@ -201,9 +196,12 @@ def encode_tile(
     else:
         end = first_of(~joinable & ~before(view.first))
 
+    byte = view.base + end
     if long_word != NO_LONG_WORD:
         long_word = collect_long_word(chunk, tables, switches, tile, view, end, token, long_word)
         if (end < view.end) | view.is_last:
             token += split_long_word(chunk, tables, switches, segment, token, long_word)
             long_word = NO_LONG_WORD
-    return Place(view.base + end, row, token, long_word)
+        elif long_word > tl.maximum(tables.max_word_chars, 1):
+            byte = skip_filler(chunk, byte)
+    return Place(byte, row, token, long_word)

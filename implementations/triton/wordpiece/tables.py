@@ -4,7 +4,7 @@ import triton.language as tl
 
 from warppiece.reference.cudf import hash_file
 
-from ...models import ids, trie, words
+from ...models import added, ids, trie, words
 from ...models.wordpiece import characters
 from .. import tuning
 
@@ -18,6 +18,8 @@ ALONE = tl.constexpr(characters.ALONE)
 SPACE = tl.constexpr(characters.SPACE)
 DROPPED = tl.constexpr(characters.DROPPED)
 EXPANDS = tl.constexpr(characters.EXPANDS)
+PADDED = tl.constexpr(characters.PADDED)
+IS_WORD = tl.constexpr(added.IS_WORD)
 RARE_CODE = tl.constexpr(characters.RARE_CODE)
 LONGEST_EXPANSION = tl.constexpr(characters.LONGEST_EXPANSION)
 
@@ -35,7 +37,9 @@ SPILL_STRIDE = tl.constexpr(trie.SPILL_STRIDE)
 WORD_ROOT = tl.constexpr(trie.Root.WORD.value)
 CONTINUATION_ROOT = tl.constexpr(trie.Root.CONTINUATION.value)
 RAW_ADDED_ROOT = tl.constexpr(trie.Root.RAW_ADDED.value)
-NORMALIZED_ADDED_ROOT = tl.constexpr(trie.Root.NORMALIZED_ADDED.value)
+NORMALIZED_CODES_ROOT = tl.constexpr(trie.Root.NORMALIZED_CODES.value)
+SINGLE_WORD = tl.constexpr(added.SINGLE_WORD)
+NEEDS_HOST = tl.constexpr(added.NEEDS_HOST)
 KEY_BYTES = tl.constexpr(words.KEY_BYTES)
 
 KEY_MULTIPLIER = tl.constexpr(hash_file.KEY_MULTIPLIER)

@@ -66,7 +66,7 @@ class View(NamedTuple):
     end: tl.tensor
     """One past the last slot, and itself a slot."""
     is_last: tl.tensor
-    """Whether the segment ends with it, so that no word or token goes on."""
+    """Whether it is sure that no word or token goes on, as where the segment ends."""
 
 
 class Classes(NamedTuple):

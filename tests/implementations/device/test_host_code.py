@@ -9,7 +9,7 @@ import pytest
 
 from tests.implementations.support import assert_same, tables_of
 from warppiece._rows.inputs import as_text
-from warppiece.implementations import rare_rows
+from warppiece.implementations.device import rare_rows
 from warppiece.implementations.device.cupy_runtime import CupyRuntime
 from warppiece.implementations.models.ids import RARE_ID
 from warppiece.implementations.ragged import NO_FRAME, Ragged

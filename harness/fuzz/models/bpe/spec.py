@@ -52,7 +52,6 @@ class BpeSpec(Spec):
     model = "bpe"
     features = tuple(Run)
     lists = ("pieces", "merges")
-    has_slow_rows_on_host = False
 
     merges: tuple[str, ...] = field(default=(), repr=False)
     """Each is "left right". One counts only if both, and what they make, are tokens."""
@@ -156,9 +155,9 @@ class BpeSpec(Spec):
             t: to_nfc(t.content) if t.normalized and self.nfc else t.content for t in self.added
         }
         any_blank_start = any(pattern[:1].isspace() for pattern in patterns.values())
-        return [p for t, p in patterns.items() if t.single_word or (t.rstrip and any_blank_start)]
+        return [p for t, p in patterns.items() if t.rstrip and any_blank_start]
 
     @cached_property
     def _has_sure_cuts(self) -> bool:
         """Whether no added token can reach over a space that follows a letter."""
-        return not any(token.rstrip or " " in to_nfc(token.content) for token in self.added)
+        return not any(t.rstrip or t.single_word or " " in to_nfc(t.content) for t in self.added)

@@ -22,6 +22,7 @@ UNKNOWN = "[UNK]"
 _IGNORED_BIT = 1 << 8
 _LONGEST_ADDED_TOKEN = 100
 _MANY_DROPPED = 100
+_NEARLY_A_TILE = 600
 _WORD_LENGTHS = (99, 100, 101)
 _LONG_WORD = re.compile(r"(?<![^ ])[a-z]{99,101}(?![^ ])")
 
@@ -91,18 +92,23 @@ class VocabularySpec(Spec):
         return self.max_word_chars
 
     def has_rare_tokens(self) -> bool:
-        """Whether an added token is `single_word`, holds a space, or is very long."""
+        """Whether an added token is very long, or has a space at an edge that others may want."""
         unpadded = replace(self.rules, tokenize_chinese_chars=False)
+        strips = any(token.lstrip or token.rstrip for token in self.added)
         for token in self.added:
             pattern = normalize(token.content, unpadded) if token.normalized else token.content
-            if token.single_word or len(pattern) > _LONGEST_ADDED_TOKEN:
+            is_spaced = any("space" in classes_of(edge) for edge in pattern[:1] + pattern[-1:])
+            takes_pads = token.normalized and self.rules.tokenize_chinese_chars
+            if is_spaced and (strips or token.single_word or takes_pads):
                 return True
-            if any("space" in classes_of(character) for character in pattern):
+            if len(pattern) > _LONGEST_ADDED_TOKEN:
                 return True
         return False
 
     def is_rare_row(self, row: str) -> bool:
-        """Whether it has a mark to reorder, or enough dropped characters to stretch a token."""
+        """Whether it has a mark to reorder, or could fill a tile with one word or one match."""
+        if len(row.encode()) >= _NEARLY_A_TILE and any(token.single_word for token in self.added):
+            return True
         if self.rules.strip_accents and any(SURVIVING_MARK in classes_of(c) for c in set(row)):
             return True
         if len(row) < _MANY_DROPPED or not any(token.normalized for token in self.added):

@@ -27,11 +27,15 @@ class Engine(Backend):
         windows: Windows | None = None,
         origins: Origins | None = None,
     ) -> Packed:
-        """Pad what `encode` gave, where it lies."""
+        """Pad what `encode` or `encode_for_layout` gave. The windows are on the host."""
 
     def encode_padded(self, text: Text, layout: Layout) -> Packed:
         """One padded row for each row of `text`."""
         return self.pack(self.encode(text), layout)
+
+    def encode_for_layout(self, text: Text, spans: bool) -> Ragged:
+        """`encode`, but a result that is small may come to the host, where rows are laid out."""
+        return self.encode(text, spans=spans)
 
     def edges_at(self, text_bytes: int) -> Mapping[str, int]:
         """Those of `edges` that are in force for a text of this size."""

@@ -21,7 +21,7 @@ class Ragged:
     backend: str = ""
     """The name of the backend that made it."""
     slow_rows: int = 0
-    """How many rows held something rare and were encoded by the reference tokenizer."""
+    """How many rows held something rare, which a GPU's kernel left to the `cpu` backend."""
     spans: Array | None = None
     """If asked of a backend: int64 (tokens, 2), each token's half-open range in `Text.data`."""
     word_starts: Array | None = None

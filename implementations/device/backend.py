@@ -3,9 +3,9 @@
 import copy
 from abc import abstractmethod
 from collections import defaultdict
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from functools import cached_property
-from typing import Self
+from typing import Self, TypeVar
 
 from ..cpu.backend import CpuBackend
 from ..engine import Engine
@@ -20,7 +20,9 @@ from .pipeline import Pipeline
 from .probe import why_cupy_cannot_run
 from .rare_rows import redo_rare_rows
 from .runtime import Runtime
-from .short_batch import MOST_BYTES, MOST_ROWS, ShortBatchEncoder
+from .short_batch import MOST_BYTES, MOST_BYTES_TO_HOST, MOST_ROWS, ShortBatchEncoder
+
+Result = TypeVar("Result")
 
 # A tile of 1,024 bytes starts at the word that the last one left, and a segment runs on to a cut.
 # These sizes leave room for both, to avoid a nearly empty tile.
@@ -64,21 +66,14 @@ class GpuBackend(Engine):
         return self._encode(text, frame, spans=False)
 
     def encode_padded(self, text: Text, layout: Layout) -> Packed:
-        """A short batch has fused steps. If it holds anything unusual, it starts again here."""
-        size = len(text.data)
-        is_short = size <= MOST_BYTES and len(text.offsets) <= MOST_ROWS + 1
-        if is_short and not self.tables.every_row_is_rare:
-            with self._runtime.call() as gpu:
-                idle = self._idle_encoders[gpu]
-                try:
-                    encoder = idle.pop()
-                except IndexError:
-                    encoder = ShortBatchEncoder(self._kernels_on(gpu))
-                packed = encoder.encode(text, layout, self._segment_bytes(size))
-                idle.append(encoder)
-            if packed is not None:
-                return packed
-        return super().encode_padded(text, layout)
+        packed = self._if_short(ShortBatchEncoder.encode, text, MOST_BYTES, layout)
+        return super().encode_padded(text, layout) if packed is None else packed
+
+    def encode_for_layout(self, text: Text, spans: bool) -> Ragged:
+        ragged = self._if_short(
+            ShortBatchEncoder.encode_to_host, text, MOST_BYTES_TO_HOST, spans, self.name
+        )
+        return self.encode(text, spans=spans) if ragged is None else ragged
 
     def pack(
         self,
@@ -100,6 +95,23 @@ class GpuBackend(Engine):
         twin.long_segments_from = self.long_segments_from * chunk_bytes // self.chunk_bytes
         twin.edges = {**self.edges, "chunk": chunk_bytes}
         return twin
+
+    def _if_short(
+        self, method: Callable[..., Result | None], text: Text, most_bytes: int, *more: object
+    ) -> Result | None:
+        """A short batch has fused steps. If it holds anything unusual, the caller starts again."""
+        size = len(text.data)
+        if size > most_bytes or len(text.offsets) > MOST_ROWS + 1 or self.tables.every_row_is_rare:
+            return None
+        with self._runtime.call() as gpu:
+            idle = self._idle_encoders[gpu]
+            try:
+                encoder = idle.pop()
+            except IndexError:
+                encoder = ShortBatchEncoder(self._kernels_on(gpu))
+            result = method(encoder, text, self._segment_bytes(size), *more)
+            idle.append(encoder)
+        return result
 
     def _segment_bytes(self, text_bytes: int) -> int:
         return _LONG_SEGMENT if text_bytes >= self.long_segments_from else _SHORT_SEGMENT

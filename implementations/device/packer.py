@@ -14,6 +14,7 @@ from .cuda_source import read_source
 from .cupy_runtime import CupyRuntime
 from .runtime import Kernel, Runtime
 
+_INT64 = np.dtype(np.int64)
 _THREADS = 256
 _MOST_BLOCKS = 1 << 16
 _NO_ORIGINS, _NO_WINDOWS = (None,) * len(Origins._fields), (None,) * len(Windows._fields)
@@ -30,13 +31,10 @@ class DevicePacker:
     def pack(
         self, ragged: Ragged, layout: Layout, windows: Windows | None, origins: Origins | None
     ) -> Packed:
-        runtime, plan = self._runtime, plan_packing(ragged.offsets, layout, windows)
-        tables = map(_dense, (*(origins or _NO_ORIGINS), *(windows or _NO_WINDOWS)))
-        # `placed` keeps any copies alive until the launch is queued.
-        placed = [
-            a if a is None else runtime.place(a) for a in (ragged.ids, ragged.offsets, *tables)
-        ]
-        ids, offsets, *more = (0 if array is None else runtime.address(array) for array in placed)
+        plan = plan_packing(ragged.offsets, layout, windows)
+        tables = map(_dense, (ragged.offsets, *(origins or _NO_ORIGINS), *(windows or _NO_WINDOWS)))
+        # The ids come last, since they alone could leave the next array unaligned.
+        _kept_until_launch, (offsets, *more, ids) = self._place([*tables, ragged.ids])
         buffer, packing = self.prepare(plan, layout, ids, offsets, tuple(more))
         self.launch(plan, packing)
         return Packed(buffer, plan, windows and windows.bounds)
@@ -60,10 +58,29 @@ class DevicePacker:
             threads = max(plan.geometry.cells, rows)
             self._kernel(min(-(-threads // _THREADS), _MOST_BLOCKS), _THREADS, packing)
 
+    def _place(self, arrays: list[Array | None]) -> tuple[list[Array], list[int]]:
+        """What keeps them on the GPU, and their addresses. Those on the host go up in one copy."""
+        runtime, addresses = self._runtime, []
+        on_host = [np.ascontiguousarray(a) for a in arrays if isinstance(a, np.ndarray)]
+        kept = [runtime.place(np.frombuffer(b"".join(on_host), np.uint8))] if on_host else []
+        next_address = runtime.address(kept[0]) if kept else 0
+        for array in arrays:
+            if array is None:
+                addresses.append(0)
+            elif isinstance(array, np.ndarray):
+                addresses.append(next_address)
+                next_address += array.nbytes
+            else:
+                kept.append(runtime.place(array))
+                addresses.append(runtime.address(array))
+        return kept, addresses
+
     @cached_property
     def _kernel(self) -> Kernel:
         return self._runtime.compile(read_source("device/pack.cu"), "pack")
 
 
 def _dense(array: Array | None) -> Array | None:
-    return None if array is None else array_module(array).ascontiguousarray(array, np.int64)
+    if array is None or (array.dtype is _INT64 and array.flags.c_contiguous):
+        return array
+    return array_module(array).ascontiguousarray(array, np.int64)

@@ -1,15 +1,21 @@
-"""Padded rows for a short batch, where the time goes to the host and not to the kernels.
+"""A short batch, where the time goes to the host and not to the kernels.
 
 The buffers are kept from call to call, and the host waits a single time. If the backend has a
 kernel that also packs, that is the only launch, and it reads the text where the host left it.
-Otherwise the text goes up in one copy, and four kernels are queued at once.
+Otherwise the text goes up in one copy, and four kernels are queued at once. Rows that need
+laying out stop after three, which write the tokens straight into the host's memory.
 """
 
+from collections.abc import Callable
+from functools import cached_property, partial
 from struct import Struct
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..packing.layout import Layout, Packed, plan_packing
+from ..ragged import Ragged
 from ..structs import pack_fields, packer
 from ..text import Text
 from .chunk import GROUP_SEGMENTS, Chunk, Result, Status
@@ -17,6 +23,8 @@ from .kernels import Kernels
 from .loader import PaddedRowsKernel
 
 MOST_BYTES = 1 << 20
+MOST_BYTES_TO_HOST = 1 << 18
+"""Each takes 21 bytes of pinned memory."""
 MOST_ROWS = 1 << 14
 
 # For one launch, which gives each row a warp. Longer rows end sooner if warps share them.
@@ -51,20 +59,22 @@ class ShortBatchEncoder:
         self._tokens = ids, runtime.address(self._row_offsets)
 
         # The fields that no call changes.
-        self._planned_chunk = packer(
+        self._chunk_with = partial(
+            packer,
             Chunk,
             status=totals,
             group_tokens=totals + _STATUS.size,
             segment_tokens=segment_tokens,
             cuts=cuts,
-            row_offsets=self._tokens[1],
             staged_ids=staged,
             narrow=kernels.narrow,
         )
+        self._planned_chunk = self._chunk_with(row_offsets=self._tokens[1])
         self._unplanned_chunk = packer(Chunk, status=totals, staged_ids=ids)
-        self._result = packer(Result)(status_copy=status.ctypes.data, ids=ids)
+        self._result_with = packer(Result, status_copy=status.ctypes.data)
+        self._result = self._result_with(ids=ids)
 
-    def encode(self, text: Text, layout: Layout, segment_bytes: int) -> Packed | None:
+    def encode(self, text: Text, segment_bytes: int, layout: Layout) -> Packed | None:
         """None if the batch holds something that needs the general path."""
         has_short_rows = len(text.data) < (len(text.offsets) - 1) * _MOST_MEAN_ROW_BYTES
         is_narrow = layout.width is not None and layout.width <= _MOST_WIDTH
@@ -75,6 +85,53 @@ class ShortBatchEncoder:
         except BaseException:
             self._runtime.wait()  # a kernel may still be using the buffers
             raise
+
+    def encode_to_host(
+        self, text: Text, segment_bytes: int, spans: bool, backend: str
+    ) -> Ragged | None:
+        """None if the batch holds something that needs the general path."""
+        try:
+            self._queue(text, segment_bytes, *self._to_host_with[spans], spans)
+        finally:
+            self._runtime.wait()
+        if not self._is_usual(text):
+            return None
+        offsets, ids, ranges, starts = self._host_arrays
+        offsets = offsets[: len(text.offsets)].copy()
+        count = offsets.item(-1)
+        if not spans:
+            return Ragged(ids[:count].copy(), offsets, backend=backend)
+        ranges, starts = ranges.reshape(-1, 2)[:count].copy(), starts[:count].copy()
+        return Ragged(
+            ids[:count].copy(), offsets, backend=backend, spans=ranges, word_starts=starts
+        )
+
+    @cached_property
+    def _host_arrays(self) -> list[NDArray[Any]]:
+        """The row offsets, the ids, the spans and the word starts."""
+        tokens = MOST_BYTES_TO_HOST
+        shapes = (
+            (MOST_ROWS + 1, np.int64),
+            (tokens, np.int32),
+            (2 * tokens, np.int64),
+            (tokens, np.bool_),
+        )
+        return [self._runtime.pinned(size * kind().itemsize).view(kind) for size, kind in shapes]
+
+    @cached_property
+    def _to_host_with(self) -> list[tuple[Callable[..., bytes], bytes]]:
+        """What makes the chunk, and the result: without spans, and with."""
+        runtime, tokens = self._runtime, MOST_BYTES_TO_HOST
+        self._staged = runtime.empty(2 * tokens, np.int64), runtime.empty(tokens, np.bool_)
+        staged_spans, staged_starts = map(runtime.address, self._staged)
+        offsets, ids, spans, starts = (array.ctypes.data for array in self._host_arrays)
+        chunk = self._chunk_with(
+            row_offsets=offsets, staged_spans=staged_spans, staged_word_starts=staged_starts
+        )
+        return [
+            (chunk, self._result_with(ids=ids)),
+            (chunk, self._result_with(ids=ids, spans=spans, word_starts=starts)),
+        ]
 
     def _in_one_launch(self, kernel: PaddedRowsKernel, text: Text, layout: Layout) -> Packed | None:
         size, rows = len(text.data), len(text.offsets) - 1
@@ -90,12 +147,25 @@ class ShortBatchEncoder:
         return None if self._is_unusual[0] else packed
 
     def _in_four_launches(self, text: Text, layout: Layout, segment_bytes: int) -> Packed | None:
+        self._queue(text, segment_bytes, self._planned_chunk, self._result, False)
+        # Only the longest row's length makes this wait. After bad text all rows are empty.
+        plan = plan_packing(self._row_offsets, layout, None, len(text.offsets) - 1)
+        buffer, packing = self._packer.prepare(plan, layout, *self._tokens)
+        self._packer.launch(plan, packing)
+        packed = Packed(buffer, plan).with_views()
+        self._runtime.wait()
+        return packed if self._is_usual(text) else None
+
+    def _queue(
+        self, text: Text, segment_bytes: int, make: Callable[..., bytes], result: bytes, spans: bool
+    ) -> None:
+        """Planning, encoding and gathering."""
         size, rows = len(text.data), len(text.offsets) - 1
         # The GPU is mostly idle, so shorter segments end sooner.
         segment_bytes = max(segment_bytes // 4, _LEAST_SEGMENT_BYTES)
         segments = (size - 1) // segment_bytes + 1 or 1
         data, offsets = self._place(text, send=True)
-        chunk = self._planned_chunk(
+        chunk = make(
             data=data,
             size=size,
             offsets=offsets,
@@ -103,17 +173,13 @@ class ShortBatchEncoder:
             segment_bytes=segment_bytes,
             segments=segments,
         )
-        self._kernels.plan_and_encode(chunk, segments, rows, False)
-        self._kernels.gather_into(self._result, chunk, segments)
-        # Only the longest row's length makes this wait. After bad text all rows are empty.
-        plan = plan_packing(self._row_offsets, layout, None, rows)
-        buffer, packing = self._packer.prepare(plan, layout, *self._tokens)
-        self._packer.launch(plan, packing)
-        packed = Packed(buffer, plan).with_views()
-        self._runtime.wait()
+        self._kernels.plan_and_encode(chunk, segments, rows, spans)
+        self._kernels.gather_into(result, chunk, segments)
+
+    def _is_usual(self, text: Text) -> bool:
         status = Status._make(_STATUS.unpack(self._status))
         status.check(text)
-        return None if status.has_rare_rows else packed
+        return not status.has_rare_rows
 
     def _place(self, text: Text, send: bool) -> tuple[int, int]:
         """Where kernels can read the data and the offsets. Unless sent, they stay on the host."""

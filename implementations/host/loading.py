@@ -6,6 +6,12 @@ import threading
 from collections.abc import Callable
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
+
+_WORTH_LOADING = 4096
+"""Python does fewer items in a millisecond or two."""
+_LEAST_ITEMS = 256
+"""What a small job counts as, so that a program that keeps asking gets the kernel."""
 
 LOADING = threading.RLock()
 """A fork waits for it, or the child would inherit Numba's locks while they are held."""
@@ -32,14 +38,14 @@ class CompiledWhenWorthIt:
     """A kernel whose caller can do without it, so that a small job need not wait for Numba."""
 
     def __init__(
-        self, find: Callable[[], Callable[..., int]], title: str, folder: Path, nogil: bool
+        self, find: Callable[[], Callable[..., Any]], title: str, folder: Path, nogil: bool
     ) -> None:
         """`find` gives the function, all of whose code lies in `folder` or in this one."""
         self._find, self._title, self._folder, self._nogil = find, title, folder, nogil
-        self._is_tried = False
-        self.code: Callable[..., int] | None = None
+        self._is_tried, self._items = False, 0
+        self.code: Callable[..., Any] | None = None
 
-    def load(self, is_worth_it: bool) -> Callable[..., int] | None:
+    def load(self, is_worth_it: bool) -> Callable[..., Any] | None:
         """Once it is loaded, it serves every job."""
         if not self._is_tried and is_worth_it:
             with LOADING:
@@ -47,7 +53,12 @@ class CompiledWhenWorthIt:
                     self.code, self._is_tried = self._compile(), True
         return self.code
 
-    def _compile(self) -> Callable[..., int] | None:
+    def for_job(self, items: int) -> Callable[..., Any] | None:
+        """Loads it if that costs little, or once Python has had enough `items` to do."""
+        self._items += max(items, _LEAST_ITEMS)
+        return self.code or self.load(is_numba_loaded() or self._items >= _WORTH_LOADING)
+
+    def _compile(self) -> Callable[..., Any] | None:
         if why_numba_cannot_compile():
             return None
         try:

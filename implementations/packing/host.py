@@ -7,14 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..host.loading import CompiledWhenWorthIt, is_numba_loaded
+from ..host.loading import CompiledWhenWorthIt
 from ..ragged import Ragged
 from . import host_kernel
 from .layout import Layout, Origins, Packed, Windows, plan_packing
 from .room import require_room
-
-_FEWEST_CELLS = 4096
-"""Python packs fewer in a millisecond or two, which is not worth loading Numba for."""
 
 _NO_INT32S, _NO_INT64S = np.empty(0, np.int32), np.empty(0, np.int64)
 _NO_ORIGINS = (_NO_INT64S,) * len(Origins._fields)
@@ -36,8 +33,7 @@ def pack_on_host(
     out = (buffer, _NO_INT32S) if geometry.is_wide else (_NO_INT64S, buffer.view(np.int32))
     tokens = np.ascontiguousarray(ragged.ids, np.int32), _flat(ragged.offsets)
 
-    pack_rows = _compiled.code or _compiled.load(is_numba_loaded() or cells >= _FEWEST_CELLS)
-    packed_rows = (pack_rows or host_kernel.pack_rows)(
+    packed_rows = (_compiled.for_job(cells) or host_kernel.pack_rows)(
         geometry,
         host_kernel.Buffer(*out),
         _as_array(plan.template),

@@ -87,6 +87,7 @@ class Origins(NamedTuple):
     offsets: Array
     """(tokens, 2)."""
     words: Array
+    """It may be empty, unless `WORDS` is wanted."""
 
 
 class Section(NamedTuple):

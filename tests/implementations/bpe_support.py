@@ -4,7 +4,6 @@ from tests.implementations.bad_text import check_invalid_utf8
 from tests.implementations.support import assert_exact, assert_padded_exactly, misaligned
 from warppiece import AddedToken
 from warppiece.harness.workloads import as_text
-from warppiece.implementations.device.backend import GpuBackend
 from warppiece.implementations.models import tables_for
 from warppiece.reference.bpe.alphabet import ALPHABET, spell
 from warppiece.reference.bpe.patterns import PATTERNS
@@ -33,15 +32,11 @@ FLAWED = [
 ]
 
 
-def bpe_tables(pattern="llama3", digits=False, prefix=False, seed=7):
+def bpe_tables(pattern="llama3", digits=False, prefix=False, seed=7, added=_ADDED):
     pieces = {piece: id_ for id_, piece in enumerate(_PIECES)}
-    added = {token: 70_000 + id_ for id_, token in enumerate(_ADDED)}
+    added = {token: 70_000 + id_ for id_, token in enumerate(added)}
     splitter = Splitter(pattern and PATTERNS[pattern], digits, prefix)
     return tables_for(BpeVocabulary(pieces, MERGES, splitter, True, True, added), seed)
-
-
-def is_gpu(backend):
-    return isinstance(backend, GpuBackend)
 
 
 def check_every_path(backend):
@@ -50,8 +45,8 @@ def check_every_path(backend):
     assert_exact(backend.shrunk(1500), misaligned(text, skew=3))
     assert_padded_exactly(backend, text)
     rare = as_text(["a", "b" * 1500 + " a", "", "a\x04a", "a"])
-    assert_exact(backend, rare, slow_rows=2 * is_gpu(backend))
-    assert_exact(backend, as_text(["\U0001d1c0", "a"]), slow_rows=is_gpu(backend))  # it triples
+    assert_exact(backend, rare, slow_rows=2)
+    assert_exact(backend, as_text(["\U0001d1c0", "a"]), slow_rows=1)  # it triples
     flawed = as_text([*FLAWED, "a"])
     found = backend.encode(flawed)
     tokens = [backend.tables.reference.encode(row) for row in [*FLAWED, "a"]]

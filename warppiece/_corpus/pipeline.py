@@ -127,6 +127,7 @@ class Pipeline:
         summary.rows, summary.null_rows = len(rows.text), rows.nulls
         summary.text_bytes, summary.file_bytes = len(rows.text.data), block.size
         summary.backends, summary.notes = {ragged.backend}, {*block.notes, *rows.notes}
+        summary.slow_rows = ragged.slow_rows
         summary.columns = {} if block.column is None else {block.column: block.file}
         for batch in self.shaper.batches(ragged, rows.kept, self._request.block_bytes):
             self._count(batch, summary)

@@ -30,6 +30,8 @@ class Summary:
     """The warnings that were given about the input's content."""
     columns: dict[str, str] = field(default_factory=dict)
     """Each column that text was taken from, with a file that has it there."""
+    slow_rows: int = 0
+    """As in `Ragged`."""
 
     def __setstate__(self, state: dict[str, object]) -> None:
         """An older pickle has fewer fields."""
@@ -53,6 +55,8 @@ class Summary:
         facts.append(_count(self.tokens, "token"))
         if self.backends:
             facts.append(f"backend {' and '.join(sorted(self.backends))}")
+        if self.slow_rows:
+            facts.append(f"{_count(self.slow_rows, 'slow row')} redone on the CPU")
         facts.append(f"{self.unknown_tokens / max(self.tokens, 1):.2%} unknown")
         if self.columns:
             facts.append(f"column {' and '.join(map(repr, sorted(self.columns)))}")

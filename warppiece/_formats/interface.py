@@ -3,11 +3,10 @@
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
 
 from warppiece.implementations.arrays import Array
-from warppiece.implementations.ragged import Ragged
-from warppiece.implementations.text import Text
+from warppiece.implementations.packing.origins import Found
 from warppiece.reference.added_tokens import AddedToken
 from warppiece.reference.model import Model
 
@@ -106,19 +105,6 @@ class Reader(Protocol):
         """None leaves it to `add_bos_token` and `add_eos_token`."""
 
     def decoder(self) -> dict[str, Any] | None: ...
-
-
-class Found(NamedTuple):
-    """The tokens of a text, with what working out their offsets has already made."""
-
-    ragged: Ragged
-    rows: Array
-    """Each token's."""
-    text: Text
-    data: Array
-    """The text's, where the tokens are."""
-    row_bounds: Array
-    """In characters."""
 
 
 @dataclass(frozen=True, kw_only=True)

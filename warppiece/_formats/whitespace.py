@@ -11,11 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from warppiece.implementations.arrays import Array, array_module, to_host
+from warppiece.implementations.packing.origins import Found
 from warppiece.implementations.packing.runs import bounds_of
 from warppiece.implementations.text import decode_row
 from warppiece.reference.unicode import Ranges
-
-from .interface import Found
 
 
 class Kind(IntFlag):

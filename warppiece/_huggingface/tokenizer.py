@@ -85,7 +85,7 @@ class Tokenizer(TokenMethods):
 
     @property
     def backend(self) -> str:
-        """The name of the backend in use."""
+        """The name of the backend in use. Under "auto", `cpu` may take a small call instead."""
         return self._encoder.backend.name
 
     @property
@@ -152,6 +152,8 @@ class Tokenizer(TokenMethods):
         if options.warning and verbose:
             warnings.warn(options.warning, stacklevel=2)
 
+        if destination.is_on_host:
+            backend = encoder.backend_for_host(batch.text)
         with destination.working_on(batch.text):
             packed = encode_and_pack(backend, batch, options, return_tensors is not None)
             data = destination.convert(packed)
@@ -160,9 +162,10 @@ class Tokenizer(TokenMethods):
             _notice_long_rows(data[IDS], options.model_limit)
         if batch.is_single and return_tensors is None and not options.fit.overflow:
             data = {name: rows if name == LENGTHS else rows[0] for name, rows in data.items()}
-        return BatchEncoding(
-            data, LazyEncodings((batch, options, encoder, state.lexicon), 1 + batch.pairs)
-        )
+        encodings = LazyEncodings((batch, options, encoder, state.lexicon), 1 + batch.pairs)
+        result = BatchEncoding(data, encodings)
+        result.backend = backend.name
+        return result
 
     def encode(
         self, text: Any, text_pair: Any = None, add_special_tokens: bool = True, **options: Any

@@ -3,14 +3,20 @@
 import os
 from typing import Any
 
+from warppiece.implementations.arrays import is_on_device
+from warppiece.implementations.cpu.backend import CpuBackend
 from warppiece.implementations.engine import Engine
 from warppiece.implementations.models import tables_for
 from warppiece.implementations.plugins import as_engine
 from warppiece.implementations.ragged import NO_FRAME, Frame, Ragged
-from warppiece.implementations.registry import choose_backend
+from warppiece.implementations.registry import AUTO, choose_backend
+from warppiece.implementations.text import Text
 from warppiece.reference.model import Model
 
 from .inputs import as_text
+
+GPU_WINS_FROM = 16 << 10
+"""Bytes of text, from host memory to host memory. The `call_sizes` benchmarks show why."""
 
 
 class Encoder:
@@ -21,6 +27,7 @@ class Encoder:
         self._tables = tables_for(vocabulary, hash_seed)
         # By process id. A forked child keeps its parent's, as freeing it might call into CUDA.
         self._backends: dict[int, Engine] = {}
+        self._for_small_calls: dict[int, Engine] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Tables are built again, and `auto` stays `auto`."""
@@ -34,6 +41,19 @@ class Encoder:
             chosen = choose_backend(self._requested, self._tables.vocabulary.model)
             self._backends[process] = as_engine(chosen(self._tables))
         return self._backends[process]
+
+    def backend_for_host(self, text: Text) -> Engine:
+        """For a result that goes to the host. Under `auto`, a small text is not worth the trip."""
+        backend = self.backend
+        if self._requested != AUTO or not backend.on_device:
+            return backend
+        if is_on_device(text.data) or len(text.data) >= GPU_WINS_FROM:
+            return backend
+        process = os.getpid()
+        if process not in self._for_small_calls:
+            can_run = CpuBackend.unavailable_reason() is None
+            self._for_small_calls[process] = CpuBackend(self._tables) if can_run else backend
+        return self._for_small_calls[process]
 
     def encode(self, texts: Any, frame: Frame = NO_FRAME) -> Ragged:
         """The ids of `texts`, with those of `frame` round each row."""

@@ -36,6 +36,8 @@ class Destination:
 
     allocate: Allocate | None = None
     """For `Layout.allocate`."""
+    is_on_host = False
+    """Whether the result ends there, wherever it was made."""
 
     def working_on(self, text: Text) -> AbstractContextManager[None]:
         """Encloses all the steps from `text` on."""
@@ -84,6 +86,8 @@ def _choose(kind: str | None, device: Any, from_gpu: bool) -> Destination:
 
 
 class _Lists(Destination):
+    is_on_host = True
+
     def convert(self, packed: Packed) -> dict[str, Any]:
         rows, width, cells, *_ = packed.plan.geometry
         require_room(packed.plan.elements * _LIST_BYTES, f"lists for {cells:,} tokens")
@@ -103,6 +107,8 @@ class _Lists(Destination):
 
 
 class _Numpy(Destination):
+    is_on_host = True
+
     def convert(self, packed: Packed) -> dict[str, Any]:
         return on_host(packed).arrays()
 
@@ -152,6 +158,7 @@ class _Torch(Destination):
     def __init__(self, place: Any) -> None:
         self._torch = library("torch")
         self._place = None if place is None or place.type == "cpu" else place
+        self.is_on_host = self._place is None
 
     def convert(self, packed: Packed) -> dict[str, Any]:
         packed, from_numpy = on_host(packed), self._torch.from_numpy
@@ -175,7 +182,7 @@ class _TorchOnGpu(_Torch):
                 "or install PyTorch with CUDA"
             )
         self._torch.cuda.init()
-        self.allocate = self._allocate
+        self.allocate, self.is_on_host = self._allocate, False
 
     def working_on(self, text: Text) -> AbstractContextManager[None]:
         current = self._cuda.runtime.getDevice()

@@ -1,17 +1,34 @@
-"""Laying out: which tokens each output row holds, and how wide it is. On NumPy or CuPy arrays."""
+"""Laying out: which tokens each output row holds, and how wide it is."""
 
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from warppiece.implementations.arrays import Array, array_module, is_on_device
+from warppiece.implementations.host.loading import CompiledWhenWorthIt
+from warppiece.implementations.packing import window_kernel as kernel
 from warppiece.implementations.packing.layout import Layout, Windows, row_lengths
 from warppiece.implementations.packing.room import require_room
-from warppiece.implementations.packing.runs import bounds_of, count_windows, list_windows
+from warppiece.implementations.packing.runs import bounds_of
 
 LONGEST, MAX_LENGTH, DO_NOT_PAD = "longest", "max_length", "do_not_pad"
 LONGEST_FIRST, ONLY_FIRST, ONLY_SECOND = "longest_first", "only_first", "only_second"
 DO_NOT_TRUNCATE = "do_not_truncate"
+
+_CUTS = {
+    DO_NOT_TRUNCATE: kernel.NEITHER,
+    LONGEST_FIRST: kernel.LONGER,
+    ONLY_FIRST: kernel.FIRST,
+    ONLY_SECOND: kernel.SECOND,
+}
+_SPARE_ROWS = 1024
+"""With more windows than this, they are counted first and then listed."""
+_BYTES_PER_WINDOW = 8 * (kernel.COLUMNS + 3)  # with its width and its bounds
+
+_compiled = CompiledWhenWorthIt(
+    lambda: kernel.list_windows, "the layout of rows", Path(kernel.__file__).parent, nogil=True
+)
 
 
 class Fit(NamedTuple):
@@ -27,152 +44,70 @@ class Fit(NamedTuple):
     """Whether what truncation takes off goes into further windows."""
 
 
-class Side(NamedTuple):
-    """The first or the second text of every sample."""
-
-    begins: Array
-    counts: Array
-    kept: Array
-
-
 def lay_out(
-    offsets: Array, fit: Fit, *, pairs: bool = False, rectangular: bool = False
+    offsets: NDArray[np.int64], fit: Fit, *, pairs: bool = False, rectangular: bool = False
 ) -> tuple[Layout, Windows]:
     """`offsets` divides the tokens into all the first texts, and then all the second ones.
 
     Unless `rectangular`, rows may differ in width, and then the windows have bounds.
     """
-    xp, layout = array_module(offsets), fit.layout
-    sides = _truncate(offsets, pairs, fit)
-    windows = _first_windows(sides, fit)
+    layout = fit.layout
+    windows, lengths = _list_windows(offsets, fit, pairs)
     if len(windows.counts) == 0:
-        return layout, windows._replace(samples=windows.counts)
+        return layout, windows
+    special = layout.frame.size + pairs * len(layout.between)
+    longest_first, shortest, longest = (length + special for length in lengths)
 
     least = layout.width or 0
     if fit.padding == LONGEST:
-        least = int(row_lengths(windows, layout).max())
-        least += -least % layout.multiple
-    if fit.overflow:
-        windows = _all_windows(sides, fit)
-    most = layout.keep + layout.frame.size + pairs * len(layout.between)
-    # A text that keeps nothing overflows whole, and one of a pair may keep nothing.
-    is_bounded = not fit.overflow or (layout.keep > 0 and not pairs)
-    if (fit.padding == LONGEST and not fit.overflow) or (is_bounded and 0 < least >= most):
-        return layout._replace(width=least), windows
-
-    rows = len(windows.counts)
-    require_room(8 * rows * least, "the padded rows", on_device=is_on_device(offsets))
-    widths = xp.maximum(row_lengths(windows, layout), least)
-    if not rectangular:
-        return layout, windows._replace(bounds=bounds_of(widths))
-    shortest, longest = xp.stack((widths.min(), widths.max())).tolist()
-    if shortest != longest:
+        least = longest_first + -longest_first % layout.multiple
+    shortest, longest = max(shortest, least), max(longest, least)
+    if shortest == longest and (rectangular or least):
+        return layout._replace(width=longest), windows
+    if rectangular:
         raise ValueError(
             f"rows of {shortest} to {longest} tokens do not make a tensor: pass padding=True, "
             "or padding='max_length' with truncation=True"
         )
-    return layout._replace(width=longest), windows
+    require_room(8 * len(windows.counts) * least, "the padded rows")
+    widths = np.maximum(row_lengths(windows, layout), least)
+    return layout, windows._replace(bounds=bounds_of(widths))
 
 
-def window_numbers(samples: Array) -> Array:
+def window_numbers(samples: NDArray[np.int64]) -> NDArray[np.int64]:
     """Each window's place among those of its sample, from 0."""
-    xp = array_module(samples)
-    return xp.arange(len(samples)) - xp.searchsorted(samples, samples)
+    return np.arange(len(samples)) - np.searchsorted(samples, samples)
 
 
-def _truncate(offsets: Array, pairs: bool, fit: Fit) -> list[Side]:
-    begins, counts = offsets[:-1], offsets[1:] - offsets[:-1]
-    half = len(counts) // 2
-    parts = [slice(0, half), slice(half, None)] if pairs else [slice(None)]
-    kept = _kept([counts[part] for part in parts], fit)
-    sides = [Side(begins[part], counts[part], k) for part, k in zip(parts, kept, strict=True)]
-    if fit.stride and fit.truncation != DO_NOT_TRUNCATE:
-        for side in sides:
-            is_truncated = (side.kept > 0) & (side.kept < side.counts)
-            if (row := _first(is_truncated & (side.kept <= fit.stride))) is not None:
-                raise ValueError(
-                    f"row {row} has a text cut to {int(side.kept[row])} tokens, which must be "
-                    f"more than stride={fit.stride}: lower stride or raise max_length"
-                )
-    return sides
+def _list_windows(offsets: NDArray[np.int64], fit: Fit, pairs: bool) -> tuple[Windows, list[int]]:
+    samples, layout = (len(offsets) - 1) >> pairs, fit.layout
+    cutting = layout.keep, int(layout.keep_end), _CUTS[fit.truncation]
+    rules = kernel.Rules(samples, int(pairs), *cutting, fit.stride, int(fit.overflow))
+    offsets, rows = np.ascontiguousarray(offsets, np.int64), samples + _SPARE_ROWS * fit.overflow
+    while True:
+        table = np.empty((kernel.COLUMNS, rows), np.int64)
+        list_windows = _compiled.for_job(rows) or kernel.list_windows
+        rows, *lengths = map(int, list_windows(rules, offsets, table.ravel()))
+        if rows < 0:
+            raise _refusal(rows, lengths[0], lengths[1], fit, pairs)
+        if rows <= table.shape[1]:
+            break
+        require_room(rows * _BYTES_PER_WINDOW, f"{rows:,} windows")
+    begins, counts, second_begins, second_counts, owners = table[:, :rows]
+    second = (second_begins, second_counts) if pairs else (None, None)
+    return Windows(begins, counts, *second, None, owners if fit.overflow else None), lengths
 
 
-def _first_windows(sides: list[Side], fit: Fit) -> Windows:
-    """One row for each sample."""
-    table = []
-    for begins, counts, kept in sides:
-        table += [begins + (counts - kept) if fit.layout.keep_end else begins, kept]
-    return Windows(*table)
-
-
-def _all_windows(sides: list[Side], fit: Fit) -> Windows:
-    """A row for every window of a text, or every combination of a pair's windows."""
-    xp = array_module(sides[0].counts)
-    steps = [xp.maximum(side.kept - fit.stride, 1) for side in sides]
-    counts = [_window_count(side, step) for side, step in zip(sides, steps, strict=True)]
-    if len(sides) == 1:
-        samples, number = list_windows(counts[0])
-        numbers = [number]
-    else:
-        samples, number = list_windows(counts[0].astype(np.float64) * counts[1])
-        numbers = _combination(number, counts[0][samples], counts[1][samples])
-    table = []
-    for side, step, number in zip(sides, steps, numbers, strict=True):
-        chosen = Side(*(array[samples] for array in side))
-        table += _window(chosen, step[samples], number, fit.layout.keep_end)
-    return Windows(*table)._replace(samples=samples)
-
-
-def _kept(counts: list[Array], fit: Fit) -> list[Array]:
-    xp, room = array_module(counts[0]), fit.layout.keep
-    if fit.truncation == DO_NOT_TRUNCATE:
-        return counts
-    if room == 0 or (len(counts) == 1 and fit.truncation in (LONGEST_FIRST, ONLY_FIRST)):
-        return [xp.minimum(count, room) for count in counts]
-    if len(counts) == 1:
-        if (row := _first(counts[0] > room)) is not None:
-            raise ValueError(f"row {row} is too long, and has no second text for 'only_second'")
-        return counts
-    first, second = counts
-    if fit.truncation == LONGEST_FIRST:
-        # The first text may have half, or what the second leaves. The longer gets an odd token.
-        half = room // 2 + (first > second).astype(np.int64) * (room % 2)
-        kept = xp.minimum(first, xp.maximum(half, room - second))
-        return [kept, xp.minimum(second, room - kept)]
-    truncated, whole = (first, second) if fit.truncation == ONLY_FIRST else (second, first)
-    if (row := _first((whole >= room) & (truncated + whole > room))) is not None:
-        raise ValueError(
-            f"row {row} cannot be cut to fit with truncation={fit.truncation!r}: its other "
-            f"text has {int(whole[row])} tokens, and max_length leaves {room} for both, so the "
-            "text to be cut is too short"  # transformers' zero-shot pipeline looks for these words
+def _refusal(error: int, row: int, tokens: int, fit: Fit, pairs: bool) -> ValueError:
+    if error == kernel.STRIDE_TOO_LONG:
+        return ValueError(
+            f"row {row} has a text cut to {tokens} tokens, which must be more than "
+            f"stride={fit.stride}: lower stride or raise max_length"
         )
-    kept = xp.minimum(truncated, room - whole)
-    return [kept, whole] if fit.truncation == ONLY_FIRST else [whole, kept]
-
-
-def _window_count(side: Side, step: Array) -> Array:
-    """A text that keeps nothing has two: the empty one, and all of it."""
-    xp = array_module(step)
-    usual = count_windows(side.counts, side.kept, step)
-    return xp.where(side.kept == 0, xp.minimum(usual, 2), usual)
-
-
-def _combination(number: Array, firsts: Array, seconds: Array) -> list[Array]:
-    """Hugging Face's order: (0, 0), then (i, j) for each i > 0 and every j, then (0, j)."""
-    xp = array_module(number)
-    # That is row-major order, once (0, 1) to (0, seconds - 1) are moved back from the end.
-    later = (firsts - 1) * seconds
-    place = xp.where(number > later, number - later, (number + seconds - 1) * (number > 0))
-    return [place // seconds, place % seconds]
-
-
-def _window(side: Side, step: Array, number: Array, from_end: bool) -> list[Array]:
-    xp = array_module(number)
-    is_whole = (side.kept == 0) & (number > 0)
-    skipped = number * step * ~is_whole
-    counts = xp.where(is_whole, side.counts, xp.minimum(side.kept, side.counts - skipped))
-    return [side.begins + (side.counts - skipped - counts if from_end else skipped), counts]
-
-
-def _first(wrong: Array) -> int | None:
-    return int(wrong.argmax()) if wrong.any() else None
+    if not pairs:
+        return ValueError(f"row {row} is too long, and has no second text for 'only_second'")
+    return ValueError(
+        f"row {row} cannot be cut to fit with truncation={fit.truncation!r}: its other text has "
+        f"{tokens} tokens, and max_length leaves {fit.layout.keep} for both, so the "
+        "text to be cut is too short"  # transformers' zero-shot pipeline looks for these words
+    )

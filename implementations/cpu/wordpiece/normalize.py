@@ -44,7 +44,8 @@ def normalize(
             continue
         elif entry & EXPANDS:
             for index in range(LONGEST_EXPANSION):
-                if part := _part_of(lookup, entry, index):
+                part = _part_of(lookup, entry, index)
+                if part != _NO_CODE:
                     size = _append(scratch, size, part)
         else:
             size = _append(scratch, size, _SPACE)

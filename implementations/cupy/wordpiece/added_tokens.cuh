@@ -129,8 +129,8 @@ struct AddedTokenFinder {
     // The next tile then begins with a character that is in no match, and so sees every neighbour.
     __device__ void end_before_separator() {
         Mask separators = tile.characters.own() & ~classes.letters & ~covered;
-        Mask ends = separators | tile.row_starts.own() | between(view.first, view.first + 1);
-        end_at(last_of(ends & before(view.end)));
+        Mask ends = (separators & before(view.end)) | (tile.row_starts.own() & before(view.end + 1));
+        end_at(last_of(ends | between(view.first, view.first + 1)));
         view.is_last = true;
     }
 

@@ -219,8 +219,8 @@ def _end_before_separator(context: Context, contents: Contents) -> Contents:
     """The next tile then begins with a character that is in no match, and sees every neighbour."""
     view = contents.view
     separators = context.tile.characters[lane()] & ~contents.classes.letters & ~contents.covered
-    ends = separators | context.tile.row_starts[lane()] | between(view.first, view.first + 1)
-    return _end_at(context, contents, last_of(ends & before(view.end)), True)
+    ends = separators & before(view.end) | context.tile.row_starts[lane()] & before(view.end + 1)
+    return _end_at(context, contents, last_of(ends | between(view.first, view.first + 1)), True)
 
 
 @device

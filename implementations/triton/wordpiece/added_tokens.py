@@ -254,8 +254,9 @@ def take_added_tokens(
         if not view.is_last:
             # The next tile then begins with a character in no match, and sees every neighbour.
             separators = firsts & ~classes.letters & ~covered & ~classes.token_rests
-            ends = separators | row_starts | between(view.first, view.first + 1)
-            view, classes = end_at(chunk, tile, view, classes, last_of(ends & before(view.end)))
+            ends = separators & before(view.end) | row_starts & before(view.end + 1)
+            end = tl.maximum(last_of(ends), view.first)
+            view, classes = end_at(chunk, tile, view, classes, end)
             view = View(view.base, view.first, view.end, ~view.is_last)
     return view, classes
 

@@ -1,6 +1,8 @@
 """Chunks, strips and the memo: however the work is divided, the tokens are the same."""
 
+import random
 import tracemalloc
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -13,8 +15,10 @@ from tests.implementations.cpu.support import (
     make_tables,
     random_text,
 )
+from tests.implementations.support import PLAIN
 from warppiece.implementations.cpu import backend as backend_module
 from warppiece.implementations.cpu.backend import CpuBackend
+from warppiece.implementations.models.wordpiece.tables import WordPieceTables
 from warppiece.implementations.text import InvalidUtf8Error, Text, text_from_bytes
 from warppiece.reference.cudf.hash_file import HashFile, key_of, pack_coefficient, pack_slot
 
@@ -68,9 +72,15 @@ def test_the_memo_tells_words_apart_by_any_byte_and_by_length():
     assert_exact(CpuBackend(TABLES), as_text([*rows, PADDING]))
 
 
-def test_a_remembered_rare_word_is_still_rare():
-    result = CpuBackend(TABLES).encode(as_text(["a\u1b44", "b", "a\u1b44", PADDING]))
-    assert result.slow_rows == 2
+def test_marks_are_put_in_order_in_any_run():
+    rng, marks = random.Random(0), "\u1b44\u302e\ua9c0\U0001d165\U0001d16d\U0001e944\u0301\u0334\0"
+    units = [*marks, *marks, "a", "é", " ", "\U0001d160", "\u1b06", "中", "\u034f"]
+    pieces = {prefix + unit: 0 for unit in units for prefix in ("", "##")} | {"##\U0001d158": 0}
+    pieces = {piece: id_ for id_, piece in enumerate({"[UNK]": 0} | pieces)}
+    rows = ["".join(rng.choices(units, k=rng.randint(1, 12))) for _ in range(400)]
+    rows += ["a" + "".join(rng.choices(marks, k=20_000))]
+    vocabulary = replace(PLAIN, pieces=pieces, max_word_chars=30_000)
+    assert_exact(CpuBackend(WordPieceTables(vocabulary)), as_text([*rows[:50], *rows, PADDING]))
 
 
 @pytest.mark.parametrize("unit", ["a", "\0", "!", "[", "a\u200b"])

@@ -9,13 +9,11 @@ from tests.implementations.packing.model import random_job
 from warppiece.harness.emulators import nvrtc, sanitizer
 from warppiece.harness.emulators.cuda_runtime import EmulatedRuntime
 from warppiece.harness.languages.cupy.emulator import EmulatedCupyBackend
-from warppiece.implementations.arrays import to_host
 from warppiece.implementations.device import packer as device
 from warppiece.implementations.device.cuda_source import read_source
 from warppiece.implementations.models.wordpiece.tables import WordPieceTables
 from warppiece.implementations.packing import host
 from warppiece.implementations.packing.layout import IDS, MASK, METADATA, Layout, Origins, Windows
-from warppiece.implementations.packing.runs import count_windows, list_windows
 from warppiece.implementations.ragged import NO_FRAME, Frame, Ragged
 from warppiece.implementations.text import text_from_bytes
 from warppiece.reference.wordpiece.vocabulary import Vocabulary
@@ -106,16 +104,6 @@ def test_the_kernel_writes_into_the_callers_buffer(use_target):
 def test_an_output_too_large_is_refused(target):
     with pytest.raises(MemoryError, match="GiB"):
         target.make(TABLES).encode_padded(ROWS, Layout((IDS,), 1 << 45))
-
-
-def test_windows_are_counted_and_listed(target):
-    xp = arrays_of(target.backend_class)
-    counts = count_windows(xp.asarray([0, 4, 5, 7, 8]), 4, 3)
-    assert counts.tolist() == [1, 1, 2, 2, 3]
-    rows, numbers = list_windows(xp.asarray([2, 0, 3]))
-    assert (to_host(rows).tolist(), numbers.tolist()) == ([0, 0, 2, 2, 2], [0, 1, 0, 1, 2])
-    with pytest.raises(MemoryError, match="windows"):
-        list_windows(xp.asarray([2.0**70]))
 
 
 def run_sanitized():

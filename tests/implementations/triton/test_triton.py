@@ -98,7 +98,7 @@ def test_a_word_longer_than_a_tile(make, word):
 def test_rare_rows(make):
     added = {AddedToken("qv", single_word=True): 500}
     backend = make(WordPieceTables(replace(PLAIN, added_tokens=added)))
-    text = as_text(["a\u302e\u1b44 b", "the", "qv aqv"])
+    text = as_text(["a\u302e\u1b44 b", "the", "qv aqv", "qv " + "a" * 1100])
     found = backend.encode(text)
     assert_same(found, ReferenceBackend(backend.tables).encode(text))
     assert found.slow_rows == 2

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from warppiece.implementations.arrays import Array, array_module
 from warppiece.implementations.models.tables import Tables
+from warppiece.implementations.packing.origins import Found
 from warppiece.implementations.packing.runs import bounds_of
 from warppiece.reference.bpe.alphabet import spell
 from warppiece.reference.bpe.vocabulary import BpeVocabulary
@@ -17,7 +18,6 @@ from warppiece.reference.unicode import load_tables
 
 from .. import whitespace
 from ..description import Template
-from ..interface import Found
 from ..whitespace import Kind, Tokens, has
 from .merges import missing_bytes
 

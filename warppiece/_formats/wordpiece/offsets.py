@@ -13,13 +13,13 @@ from numpy.typing import NDArray
 
 from warppiece.implementations.arrays import Array, array_module
 from warppiece.implementations.models.wordpiece.tables import WordPieceTables
+from warppiece.implementations.packing.origins import Found
 from warppiece.reference.unicode import load_tables
 from warppiece.reference.wordpiece.normalizer import TextRules
 from warppiece.reference.wordpiece.vocabulary import Vocabulary
 
 from .. import whitespace
 from ..description import Template
-from ..interface import Found
 from ..whitespace import Kind, Tokens, among, code_points, has, places, previous
 
 _kinds_of: WeakKeyDictionary[WordPieceTables, dict[bool, NDArray[np.uint8]]] = WeakKeyDictionary()

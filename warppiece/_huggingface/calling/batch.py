@@ -1,6 +1,7 @@
 """The many shapes of `text` and `text_pair`, as one `Text`."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import accumulate, chain
 from typing import Any, NamedTuple
 
@@ -34,6 +35,8 @@ def read_batch(text: Any, text_pair: Any, in_words: bool, device_allowed: bool) 
         read = _words_as_text
         sides, is_single = _word_sides(text, text_pair)
         word_bounds = np.fromiter(accumulate(map(len, chain(*sides)), initial=0), np.int64)
+    if len(sides) == 2 and not in_words and (both := _read_together(*sides)) is not None:
+        return Batch(both, len(sides[0]), True, is_single)
     first = read(sides[0], device_allowed=device_allowed)
     samples = len(sides[0]) if in_words else len(first.offsets) - 1
     if len(sides) == 1:
@@ -55,6 +58,14 @@ def read_batch(text: Any, text_pair: Any, in_words: bool, device_allowed: bool) 
 def in_second_text(error: Exception) -> Exception:
     kind = TypeError if isinstance(error, TypeError) else ValueError
     return kind(f"in the second texts, {error}")
+
+
+def _read_together(first: Any, second: Any) -> Text | None:
+    """Two lists, in one pass. If anything is wrong, reading them apart will say where."""
+    if isinstance(first, _LISTS) and isinstance(second, _LISTS) and len(first) == len(second):
+        with suppress(TypeError, ValueError):
+            return as_text([*first, *second])
+    return None
 
 
 def _words_as_text(texts: Any, *, device_allowed: bool = False) -> Text:

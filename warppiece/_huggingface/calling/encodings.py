@@ -164,7 +164,8 @@ class LazyEncodings:
         batch, options, encoder, lexicon = self.call
         layout = options.fit.layout._replace(outputs=_COLUMNS, allocate=None)
         options = options._replace(fit=options.fit._replace(layout=layout), is_plain=False)
-        packed = on_host(encode_and_pack(encoder.backend, batch, options, rectangular=False))
+        backend = encoder.backend_for_host(batch.text)
+        packed = on_host(encode_and_pack(backend, batch, options, rectangular=False))
         rows, width, cells, *_ = packed.plan.geometry
         columns = {
             name: array.reshape((cells, 2) if name == names.OFFSETS else cells)

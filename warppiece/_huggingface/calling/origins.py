@@ -3,10 +3,10 @@
 import numpy as np
 
 from warppiece._formats import format_of
-from warppiece._formats.interface import Found
 from warppiece.implementations.arrays import Array, array_module
 from warppiece.implementations.models.tables import Tables
 from warppiece.implementations.packing.layout import WORDS, Origins, Windows
+from warppiece.implementations.packing.origins import Found
 from warppiece.implementations.packing.runs import bounds_of, owners
 from warppiece.implementations.ragged import Ragged
 
@@ -18,32 +18,19 @@ def find_origins(
     tables: Tables, batch: Batch, ragged: Ragged, options: Options
 ) -> tuple[Origins, Array | None]:
     """Worked out where `ragged` lies. With them, any other offsets for a window's first token."""
-    if ragged.spans is None or ragged.word_starts is None:
-        raise RuntimeError(f"the backend {ragged.backend!r} gave no spans, which offsets need")
-    xp, tokens = array_module(ragged.ids), len(ragged.ids)
-    if tokens == 0:
+    found, xp = Found(ragged, batch.text), array_module(ragged.ids)
+    if len(ragged.ids) == 0:
         return Origins(xp.zeros((0, 2), np.int64), xp.zeros(0, np.int64)), None
-    rows = owners(ragged.offsets, tokens)
-
-    data = xp.asarray(batch.text.data)
-    continuations = xp.flatnonzero((data & 0xC0) == 0x80)
-    row_bounds = _in_characters(xp.asarray(batch.text.offsets), continuations)
-    # A token may begin or end inside a character, and then its offsets cover all of that.
-    past_first_byte = xp.arange(1, -1, -1)
-    offsets = _in_characters(ragged.spans + past_first_byte, continuations) - past_first_byte
-    offsets -= row_bounds[rows][:, None]
-    found = Found(ragged, rows, batch.text, data, row_bounds)
+    offsets, words = found.origins()
     model = format_of(tables.vocabulary)
     when_first = model.adjust_offsets(offsets, tables, found, options.template)
-
-    if batch.word_bounds is None:
-        begun = bounds_of(ragged.word_starts)
-        words = begun[1:] - begun[ragged.offsets][rows] - 1
-        if model.adjust_words and WORDS in options.fit.layout.outputs:
-            model.adjust_words(words, tables, found)
-    else:
+    if WORDS not in options.fit.layout.outputs:
+        return Origins(offsets, words[:0]), when_first
+    if batch.word_bounds is not None:
         bounds = xp.asarray(batch.word_bounds)
-        words = rows - bounds[owners(bounds, len(ragged))][rows]
+        words = found.rows - bounds[owners(bounds, len(ragged))][found.rows]
+    elif model.adjust_words:
+        model.adjust_words(words, tables, found)
     return Origins(offsets, words), when_first
 
 
@@ -54,25 +41,18 @@ def with_own_tokens(
     xp, rows = array_module(ragged.ids), len(windows.begins)
     begins, counts = windows.begins, windows.counts
     if has_pairs := windows.second_begins is not None:
-        begins = xp.concatenate((begins, windows.second_begins))
-        counts = xp.concatenate((counts, windows.second_counts))
+        begins = np.concatenate((begins, windows.second_begins))
+        counts = np.concatenate((counts, windows.second_counts))
     bounds = bounds_of(counts)
-    owner = owners(bounds, int(bounds[-1]))
-    place = xp.arange(len(owner)) - bounds[owner]
-    source = begins[owner] + place
+    placed = xp.asarray(bounds)
+    owner = owners(placed, int(bounds[-1]))
+    place = xp.arange(len(owner)) - placed[owner]
+    source = xp.asarray(begins)[owner] + place
     offsets = xp.where((place == 0)[:, None], when_first[source], origins.offsets[source])
     return (
-        Ragged(ragged.ids[source], bounds, backend=ragged.backend),
+        Ragged(ragged.ids[source], placed, backend=ragged.backend),
         windows._replace(
             begins=bounds[:rows], second_begins=bounds[rows:-1] if has_pairs else None
         ),
-        Origins(offsets, origins.words[source]),
+        Origins(offsets, origins.words[source] if len(origins.words) else origins.words),
     )
-
-
-def _in_characters(places: Array, continuations: Array) -> Array:
-    """How many characters start before each place."""
-    if len(continuations) == 0:
-        return places
-    before = array_module(places).searchsorted(continuations, places.ravel())
-    return places - before.reshape(places.shape)

@@ -15,6 +15,9 @@ class BatchEncoding(UserDict[str, Any]):
     A look-up takes a row and a place in it, or just a place in row 0.
     """
 
+    backend = ""
+    """The name of the backend that made it, if it came from calling a tokenizer."""
+
     def __init__(
         self, data: Mapping[str, Any] | None = None, encodings: LazyEncodings | None = None
     ) -> None:

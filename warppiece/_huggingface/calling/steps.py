@@ -1,7 +1,7 @@
 """The steps of a call between reading its text and converting its result."""
 
 from warppiece._rows.windows import DO_NOT_PAD, lay_out
-from warppiece.implementations.arrays import array_module
+from warppiece.implementations.arrays import to_host
 from warppiece.implementations.engine import Engine
 from warppiece.implementations.packing.layout import OFFSETS, Packed
 from warppiece.implementations.text import InvalidUtf8Error
@@ -20,15 +20,15 @@ def encode_and_pack(backend: Engine, batch: Batch, options: Options, rectangular
 
     with_origins = OFFSETS in fit.layout.outputs
     try:
-        ragged = backend.encode(batch.text, spans=with_origins)
+        ragged = backend.encode_for_layout(batch.text, with_origins)
     except InvalidUtf8Error as error:
         if (row := error.row - batch.samples) < 0:
             raise
         raise in_second_text(InvalidUtf8Error(row, error.byte, error.reason)) from None
 
-    offsets = ragged.offsets
+    offsets = to_host(ragged.offsets)
     if batch.word_bounds is not None:
-        offsets = offsets[array_module(offsets).asarray(batch.word_bounds)]
+        offsets = offsets[batch.word_bounds]
     layout, windows = lay_out(offsets, fit, pairs=batch.pairs, rectangular=rectangular)
 
     origins = None

@@ -17,10 +17,14 @@ _WARP_ITEMS = 2048
 _BLOCK_WARPS = 4
 
 
+def splice_source() -> str:
+    return read_source("device/splice.cu", WARP_ITEMS=_WARP_ITEMS)
+
+
 class DeviceSplicer(Splicer):
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
-        source = read_source("device/splice.cu", WARP_ITEMS=_WARP_ITEMS)
+        source = splice_source()
         self._find_marks = runtime.compile(source, "find_marks")
         self._interleave = runtime.compile(source, "interleave")
 

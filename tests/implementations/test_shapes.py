@@ -72,7 +72,8 @@ def test_the_middle_of_a_huge_word_is_skipped_only_if_nothing_is_in_it(wide_targ
     middles = ["", "zorb", "ZÖRB", "한", "[MASK]", "\0" * 2500, " "]
     rows = [f"the {fill * 1700}{middle}{fill * 1700}" for middle in middles for fill in "aд"]
     rows += ["e\u0301" * 2000 + "\0" * 3000 + " the", "a" * 4000, "\U0001134b" * 1500]
-    assert_exact(backend, misaligned(as_text(rows), skew=3))
+    # After an "a", the dropped characters might be inside the token "a-b".
+    assert_exact(backend, misaligned(as_text(rows), skew=3), slow_rows=vocabulary == "added")
     assert_exact(backend.shrunk(1500), as_text(rows[:2]))
 
 

@@ -6,8 +6,10 @@ from pathlib import Path
 
 import pytest
 
+from warppiece.implementations.cupy.bpe import launch as bpe
 from warppiece.implementations.cupy.wordpiece.launch import source_of
 from warppiece.implementations.device.cuda_source import read_source
+from warppiece.implementations.device.splicer import splice_source
 from warppiece.implementations.models.wordpiece.fields import Switches
 from warppiece.implementations.numba.compatibility import load_numba_cuda
 from warppiece.implementations.numba.wordpiece.launch import Tuning
@@ -24,15 +26,21 @@ def require(package, extra):
         pytest.skip(f"the `{extra}` extra is not installed")
 
 
+def read(file, variant):
+    if file.startswith("cupy/wordpiece/"):
+        return source_of(Path(file).stem, Switches(*variant, variant[-1]))
+    if file.startswith("cupy/bpe/"):
+        return bpe.source_of(bpe.Switches(False, True, True, False, True))
+    return splice_source() if file == "device/splice.cu" else read_source(file)
+
+
 def assert_compiles(file, capability, variant):
     """With the NVRTC that CuPy finds, and the option that the backend gives it."""
     require("cupy-cuda12x", "cupy-cuda12")
     from cupy.cuda import nvrtc
 
     assert nvrtc.getVersion()[0] == 12
-    is_shared = file.startswith("device/")
-    source = read_source(file) if is_shared else source_of(Path(file).stem, Switches(*variant))
-    program = nvrtc.createProgram(source, file, [], [])
+    program = nvrtc.createProgram(read(file, variant), file, [], [])
     try:
         nvrtc.compileProgram(program, [f"-arch=sm_{capability}", "--std=c++17"])
         assert nvrtc.getCUBIN(program).startswith(b"\x7fELF")
@@ -59,7 +67,7 @@ def test_the_numba_kernel_compiles(capability, switch):
     load_numba_cuda()
     from warppiece.implementations.numba import toolchain
 
-    build = Tuning().build(Switches(switch, switch, switch))
+    build = Tuning().build(Switches(*[switch] * 4))
     code = toolchain.assemble(build.kernel(), build.bounds, capability)
     assert "Cuda compilation tools, release 12." in code.ptx
     assert code.cubin.startswith(b"\x7fELF")

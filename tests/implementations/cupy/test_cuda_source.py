@@ -61,7 +61,7 @@ def test_shared_kernels_compile(kernel, arch):
 
 @pytest.mark.parametrize(("hashed", "spans", "added"), list(product([False, True], repeat=3)))
 def test_every_variant_compiles_for_hopper(hashed, spans, added):
-    source = source_of("encode", Switches(hashed, spans, added))
+    source = source_of("encode", Switches(hashed, spans, added, added))
     usage = compile_for("sm_90", source, "encode")
     blocks = H100_SHARED_BYTES[spans] // (usage.shared_bytes + RESERVED_SHARED_BYTES)
     assert blocks == (7 if spans else 5), "BLOCKS_PER_SM in encode.cu is out of date"
@@ -71,7 +71,7 @@ def test_every_variant_compiles_for_hopper(hashed, spans, added):
 
 @pytest.mark.parametrize("kernel", ["encode", "padded_rows"])
 def test_the_kernels_compile_for_the_oldest_gpus_of_cuda_13(kernel):
-    source = source_of(kernel, Switches(False, False, True))
+    source = source_of(kernel, Switches(False, False, True, True))
     assert compile_for("sm_75", source, kernel).registers > 0
 
 

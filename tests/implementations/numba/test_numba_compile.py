@@ -36,7 +36,7 @@ def figure(code, unit):
 
 @pytest.mark.parametrize(("hashed", "spans", "added"), list(product([False, True], repeat=3)))
 def test_every_variant_compiles_for_hopper(hashed, spans, added):
-    build = Tuning().build(Switches(hashed, spans, added))
+    build = Tuning().build(Switches(hashed, spans, added, added))
     code = assemble(build)
     threads, blocks = build.bounds
     assert figure(code, "registers") * threads * blocks <= H100_REGISTERS

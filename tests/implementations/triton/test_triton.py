@@ -18,6 +18,7 @@ from tests.implementations.support import (
     check_shape,
     misaligned,
     tables_of,
+    with_tokens,
 )
 from warppiece.harness.emulators.cuda_runtime import EmulatedRuntime
 from warppiece.harness.workloads import as_text
@@ -93,6 +94,19 @@ def test_the_word_limit_counts_characters(make):
 @pytest.mark.parametrize("word", ["a" * 1100, "pl" + "\u200b" * 360 + "aying"], ids=len)
 def test_a_word_longer_than_a_tile(make, word):
     assert_spans_exact(make(tables_of("uncased")), as_text(["a", word + " the"]))
+
+
+def test_phrases_and_single_words(make):
+    tokens = [AddedToken("qv", single_word=True), AddedToken("a b"), AddedToken("b a")]
+    tokens += [AddedToken("д д", normalized=False, single_word=True)]
+    rows = ["qv aqv \0qv\0a A\tb a\0 b", "д д дд д, д д", "x" + " " * 950 + "b a " * 20 + "qv"]
+    backend = in_one_segment(make(with_tokens(tokens)))
+    assert_spans_exact(backend, as_text(rows))
+    assert backend.encode(as_text(rows[:2])).slow_rows == 0
+
+
+def test_the_middle_of_a_huge_word_is_skipped(make):
+    assert_spans_exact(make(tables_of("uncased")), as_text(["a " + "д" * 4000 + " the"]))
 
 
 def test_rare_rows(make):

@@ -35,7 +35,7 @@ def resources(compiled):
 
 @pytest.mark.parametrize("switches", list(product([False, True], repeat=3)), ids=str)
 def test_every_variant_compiles_for_hopper(switches):
-    compiled = encoding_kernel(Switches(*switches)).compile(HOPPER)
+    compiled = encoding_kernel(Switches(*switches, switches[-1])).compile(HOPPER)
     assert resources(compiled)["REG"] <= tuning.REGISTERS
     # Only the number of a program's next segment passes through shared memory: no tensor does.
     assert compiled.metadata.shared == (0 if triton.__version__.startswith("3.9.") else 8)

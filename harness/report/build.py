@@ -8,7 +8,7 @@ from warppiece._files import read_text
 from warppiece._staging import atomic_writer
 
 from ..timing.record import FORMAT, REAL_TEXT, Record, check_machine, damaged, read_json
-from . import bpe, correctness, costs, decoding, headline, latency, method, throughput
+from . import bpe, correctness, costs, decoding, headline, latency, method, real_work, throughput
 from .document import Block, Heading, Look, Plots, Table, section
 from .html_writer import write_html
 from .losses import losses
@@ -33,6 +33,8 @@ _MEASUREMENTS = (
     throughput.sweep,
     latency.padded,
     latency.cudf_table,
+    real_work.calls,
+    real_work.detours,
     decoding.measurements,
     throughput.ladder,
     costs.languages,

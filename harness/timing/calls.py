@@ -33,6 +33,22 @@ _PADDING: dict[str, Any] = {
 }
 
 
+_LONGEST: dict[str, Any] = {"padding": True, "truncation": True}
+CALL_SHAPES: dict[str, dict[str, Any]] = {
+    "pairs": _LONGEST,
+    "offsets": _LONGEST | {"return_offsets_mapping": True},
+    "pairs, windows and offsets": {
+        "padding": "max_length",
+        "truncation": "only_second",
+        "max_length": 64,
+        "stride": 16,
+        "return_overflowing_tokens": True,
+        "return_offsets_mapping": True,
+    },
+}
+LOOK_UPS = "lists and word_ids"
+
+
 def new_tokenizer(contender: Contender, model: Path) -> Tokenizer:
     """It remembers no text, but its tables and machine code are ready."""
     description, tables = _load(model)
@@ -58,7 +74,7 @@ def to_host_ids(contender: Contender, model: Path, *, fresh: bool = False) -> Ca
     if contender == TRANSFORMERS:
         plain = {"return_attention_mask": False, "return_token_type_ids": False, "verbose": False}
         return lambda rows: peer(rows, add_special_tokens=False, **plain)["input_ids"]
-    method = peer.encode_batch_fast if contender == TOKENIZERS else peer.encode_batch
+    method = peer.encode_batch_fast if contender.name == TOKENIZERS.name else peer.encode_batch
     return partial(method, add_special_tokens=False)
 
 
@@ -82,6 +98,26 @@ def to_padded_tensors(contender: Contender, model: Path) -> Call:
     return _finishing_on_cuda(call, copy=contender.kind == PEER) if place == "cuda" else call
 
 
+def in_shape(shape: str, contender: Contender, model: Path) -> Call:
+    """Hugging Face's call, of a tuple of the first texts and any second ones."""
+    tokenizer, place = _callable(contender, model), tensor_place()
+    if shape == LOOK_UPS:
+        return lambda texts: list(map(tokenizer(*texts).word_ids, range(len(texts[0]))))
+    keywords = CALL_SHAPES[shape] | {"return_tensors": "np" if place == "numpy" else "pt"}
+    if contender.kind != PEER and place != "numpy":
+        keywords["device"] = place
+
+    def call(texts: Any) -> Any:
+        return tokenizer(*texts, **keywords)
+
+    return _finishing_on_cuda(call, copy=contender.kind == PEER) if place == "cuda" else call
+
+
+def to_numpy(contender: Contender, model: Path) -> Call:
+    tokenizer = _callable(contender, model)
+    return lambda texts: tokenizer(*texts, return_tensors="np", **_LONGEST)
+
+
 def padded_arrays(result: Any) -> Any:
     """What `to_padded_tensors` gave, as a mapping of tensors."""
     if not isinstance(result, list):
@@ -98,6 +134,10 @@ def tensor_place() -> str:
     import torch
 
     return "cuda" if torch.cuda.is_available() else "cpu"
+
+
+def _callable(contender: Contender, model: Path) -> Any:
+    return (_shared_peer if contender.kind == PEER else shared_tokenizer)(contender, model)
 
 
 def _finishing_on_cuda(call: Call, copy: bool) -> Call:
@@ -139,7 +179,7 @@ def _new_peer(contender: Contender, model: Path) -> Any:
         import nanotoken
 
         return nanotoken.Tokenizer(str(model / "tokenizer.json"))
-    if contender == TOKENIZERS:
+    if contender.name == TOKENIZERS.name:
         import tokenizers
 
         return tokenizers.Tokenizer.from_file(str(model / "tokenizer.json"))

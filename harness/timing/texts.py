@@ -92,14 +92,14 @@ class Library:
 
     def __init__(self, data: Path | None, scratch: Path, most_bytes: int | None = None) -> None:
         self.kind = GENERATED_TEXT if data is None else REAL_TEXT
-        self._data, self._scratch, self._most_bytes = data, scratch, most_bytes
+        self._data, self.scratch, self._most_bytes = data, scratch, most_bytes
         self._samples: dict[str, Sample] = {}
         self._oracles: dict[Path, Any] = {}
 
     def model(self, corpus: str = "english") -> Path:
         if self._data is not None:
             return self._data / "data" / MODELS[corpus]
-        if not (folder := self._scratch / "model").exists():
+        if not (folder := self.scratch / "model").exists():
             generated.write_model(folder)
         return folder
 
@@ -113,13 +113,13 @@ class Library:
             return find_vocabulary(vocabulary, self._data)
         if vocabulary != BPE_VOCABULARIES[0]:
             raise UnavailableError("generated text has one vocabulary, with GPT-2's rules")
-        if not (folder := self._scratch / vocabulary).exists():
+        if not (folder := self.scratch / vocabulary).exists():
             generated.write_bpe_model(folder)
         return folder
 
     def bpe_corpus(self, name: str, vocabulary: str) -> Sample:
         if (key := f"{name} {vocabulary}") not in self._samples:
-            self._samples[key] = self._judged(self.bpe_model(vocabulary), self._rows(name))
+            self._samples[key] = self.judged(self.bpe_model(vocabulary), self._rows(name))
         return self._samples[key]
 
     def shape(self, name: str) -> Sample:
@@ -130,9 +130,9 @@ class Library:
 
     def sample(self, rows: list[str], corpus: str = "english") -> Sample:
         """`rows` with the model of `corpus`."""
-        return self._judged(self.model(corpus), rows)
+        return self.judged(self.model(corpus), rows)
 
-    def _judged(self, model: Path, rows: list[str]) -> Sample:
+    def judged(self, model: Path, rows: list[str]) -> Sample:
         import tokenizers
 
         if is_rank_file(model):
@@ -149,8 +149,8 @@ class Library:
 
         if self._data and (given := self._data / "data/cudf/bert-base-uncased-hash.txt").exists():
             return given
-        hash_vocab(self.model() / "vocab.txt", self._scratch / "hash.txt")
-        return self._scratch / "hash.txt"
+        hash_vocab(self.model() / "vocab.txt", self.scratch / "hash.txt")
+        return self.scratch / "hash.txt"
 
     def _rows(self, corpus: str) -> list[str]:
         rows = self._all_rows(corpus)

@@ -1,0 +1,101 @@
+"""The sections on what lies a step off the usual path, and the search for a loss."""
+
+from collections.abc import Iterator
+
+from ..timing.contenders import BACKEND, TOKENIZERS, TRANSFORMERS
+from ..timing.record import Row
+from . import units
+from .document import Block, Cell, Table, section
+from .results import NO_FIGURE, Results, duration, gigabytes, megabytes
+from .throughput import inputs
+
+ON_DEVICE, ON_HOST = "detours_device", "detours_host"
+CALLS, CALL_SIZES, SEARCH = "calls", "call_sizes", "search"
+
+
+def detours(results: Results) -> list[Block]:
+    header = ("english", "cupy, GB/s", "slow rows", "cpu, MB/s", "tokenizers, MB/s", "cpu's gain")
+    cases = dict.fromkeys([*results.cases(ON_HOST), *results.cases(ON_DEVICE)])
+    return section(
+        "Added tokens, marks and a huge word",
+        [Table(header, [_detour(results, case) for case in cases])] if cases else [],
+        intro="Half the added tokens are the text's commonest words, as single_word, and half its "
+        "commonest pairs of words. The marks are a Javanese word and two accents out of order. "
+        "WordPiece is bert-base-uncased; BPE is gpt2 for added tokens, and qwen for marks. cupy "
+        "has the text on the device, and hands its slow rows to cpu. The others have a first pass "
+        f"over a list of str. {inputs(results, ON_DEVICE, ON_HOST)}",
+    )
+
+
+def calls(results: Results) -> list[Block]:
+    ours = results.contenders(CALLS, [BACKEND])
+    header = ("english", TRANSFORMERS.name, *ours, *(f"{name}'s gain" for name in ours))
+    body = [_call(results, case, ours) for case in results.cases(CALLS)]
+    sizes = results.cases(CALL_SIZES)
+    by_size = {
+        name: [results.find(CALL_SIZES, name, case=size) for size in sizes]
+        for name in results.contenders(CALL_SIZES)
+    }
+    on_cuda = any(row.facts.get("cuda_tensors") for row in results.rows(CALLS))
+    return section(
+        "Pairs, offsets and windows",
+        [Table(header, body)] if body else [],
+        results.table(("To NumPy", *(units.size(int(size)) for size in sizes)), by_size, duration),
+        intro=f"A list of str to {'CUDA tensors' if on_cuda else 'tensors on the host'}, padded "
+        "to the longest row and compared with those of BertTokenizerFast. The first text of a pair "
+        "has eight words. Windows have 64 tokens and overlap by 16. The last table shows from "
+        "what size of text a GPU pays when the result goes back to the host.",
+    )
+
+
+def search_losses(results: Results) -> Iterator[str]:
+    """For each backend that `auto` may stand for, and each form of the texts."""
+    groups: dict[tuple[str, str], list[Row]] = {}
+    for row in results.passed(SEARCH):
+        groups.setdefault((row.contender, row.case.rpartition(", ")[2]), []).append(row)
+    for (backend, form), rows in groups.items():
+        texts, losses = (sum(row.facts[name] for row in rows) for name in ("texts", "losses"))
+        worst = max(rows, key=_ratio)
+        where = "with no GPU" if backend == "cpu" else "with a GPU"
+        size = "as drawn" if form == "as drawn" else "repeated to 64 KiB"
+        found = f"Of {texts:,} texts from the fuzzer, {size}, in {len(rows)} of its vocabularies, "
+        found += f"tokenizers gave lists of ids sooner than auto {where} on {losses or 'none'}"
+        if losses:
+            largest = max(row.facts["largest_lost_bytes"] for row in rows)
+            found += (
+                f", the largest of {units.size(largest)}. The worst is by "
+                f"{units.times(_ratio(worst))}: {units.size(worst.bytes)} in {worst.rows:,} "
+                f"row{'s' * (worst.rows > 1)} took us {duration(worst)}, with vocabulary "
+                f"{worst.case.rpartition(', ')[0].replace(':', '')}"
+            )
+        yield f"{found}{results.stale_mark(*rows)}."
+
+
+def _ratio(row: Row) -> float:
+    return row.median * 1e9 / max(row.facts["peer_nanoseconds"], 1)
+
+
+def _detour(results: Results, case: str) -> list[Cell]:
+    gpu = results.find(ON_DEVICE, "cupy", case=case)
+    cpu, peer = (results.find(ON_HOST, name, case=case) for name in ("cpu", TOKENIZERS.name))
+    slow = NO_FIGURE
+    if gpu and "slow_rows" in gpu.facts:
+        slow = Cell(f"{gpu.facts['slow_rows'] / max(gpu.rows, 1):.2%}")
+    speeds = [results.cell(row, megabytes) for row in (cpu, peer)]
+    gain = _gain(results, ON_HOST, case, "cpu", TOKENIZERS.name)
+    return [Cell(case), results.cell(gpu, gigabytes), slow, *speeds, gain]
+
+
+def _call(results: Results, case: str, ours: list[str]) -> list[Cell]:
+    shape, _, rows = case.rpartition("-")
+    names = (TRANSFORMERS.name, *ours)
+    return [
+        Cell(f"{shape}, {rows} row{'s' * (rows != '1')}"),
+        *(results.cell(results.find(CALLS, name, case=case), duration) for name in names),
+        *(_gain(results, CALLS, case, name, TRANSFORMERS.name) for name in ours),
+    ]
+
+
+def _gain(results: Results, task: str, case: str, ours: str, theirs: str) -> Cell:
+    row, over = (results.figure(task, name, case=case) for name in (ours, theirs))
+    return Cell(results.speedup(row, over), "stale" * results.is_stale(row)) if row else NO_FIGURE

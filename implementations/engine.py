@@ -6,6 +6,7 @@ Our compiled backends implement it, so that they can fuse steps. `plugins.py` gi
 from abc import abstractmethod
 from collections.abc import Mapping
 
+from .explanation import Explanation
 from .interface import Backend
 from .packing.layout import Layout, Origins, Packed, Windows
 from .ragged import Frame, Ragged
@@ -28,6 +29,10 @@ class Engine(Backend):
         origins: Origins | None = None,
     ) -> Packed:
         """Pad what `encode` or `encode_for_layout` gave. The windows are on the host."""
+
+    @abstractmethod
+    def explain(self, text: Text) -> Explanation:
+        """`text` is on the host, and valid."""
 
     def encode_padded(self, text: Text, layout: Layout) -> Packed:
         """One padded row for each row of `text`."""

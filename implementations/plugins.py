@@ -1,16 +1,19 @@
 """An `Engine` made of any `Backend`'s `encode`."""
 
 from dataclasses import replace
-from functools import cache
+from functools import cache, cached_property
 
 from .arrays import is_on_device
+from .cpu.backend import CpuBackend
 from .device.cupy_runtime import CupyRuntime
 from .device.packer import DevicePacker
 from .engine import Engine
+from .explanation import Explanation, explain_by_reference
 from .interface import Backend
 from .packing.host import pack_on_host
 from .packing.layout import Layout, Origins, Packed, Windows
 from .ragged import Frame, Ragged, add_frame
+from .reference.backend import ReferenceBackend
 from .text import InvalidUtf8Error, Text, check_utf8, checked_on_host
 
 
@@ -40,6 +43,15 @@ class _Adapter(Engine):
 
     def encode_framed(self, text: Text, frame: Frame) -> Ragged:
         return add_frame(self.encode(text), frame)
+
+    def explain(self, text: Text) -> Explanation:
+        if isinstance(self.backend, ReferenceBackend) or CpuBackend.unavailable_reason():
+            return explain_by_reference(self.tables.reference, text)
+        return self._host_backend.explain(text)
+
+    @cached_property
+    def _host_backend(self) -> CpuBackend:
+        return CpuBackend(self.tables)
 
     def pack(
         self,

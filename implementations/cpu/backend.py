@@ -4,14 +4,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..engine import Engine
+from ..explanation import NOT_ADDED, Explanation
 from ..host.loading import why_numba_cannot_compile
 from ..host.threads import OrderedTasks, thread_count
 from ..models.tables import Tables
 from ..packing.host import pack_on_host
+from ..packing.origins import Spanned
 from ..ragged import NO_FRAME, Frame, Ragged
 from ..sources import models_of
 from ..text import Text
 from .common.chunk import ROW_UNITS
+from .common.output import COUNTED, EXPLANATION, IDS, NO_TOKEN, SPANS
 from .launcher import Encoded, Launcher, Tokens, new_tokens
 
 CHUNK_BYTES = 32 << 10
@@ -45,28 +48,38 @@ class CpuBackend(Engine):
         return why_numba_cannot_compile()
 
     def encode(self, text: Text, *, spans: bool = False) -> Ragged:
-        return self._encode(text, NO_FRAME, spans)
+        return self._encode(text, NO_FRAME, SPANS if spans else IDS)
 
     def encode_framed(self, text: Text, frame: Frame) -> Ragged:
-        return self._encode(text, frame, False)
+        return self._encode(text, frame, IDS)
+
+    def explain(self, text: Text) -> Explanation:
+        ragged = self._encode(text, NO_FRAME, EXPLANATION)
+        offsets, words = Spanned(ragged, text).origins()
+        counts = np.flatnonzero(ragged.ids <= COUNTED)
+        spaces = np.full(offsets.shape, NOT_ADDED, np.int64)
+        spaces[counts[::2]] = COUNTED - ragged.ids[counts].reshape(-1, 2)
+        is_token = ragged.ids != NO_TOKEN
+        is_token[counts[1::2]] = False
+        return Explanation(offsets[is_token], words[is_token], spaces[is_token])
 
     def shrunk(self, chunk_bytes: int) -> "CpuBackend":
         return type(self)(self.tables, threads=_TESTED_THREADS, chunk_bytes=chunk_bytes)
 
-    def _encode(self, text: Text, frame: Frame, spans: bool) -> Ragged:
+    def _encode(self, text: Text, frame: Frame, detail: int) -> Ragged:
         offsets = np.zeros(len(text.offsets), np.int64)
         units = text.offsets.item(-1) - text.offsets.item(0) + ROW_UNITS * (len(offsets) - 1)
         if units < 2 * self._chunk_bytes:
-            tokens = self._launcher.encode(text, 0, units, frame, spans, offsets).tokens
+            tokens = self._launcher.encode(text, 0, units, frame, detail, offsets).tokens
         else:
-            tokens = self._encode_in_chunks(text, units, frame, spans, offsets)
-        if spans:
+            tokens = self._encode_in_chunks(text, units, frame, detail, offsets)
+        if detail != IDS:
             ids, ranges, starts = tokens
             return Ragged(ids, offsets, backend=self.name, spans=ranges, word_starts=starts)
         return Ragged(tokens[0], offsets, backend=self.name)
 
     def _encode_in_chunks(
-        self, text: Text, units: int, frame: Frame, spans: bool, offsets: NDArray[np.int64]
+        self, text: Text, units: int, frame: Frame, detail: int, offsets: NDArray[np.int64]
     ) -> Tokens:
         multiple = -(-units // (self._chunk_bytes * self.threads * _CHUNKS_PER_THREAD))
         size = self._chunk_bytes * min(multiple, _LARGEST_MULTIPLE)
@@ -74,7 +87,7 @@ class CpuBackend(Engine):
 
         def encode(index: int) -> Encoded:
             first = index * size
-            return self._launcher.encode(text, first, first + size, frame, spans, offsets)
+            return self._launcher.encode(text, first, first + size, frame, detail, offsets)
 
         def store(chunk: Encoded, place: int) -> None:
             for whole, part in zip(tokens, chunk.tokens, strict=True):
@@ -83,8 +96,11 @@ class CpuBackend(Engine):
 
         # Room for the most tokens there can be is only address space until it is written, and
         # shrinking it copies nothing. Where even that is refused, the tokens are counted first.
+        most, spans = units * self.tables.tokens_per_byte, detail != IDS
         try:
-            tokens = new_tokens(units * self.tables.tokens_per_byte + frame.size * len(text), spans)
+            tokens = new_tokens(
+                most * (2 if detail == EXPLANATION else 1) + frame.size * len(text), spans
+            )
         except MemoryError:
             counting = OrderedTasks(chunks, encode, _count_tokens, lambda _chunk, _place: None)
             tokens = new_tokens(counting.run(self.threads), spans)

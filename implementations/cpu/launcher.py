@@ -12,13 +12,14 @@ from numpy.typing import NDArray
 
 from ..host.loading import LOADING
 from ..host.utf8 import INVALID
+from ..models.cuts import build_cuts
 from ..models.tables import Tables
 from ..ragged import Frame
 from ..sources import source_files
 from ..text import Text, check_offsets, decode_row
 from .common.chunk import Chunk
 from .common.memo import new_memo
-from .common.output import NEEDS_SCRATCH, Output
+from .common.output import EXPLANATION, IDS, NEEDS_SCRATCH, Output
 
 _USUAL_WORD_SIZE = 1024
 _GROWTH = 8
@@ -26,6 +27,7 @@ _USUAL_CALLERS = 16
 """Workspaces are kept for this many threads beyond the pool's."""
 _SPARE_TOKENS = 1024
 """A chunk runs on to the next cut, which is seldom further than this."""
+_NO_CUTS = build_cuts([])
 _NO_SPANS = np.empty(0, np.int64), np.empty(0, np.bool_)
 
 Tokens = tuple[NDArray[Any], ...]
@@ -58,18 +60,20 @@ class Launcher:
         first_unit: int,
         end_unit: int,
         frame: Frame,
-        spans: bool,
+        detail: int,
         token_offsets: NDArray[np.int64],
     ) -> Encoded:
         try:
             workspace = self._idle.pop()
         except IndexError:
             scratch = self._model.new_scratch(new_memo(), _USUAL_WORD_SIZE)
-            workspace = scratch, _new_output(self._room, spans=False)
+            workspace = scratch, _new_output(self._room, IDS)
         (scratch, output), word_size = workspace, _USUAL_WORD_SIZE
-        if spans:
-            output = _new_output(end_unit - first_unit + _SPARE_TOKENS, spans)
-        where = text.data, text.offsets, self._cuts, first_unit, end_unit
+        if detail != IDS:
+            output = _new_output(end_unit - first_unit + _SPARE_TOKENS, detail)
+        # A cut changes no token, but may part one from the whitespace that it takes.
+        cuts = _NO_CUTS if detail == EXPLANATION else self._cuts
+        where = text.data, text.offsets, cuts, first_unit, end_unit
         chunk = Chunk(*where, _ids_of(frame), len(frame.before), token_offsets)
         try:
             while True:
@@ -80,9 +84,9 @@ class Launcher:
                     word_size *= _GROWTH
                     scratch = self._model.new_scratch(scratch.memo, word_size)
                 elif count > len(output.ids):  # as when the chunk ran far on to find a cut
-                    output = _new_output(count, spans)
+                    output = _new_output(count, detail)
                 else:
-                    return Encoded(_copy_tokens(output, count, spans), first_row, end_row)
+                    return Encoded(_copy_tokens(output, count, detail != IDS), first_row, end_row)
         finally:
             self._idle.append(workspace)
 
@@ -113,10 +117,10 @@ def _raise_for_row(text: Text, row: int) -> NoReturn:
     raise RuntimeError(f"row {row} changed while it was being encoded")
 
 
-def _new_output(count: int, spans: bool) -> Output:
-    ids, *rest = new_tokens(count, spans)
+def _new_output(count: int, detail: int) -> Output:
+    ids, *rest = new_tokens(count, detail != IDS)
     ranges, word_starts = rest or _NO_SPANS
-    return Output(ids, ranges.ravel(), word_starts)
+    return Output(ids, ranges.ravel(), word_starts, int(detail == EXPLANATION))
 
 
 def _copy_tokens(output: Any, count: int, spans: bool) -> Tokens:

@@ -9,6 +9,7 @@ from typing import Self, TypeVar
 
 from ..cpu.backend import CpuBackend
 from ..engine import Engine
+from ..explanation import Explanation
 from ..models.tables import Tables
 from ..packing.layout import Layout, Origins, Packed, Windows
 from ..ragged import NO_FRAME, Frame, Ragged
@@ -84,6 +85,9 @@ class GpuBackend(Engine):
     ) -> Packed:
         with self._runtime.call() as gpu:
             return self._kernels_on(gpu).packer.pack(ragged, layout, windows, origins)
+
+    def explain(self, text: Text) -> Explanation:
+        return self._host_backend.explain(text)
 
     def edges_at(self, text_bytes: int) -> Mapping[str, int]:
         unused = "short segment" if text_bytes >= self.long_segments_from else "long segment"

@@ -61,7 +61,9 @@ class DevicePacker:
     def _place(self, arrays: list[Array | None]) -> tuple[list[Array], list[int]]:
         """What keeps them on the GPU, and their addresses. Those on the host go up in one copy."""
         runtime, addresses = self._runtime, []
-        on_host = [np.ascontiguousarray(a) for a in arrays if isinstance(a, np.ndarray)]
+        on_host: list[Array] = [
+            np.ascontiguousarray(a) for a in arrays if isinstance(a, np.ndarray)
+        ]
         kept = [runtime.place(np.frombuffer(b"".join(on_host), np.uint8))] if on_host else []
         next_address = runtime.address(kept[0]) if kept else 0
         for array in arrays:

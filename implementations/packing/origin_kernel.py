@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ..host.language import Bytes, Int64s, inlined
 
 
-class Spanned(NamedTuple):
+class Tokens(NamedTuple):
     text_offsets: Int64s
     continuations: Int64s
     """The places of the bytes that continue a character, in order."""
@@ -17,7 +17,7 @@ class Spanned(NamedTuple):
     word_starts: Bytes
 
 
-def count_origins(tokens: Spanned, offsets: Int64s, words: Int64s) -> int:
+def count_origins(tokens: Tokens, offsets: Int64s, words: Int64s) -> int:
     """Returns how many rows it did: it stops at one that lies outside the tokens."""
     rows, passed = len(tokens.row_offsets) - 1, 0
     for row in range(rows):

@@ -1,11 +1,13 @@
 """Where tokens came from: their offsets in characters and their words, counted within each row."""
 
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
 from ..arrays import Array, array_module, is_on_device, to_host
+from ..explanation import Explanation
 from ..host.loading import CompiledWhenWorthIt
 from ..ragged import Ragged
 from ..text import Text
@@ -18,7 +20,7 @@ _compiled = CompiledWhenWorthIt(
 )
 
 
-class Found:
+class Spanned:
     """The tokens of a text, with spans. All else is made where they lie, when it is first read."""
 
     def __init__(self, ragged: Ragged, text: Text) -> None:
@@ -37,9 +39,8 @@ class Found:
         return self._beside_tokens(self.text.data)
 
     @cached_property
-    def row_bounds(self) -> Array:
-        """In characters."""
-        return self._in_characters(self._beside_tokens(self.text.offsets))
+    def text_offsets(self) -> Array:
+        return self._beside_tokens(self.text.offsets)
 
     def origins(self) -> Origins:
         return self.origins_by_arrays() if is_on_device(self.ragged.ids) else self._by_kernel()
@@ -49,13 +50,13 @@ class Found:
         # A token may begin or end inside a character, and then its offsets cover all of that.
         past_first_byte = array_module(self._spans).arange(1, -1, -1)
         offsets = self._in_characters(self._spans + past_first_byte) - past_first_byte
-        offsets -= self.row_bounds[self.rows][:, None]
+        offsets -= self._in_characters(self.text_offsets)[self.rows][:, None]
         begun = bounds_of(self._word_starts)
         return Origins(offsets, begun[1:] - begun[self.ragged.offsets][self.rows] - 1)
 
     def _by_kernel(self) -> Origins:
         ragged, tokens = self.ragged, len(self.ragged.ids)
-        spanned = origin_kernel.Spanned(
+        spanned = origin_kernel.Tokens(
             to_host(self.text.offsets),
             _continuations_of(to_host(self.text.data)),
             np.ascontiguousarray(ragged.offsets, np.int64),
@@ -82,6 +83,24 @@ class Found:
             return places
         before = array_module(places).searchsorted(self._continuations, places.ravel())
         return places - before.reshape(places.shape)
+
+
+class Found(Spanned):
+    """With a way to learn more about some of its rows."""
+
+    def __init__(self, ragged: Ragged, text: Text, explain: Callable[[Text], Explanation]) -> None:
+        super().__init__(ragged, text)
+        self._explain = explain
+
+    def explain(self, rows: Array) -> tuple[Array, Explanation]:
+        """With the places of their tokens. A row may be named many times."""
+        xp, text = array_module(rows), Text(to_host(self.text.data), to_host(self.text.offsets))
+        is_chosen = xp.zeros(len(text), np.bool_)
+        is_chosen[rows] = True
+        chosen, lengths = to_host(is_chosen), np.diff(text.offsets)
+        data = text.data[text.offsets[0] : text.offsets[-1]][np.repeat(chosen, lengths)]
+        explanation = self._explain(Text(data, bounds_of(lengths[chosen])))
+        return xp.flatnonzero(is_chosen[self.rows]), explanation
 
 
 def _continuations_of(data: Array) -> Array:

@@ -94,8 +94,10 @@ def _list_windows(offsets: NDArray[np.int64], fit: Fit, pairs: bool) -> tuple[Wi
             break
         require_room(rows * _BYTES_PER_WINDOW, f"{rows:,} windows")
     begins, counts, second_begins, second_counts, owners = table[:, :rows]
-    second = (second_begins, second_counts) if pairs else (None, None)
-    return Windows(begins, counts, *second, None, owners if fit.overflow else None), lengths
+    if not pairs:
+        second_begins = second_counts = None
+    owners = owners if fit.overflow else None
+    return Windows(begins, counts, second_begins, second_counts, None, owners), lengths
 
 
 def _refusal(error: int, row: int, tokens: int, fit: Fit, pairs: bool) -> ValueError:

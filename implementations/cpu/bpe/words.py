@@ -5,7 +5,7 @@ from ...host.utf8 import INVALID, character_end, character_start
 from ...models.bpe.automaton import START
 from ..common.added_tokens import Stretch
 from ..common.memo import KEY_BYTES, MOST_IDS, entry_of, holds, read_key, recall, remember
-from ..common.output import Output, wants_spans, write_span
+from ..common.output import NO_TOKEN, Output, wants_spans, write_id, write_span
 from .merges import encode_word
 from .split import SPACE, isolated_part, list_words, state_after_space
 from .tables import BEFORE_STRETCHES, BEFORE_WORDS, Lookup, Scratch
@@ -66,6 +66,10 @@ def _encode_batch(
                 remember(scratch.memo, entry, key, end - begin, output.ids, first, count)
         if wants_spans(output) and count <= len(output.ids):
             _write_spans(lookup, data, begin, is_prefixed, output, first, count)
+        if output.explains and count == first:
+            write_id(output, count, NO_TOKEN)
+            write_span(output, count, begin, character_end(data, begin), True)
+            count += 1
         begin, is_prefixed = end, False
     return count
 

@@ -3,16 +3,18 @@
 from collections.abc import Callable
 from typing import Any, Protocol
 
+from ...explanation import SPELLED_SPACE
 from ...host.language import Bytes, UInt32s, compiled, inlined, load_eight_bytes
 from ...host.utf8 import INVALID, decode, decode_before
 from ...models.added import IS_STRIPPED, IS_WORD, LSTRIP, RSTRIP, SINGLE_WORD, STARTS_RAW
 from ...models.ids import NO_ID
 from ...models.trie import Root
-from .output import Output, write_id, write_span
+from .output import COUNTED, Output, write_id, write_span
 from .trie import NO_EDGE, HasTrie, follow_edge, id_at
 
 _RAW_ROOT, _NORMALIZED_ROOT = Root.RAW_ADDED.value, Root.NORMALIZED_ADDED.value
 _PAIRS_PER_LOAD = 7
+_SPELLED_SPACE = ord(SPELLED_SPACE)
 
 Stretch = tuple[Bytes, int, int, bool]
 """Text, where in it a stretch begins and ends, and a flag of the model's that its parts inherit."""
@@ -52,9 +54,13 @@ def encode_round_tokens(
             count = encode_gap(lookup, scratch, (data, done, wide_start, flag), output, count)
         if start == end or count < 0:
             return count
-        write_id(output, count, entry & NO_ID)
-        write_span(output, count, start, token_end, True)
-        count, done = count + 1, wide_end
+        if output.explains:
+            count = _explain(lookup, data, wide_start, wide_end, output, count)
+        else:
+            write_id(output, count, entry & NO_ID)
+            write_span(output, count, start, token_end, True)
+            count += 1
+        done = wide_end
 
 
 @inlined
@@ -116,6 +122,23 @@ def _widen(
         if size == 0:
             break
     return start, token_end
+
+
+@compiled
+def _explain(lookup: Lookup, data: Bytes, begin: int, end: int, output: Output, count: int) -> int:
+    characters = leading = trailing = 0
+    position = begin
+    while position < end:
+        code, size = decode(data, position, end)
+        is_space = code == _SPELLED_SPACE or lookup.characters[max(code, 0)] & IS_STRIPPED != 0
+        leading += is_space and leading == characters
+        trailing = trailing + 1 if is_space else 0
+        characters, position = characters + 1, position + max(size, 1)
+    write_id(output, count, COUNTED - leading)
+    write_span(output, count, begin, end, True)
+    write_id(output, count + 1, COUNTED - trailing)
+    write_span(output, count + 1, begin, end, False)
+    return count + 2
 
 
 @inlined

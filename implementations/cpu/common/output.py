@@ -9,6 +9,16 @@ NEEDS_SCRATCH = -2
 """In place of a count of tokens: a word is too long for the kernel's working memory."""
 
 
+# How much is wanted of each token.
+IDS, SPANS, EXPLANATION = range(3)
+
+# For an `Explanation`, an added token is written twice, with its wide span and with negative ids:
+# COUNTED less the spaces that it begins with, and less those that it ends with.
+COUNTED = -2
+NO_TOKEN = -1
+"""Stands for a word that has none."""
+
+
 class Output(NamedTuple):
     """Room for tokens. Those that do not fit are counted, but not written."""
 
@@ -16,6 +26,7 @@ class Output(NamedTuple):
     spans: Int64s
     """Two for each id, or none if spans are not wanted."""
     word_starts: Bytes
+    explains: int
 
 
 @inlined

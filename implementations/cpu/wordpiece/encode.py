@@ -47,7 +47,7 @@ def _encode_text(
 ) -> int:
     while begin < end and count >= 0:
         part_end = end
-        if begin + PART_BYTES < end:
+        if begin + PART_BYTES < end and not output.explains:
             part_end = cut_after(lookup.cuts, data, begin + PART_BYTES, end, end)
         text = data, begin, part_end, False
         count = encode_round_tokens(_encode_raw, STARTS_RAW, lookup, scratch, text, output, count)

@@ -4,7 +4,7 @@ import numpy as np
 
 from warppiece._formats import format_of
 from warppiece.implementations.arrays import Array, array_module
-from warppiece.implementations.models.tables import Tables
+from warppiece.implementations.engine import Engine
 from warppiece.implementations.packing.layout import WORDS, Origins, Windows
 from warppiece.implementations.packing.origins import Found
 from warppiece.implementations.packing.runs import bounds_of, owners
@@ -15,10 +15,11 @@ from .options import Options
 
 
 def find_origins(
-    tables: Tables, batch: Batch, ragged: Ragged, options: Options
+    backend: Engine, batch: Batch, ragged: Ragged, options: Options
 ) -> tuple[Origins, Array | None]:
     """Worked out where `ragged` lies. With them, any other offsets for a window's first token."""
-    found, xp = Found(ragged, batch.text), array_module(ragged.ids)
+    found = Found(ragged, batch.text, backend.explain)
+    xp, tables = array_module(ragged.ids), backend.tables
     if len(ragged.ids) == 0:
         return Origins(xp.zeros((0, 2), np.int64), xp.zeros(0, np.int64)), None
     offsets, words = found.origins()
@@ -41,8 +42,7 @@ def with_own_tokens(
     xp, rows = array_module(ragged.ids), len(windows.begins)
     begins, counts = windows.begins, windows.counts
     if has_pairs := windows.second_begins is not None:
-        begins = np.concatenate((begins, windows.second_begins))
-        counts = np.concatenate((counts, windows.second_counts))
+        begins, counts = np.concatenate((windows[:2], windows[2:4]), axis=1)
     bounds = bounds_of(counts)
     placed = xp.asarray(bounds)
     owner = owners(placed, int(bounds[-1]))

@@ -33,7 +33,7 @@ def encode_and_pack(backend: Engine, batch: Batch, options: Options, rectangular
 
     origins = None
     if with_origins:
-        origins, when_first = find_origins(backend.tables, batch, ragged, options)
+        origins, when_first = find_origins(backend, batch, ragged, options)
         if when_first is not None:
             ragged, windows, origins = with_own_tokens(ragged, windows, origins, when_first)
     return backend.pack(ragged, layout, windows, origins)

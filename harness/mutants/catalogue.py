@@ -69,12 +69,24 @@ _ALL = [
         "token-cut-at-tile-edge",
         "An added token across a tile's edge is not left for the next tile.",
         f"{_CUPY}/added_tokens.cuh",
-        {"view.is_last ? longest : Piece{UNDECIDED, 0, 0}": "longest"},
+        {"is_in_next_tile(position) ? Piece{UNDECIDED, 0, 0} : longest": "longest"},
+    ),
+    Mutant(
+        "lanes-choose-alone",
+        "A lane does not learn of an added token that reaches into its slots.",
+        "implementations/cupy/common/added_tokens.cuh",
+        {"if (__all_sync(ALL_LANES, is_settled)) return chosen;": "return chosen;"},
+    ),
+    Mutant(
+        "single-word-after-a-word",
+        "A `single_word` token is taken though a letter comes before it.",
+        f"{_CUPY}/added_tokens.cuh",
+        {"!follows_word && !precedes_word": "!precedes_word"},
     ),
     Mutant(
         "cut-inside-added-token",
         "Segments may be cut at punctuation inside a special token.",
-        f"{_TABLES}/characters.py",
+        f"{_TABLES}/cuts.py",
         {"~(in_raw | in_normalized)": "~in_normalized"},
     ),
     Mutant(

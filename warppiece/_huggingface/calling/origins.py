@@ -42,7 +42,8 @@ def with_own_tokens(
     xp, rows = array_module(ragged.ids), len(windows.begins)
     begins, counts = windows.begins, windows.counts
     if has_pairs := windows.second_begins is not None:
-        begins, counts = np.concatenate((windows[:2], windows[2:4]), axis=1)
+        seconds: Array = windows.second_begins, windows.second_counts
+        begins, counts = np.concatenate(((begins, counts), seconds), axis=1)
     bounds = bounds_of(counts)
     placed = xp.asarray(bounds)
     owner = owners(placed, int(bounds[-1]))

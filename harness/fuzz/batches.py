@@ -13,7 +13,7 @@ from .writer import Writer
 ALIGNMENT = 16
 
 _LONGEST_FILLER = 4096
-_MOST_RARE_ROWS = 65  # each is encoded in Python
+_MOST_RARE_ROWS = 65  # more would test little but the `cpu` backend
 _MOST_PACKED_ROWS = 20_000
 _MOST_PACKED_BYTES = 1 << 16  # with every row as long as the longest
 

@@ -26,7 +26,7 @@ def time_shape(timer, contender, sample, size):
     call = ragged_call(contender, sample)
     once = call(sample.text)
     check_ids(once, sample)
-    assert not once.slow_rows, "rows went to the reference, which would take minutes at full size"
+    assert not once.slow_rows, "rows went to `cpu`, so the time would not be this backend's"
     if len(sample.rows) > 1:
         time_in_place(timer, contender, sample, size)
         return

@@ -2,6 +2,7 @@
 
 import random
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -144,10 +145,10 @@ def check_characters(rules, codes):
         parts = [ord(char) for char in (normalized[1] if is_padded else normalized)]
         kind, value = entries[code] & table.KIND_MASK, entries[code] & table.CODE_MASK
         assert len(parts) <= len(chr(code).encode()), "it would not fit in place"
+        reorders = rules.strip_accents and any(part in unicode.combining_classes for part in parts)
+        assert bool(entries[code] & table.REORDERS) == reorders
         if not parts:
             assert kind == table.DROPPED
-        elif rules.strip_accents and any(part in unicode.combining_classes for part in parts):
-            assert (kind, value) == (table.ALONE, table.RARE_CODE)
         else:
             found = filter(None, expansions[value]) if entries[code] & table.EXPANDS else [value]
             assert list(found) == parts, hex(code)
@@ -171,3 +172,21 @@ def test_the_character_table_is_the_normaliser(rules):
 @pytest.mark.slow
 def test_the_character_table_on_every_code_point():
     check_characters(TextRules(), range(table.CODE_POINTS))
+
+
+@pytest.mark.parametrize("rules", ALL_RULES, ids=rules_id)
+def test_normalised_text_can_be_split_by_the_same_table(rules):
+    """As the CPU's kernel does, in a copy that has room for `MOST_GROWTH`."""
+    characters = table.build_characters(rules)
+    entries = characters.entries
+    kinds, results = entries & table.KIND_MASK, entries & table.CODE_MASK
+    expands = entries & table.EXPANDS != 0
+    single = ~expands & (kinds != table.DROPPED)
+    assert (kinds[results[single]] == kinds[single]).all()
+    parts = characters.expansions[results[expands]]
+    assert (kinds[parts[parts != 0]] == table.LETTER).all()
+
+    sizes = 1 + np.searchsorted([0x80, 0x800, 0x10000], np.arange(len(entries)), side="right")
+    grown = np.where(single, sizes[results] + 2 * (entries & table.PADDED != 0), 0)
+    grown[expands] = (sizes[parts] * (parts != 0)).sum(axis=1)
+    assert (grown <= table.MOST_GROWTH * sizes).all()

@@ -4,11 +4,11 @@ from dataclasses import replace
 from functools import cache, cached_property
 
 from .arrays import is_on_device
-from .cpu.backend import CpuBackend
+from .cpu.backend import CpuBackend, best_on_host
 from .device.cupy_runtime import CupyRuntime
 from .device.packer import DevicePacker
 from .engine import Engine
-from .explanation import Explanation, explain_by_reference
+from .explanation import Explanation
 from .interface import Backend
 from .packing.host import pack_on_host
 from .packing.layout import Layout, Origins, Packed, Windows
@@ -45,13 +45,12 @@ class _Adapter(Engine):
         return add_frame(self.encode(text), frame)
 
     def explain(self, text: Text) -> Explanation:
-        if isinstance(self.backend, ReferenceBackend) or CpuBackend.unavailable_reason():
-            return explain_by_reference(self.tables.reference, text)
         return self._host_backend.explain(text)
 
     @cached_property
-    def _host_backend(self) -> CpuBackend:
-        return CpuBackend(self.tables)
+    def _host_backend(self) -> CpuBackend | ReferenceBackend:
+        is_reference = type(self.backend) is ReferenceBackend
+        return ReferenceBackend(self.tables) if is_reference else best_on_host(self.tables)
 
     def pack(
         self,

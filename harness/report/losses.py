@@ -10,7 +10,7 @@ from ..timing.record import Row
 from . import baseline, bpe, units
 from .costs import SHAPE_TITLES
 from .document import Block, Bullets, Paragraph, section
-from .real_work import search_losses
+from .real_work import losses_off_the_path
 from .results import CORPORA, Results
 from .throughput import crossover
 
@@ -25,7 +25,7 @@ _TASKS = {
 
 def losses(results: Results) -> list[Block]:
     found = [*_to_peers(results), *_to_the_cpu(results), *_to_cudf(results), *_cliffs(results)]
-    found += search_losses(results)
+    found += losses_off_the_path(results)
     nothing = Paragraph("Nothing in this record is faster than warppiece at the same task.")
     return section("Where we lose", [Bullets(found) if found else nothing])
 

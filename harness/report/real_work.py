@@ -14,13 +14,14 @@ CALLS, CALL_SIZES, SEARCH = "calls", "call_sizes", "search"
 
 
 def detours(results: Results) -> list[Block]:
-    header = ("english", "cupy, GB/s", "slow rows", "cpu, MB/s", "tokenizers, MB/s", "cpu's gain")
+    header = ("", "cupy, GB/s", "slow rows", "cpu, MB/s", "tokenizers, MB/s", "cpu's gain")
     cases = dict.fromkeys([*results.cases(ON_HOST), *results.cases(ON_DEVICE)])
     return section(
         "Added tokens, marks and a huge word",
         [Table(header, [_detour(results, case) for case in cases])] if cases else [],
         intro="Half the added tokens are the text's commonest words, as single_word, and half its "
         "commonest pairs of words. The marks are a Javanese word and two accents out of order. "
+        "The long token is 200 equals signs and an x, and its text is nothing but equals signs. "
         "WordPiece is bert-base-uncased; BPE is gpt2 for added tokens, and qwen for marks. cupy "
         "has the text on the device, and hands its slow rows to cpu. The others have a first pass "
         f"over a list of str. {inputs(results, ON_DEVICE, ON_HOST)}",
@@ -48,7 +49,18 @@ def calls(results: Results) -> list[Block]:
     )
 
 
-def search_losses(results: Results) -> Iterator[str]:
+def losses_off_the_path(results: Results) -> Iterator[str]:
+    for task, peer in ((ON_HOST, TOKENIZERS.name), (CALLS, TRANSFORMERS.name)):
+        for row in results.passed(task, kind=BACKEND):
+            theirs = results.figure(task, peer, case=row.case)
+            if theirs and theirs.median < row.median:
+                by = units.times(row.median / theirs.median) + results.stale_mark(row)
+                case = _call_title(row.case) if task == CALLS else row.case
+                yield f"{peer} is faster than {row.contender}, by {by}, on {case}."
+    yield from _search_losses(results)
+
+
+def _search_losses(results: Results) -> Iterator[str]:
     """For each backend that `auto` may stand for, and each form of the texts."""
     groups: dict[tuple[str, str], list[Row]] = {}
     for row in results.passed(SEARCH):
@@ -87,13 +99,17 @@ def _detour(results: Results, case: str) -> list[Cell]:
 
 
 def _call(results: Results, case: str, ours: list[str]) -> list[Cell]:
-    shape, _, rows = case.rpartition("-")
     names = (TRANSFORMERS.name, *ours)
     return [
-        Cell(f"{shape}, {rows} row{'s' * (rows != '1')}"),
+        Cell(_call_title(case)),
         *(results.cell(results.find(CALLS, name, case=case), duration) for name in names),
         *(_gain(results, CALLS, case, name, TRANSFORMERS.name) for name in ours),
     ]
+
+
+def _call_title(case: str) -> str:
+    shape, _, rows = case.rpartition("-")
+    return f"{shape}, {rows} row{'s' * (rows != '1')}"
 
 
 def _gain(results: Results, task: str, case: str, ours: str, theirs: str) -> Cell:

@@ -11,6 +11,7 @@ from ..models.tables import Tables
 from ..packing.host import pack_on_host
 from ..packing.origins import Spanned
 from ..ragged import NO_FRAME, Frame, Ragged
+from ..reference.backend import ReferenceBackend
 from ..sources import models_of
 from ..text import Text
 from .common.chunk import ROW_UNITS
@@ -108,6 +109,11 @@ class CpuBackend(Engine):
         for array in tokens:
             array.resize((total, *array.shape[1:]), refcheck=False)
         return tokens
+
+
+def best_on_host(tables: Tables) -> CpuBackend | ReferenceBackend:
+    """For the rows that another backend leaves. Only a broken Numba makes it the reference."""
+    return ReferenceBackend(tables) if CpuBackend.unavailable_reason() else CpuBackend(tables)
 
 
 def _count_tokens(chunk: Encoded) -> int:

@@ -22,7 +22,7 @@ from .common.memo import new_memo
 from .common.output import EXPLANATION, IDS, NEEDS_SCRATCH, Output
 
 _USUAL_WORD_SIZE = 1024
-_GROWTH = 8
+_LEAST_GROWTH = 2
 _USUAL_CALLERS = 16
 """Workspaces are kept for this many threads beyond the pool's."""
 _SPARE_TOKENS = 1024
@@ -66,7 +66,7 @@ class Launcher:
         try:
             workspace = self._idle.pop()
         except IndexError:
-            scratch = self._model.new_scratch(new_memo(), _USUAL_WORD_SIZE)
+            scratch = self._model.new_scratch(self._lookup, new_memo(), _USUAL_WORD_SIZE, True)
             workspace = scratch, _new_output(self._room, IDS)
         (scratch, output), word_size = workspace, _USUAL_WORD_SIZE
         if detail != IDS:
@@ -80,9 +80,10 @@ class Launcher:
                 count, first_row, end_row = self._kernel(self._lookup, scratch, chunk, output)
                 if count == INVALID:
                     _raise_for_row(text, end_row)
-                elif count == NEEDS_SCRATCH:
-                    word_size *= _GROWTH
-                    scratch = self._model.new_scratch(scratch.memo, word_size)
+                elif count < NEEDS_SCRATCH:
+                    word_size = max(NEEDS_SCRATCH - count, word_size * _LEAST_GROWTH)
+                    sizes = word_size, detail != IDS
+                    scratch = self._model.new_scratch(self._lookup, scratch.memo, *sizes)
                 elif count > len(output.ids):  # as when the chunk ran far on to find a cut
                     output = _new_output(count, detail)
                 else:

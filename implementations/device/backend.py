@@ -7,12 +7,13 @@ from collections.abc import Callable, Hashable, Mapping
 from functools import cached_property
 from typing import Self, TypeVar
 
-from ..cpu.backend import CpuBackend
+from ..cpu.backend import CpuBackend, best_on_host
 from ..engine import Engine
 from ..explanation import Explanation
 from ..models.tables import Tables
 from ..packing.layout import Layout, Origins, Packed, Windows
 from ..ragged import NO_FRAME, Frame, Ragged
+from ..reference.backend import ReferenceBackend
 from ..text import Text, ready_text
 from .cupy_runtime import CupyRuntime
 from .kernels import Kernels
@@ -135,8 +136,8 @@ class GpuBackend(Engine):
             return ragged
 
     @cached_property
-    def _host_backend(self) -> CpuBackend:
-        return CpuBackend(self.tables)
+    def _host_backend(self) -> CpuBackend | ReferenceBackend:
+        return best_on_host(self.tables)
 
     def _kernels_on(self, gpu: Hashable) -> Kernels:
         if gpu not in self._kernels:

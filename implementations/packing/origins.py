@@ -94,12 +94,14 @@ class Found(Spanned):
 
     def explain(self, rows: Array) -> tuple[Array, Explanation]:
         """With the places of their tokens. A row may be named many times."""
-        xp, text = array_module(rows), Text(to_host(self.text.data), to_host(self.text.offsets))
-        is_chosen = xp.zeros(len(text), np.bool_)
+        xp = array_module(rows)
+        is_chosen = xp.zeros(len(self.text), np.bool_)
         is_chosen[rows] = True
-        chosen, lengths = to_host(is_chosen), np.diff(text.offsets)
-        data = text.data[text.offsets[0] : text.offsets[-1]][np.repeat(chosen, lengths)]
-        explanation = self._explain(Text(data, bounds_of(lengths[chosen])))
+        begins, ends = self.text_offsets[:-1][is_chosen], self.text_offsets[1:][is_chosen]
+        bounds = bounds_of(ends - begins)
+        owner = owners(bounds, int(bounds[-1]))
+        data = self.data[xp.arange(len(owner)) + (begins - bounds[:-1])[owner]]
+        explanation = self._explain(Text(to_host(data), to_host(bounds)))
         return xp.flatnonzero(is_chosen[self.rows]), explanation
 
 

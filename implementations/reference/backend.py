@@ -6,6 +6,7 @@ import numpy as np
 
 from warppiece.reference.tokenizer import ReferenceTokenizer, Token
 
+from ..explanation import Explanation, explain_by_reference
 from ..interface import Backend
 from ..models import MODELS
 from ..models.tables import Tables
@@ -43,6 +44,9 @@ class ReferenceBackend(Backend):
             spans=np.array(byte_spans, np.int64).reshape(-1, 2) if spans else None,
             word_starts=np.array(word_starts, np.bool_) if spans else None,
         )
+
+    def explain(self, text: Text) -> Explanation:
+        return explain_by_reference(self._tokenizer, text)
 
 
 def _byte_spans(tokens: list[Token], string: str, first_byte: int) -> list[tuple[int, int]]:

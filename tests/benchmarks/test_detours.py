@@ -11,7 +11,13 @@ from warppiece.harness.targets import Mode
 from warppiece.harness.timing import calls, device
 from warppiece.harness.timing.checks import check_ids
 from warppiece.harness.timing.contenders import KIB, MIB, TOKENIZERS
-from warppiece.harness.timing.detours import ALL_MARKED, DETOURS, HUGE_WORD, detour_sample
+from warppiece.harness.timing.detours import (
+    ALL_MARKED,
+    DETOURS,
+    HUGE_WORD,
+    NEAR_MISS,
+    detour_sample,
+)
 from warppiece.harness.timing.timer import CLOCK
 
 ON_HOST, ON_DEVICE, WORD_BYTES = 2 * MIB, 256 * MIB, 32 * MIB
@@ -51,7 +57,7 @@ def test_detours_device(timer, fit, sample, mode, contender, case):
         timer.describe(len(data), 1, 1)
         timer.repeat(call, Text(data, [0, len(data)]), lambda ids: check_ids(ids, sample))
     else:
-        size = WORD_BYTES if case.endswith(ALL_MARKED) else ON_DEVICE
+        size = WORD_BYTES if case.endswith((ALL_MARKED, NEAR_MISS)) else ON_DEVICE
         text = time_in_place(timer, contender, sample, fit(size))
         timer.row.facts["slow_rows"] = call(text).slow_rows
 

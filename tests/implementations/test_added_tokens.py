@@ -14,6 +14,8 @@ from tests.implementations.support import (
     with_tokens,
 )
 from warppiece.harness.workloads import as_text
+from warppiece.implementations.cpu.backend import CpuBackend
+from warppiece.implementations.models.cuts import INERT
 from warppiece.reference.added_tokens import AddedToken
 
 WORDS = ["a", "ab", "aba", "b", "ba", "Д", "é", "e\u0301", "中", "한", "#", "_", "1", "<", ">"]
@@ -45,7 +47,7 @@ def test_tokens_that_crowd_each_other(wide_target, seed):
         ([AddedToken("sea level")], ["Sea\tLevel sea  level", "sea", " level", "sea level " * 300]),
         ([AddedToken("\n", normalized=False)], ["a\nb", "\n" * 1100]),
         ([AddedToken(" zo"), AddedToken("zorb")], ["a zorb zorb", "zorb"]),
-        ([AddedToken("\t")], ["a b\n"]),
+        ([AddedToken("\t"), AddedToken("<m>", lstrip=True)], ["a b\n"]),
         ([AddedToken("x" * 300, normalized=False)], ["x" * 301]),
         ([AddedToken("a.a"), AddedToken("b b", single_word=True)], ["a." * 400, "xb b b " * 400]),
     ],
@@ -68,6 +70,21 @@ def test_no_row_is_slow(wide_target, tokens, rows):
 def test_only_the_rare_rows_are_slow(wide_target, tokens, rare):
     backend = wide_target.make(with_tokens(ALWAYS + tokens))
     assert_exact(backend, as_text(["the playing", rare, ""]), slow_rows=1)
+
+
+def test_a_phrase_that_starts_in_a_huge_word(wide_target):
+    backend = wide_target.make(with_tokens([AddedToken("in vitro"), AddedToken("zzzz-")]))
+    words = ["in" * count for count in (1920, 1921, 2400)] + ["z" * 3841, "a" * 2900 + "\0i\0n"]
+    assert_exact(backend, as_text([word + end for word in words for end in (" vitro", "-")]))
+    assert backend.tables.cuts[ord("i")] & INERT
+
+
+def test_with_no_compiler_the_reference_takes_the_rare_rows(gpu_target, monkeypatch):
+    backend = gpu_target.make(tables_of("uncased"))
+    monkeypatch.setattr(CpuBackend, "unavailable_reason", lambda: "Numba is broken")
+    monkeypatch.delattr(CpuBackend, "_encode")
+    assert_exact(backend, as_text(["a", "a\ua9c0"]), slow_rows=1)
+    assert backend.explain(as_text(["a [MASK]"])).offsets.tolist() == [[0, 1], [2, 8]]
 
 
 def test_a_token_stretched_by_dropped_characters(wide_target):

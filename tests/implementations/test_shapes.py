@@ -69,7 +69,7 @@ def test_rare_rows_are_redone_when_padding(wide_target):
 @pytest.mark.parametrize("vocabulary", ["uncased", "added"])
 def test_the_middle_of_a_huge_word_is_skipped_only_if_nothing_is_in_it(wide_target, vocabulary):
     backend = wide_target.make(tables_of(vocabulary))
-    middles = ["", "zorb", "ZÖRB", "한", "[MASK]", "\0" * 2500, " "]
+    middles = ["", "zorb", "ZÖRB", "한", "[MASK]", "\0" * 2500, " ", "-b"]
     rows = [f"the {fill * 1700}{middle}{fill * 1700}" for middle in middles for fill in "aд"]
     rows += ["e\u0301" * 2000 + "\0" * 3000 + " the", "a" * 4000, "\U0001134b" * 1500]
     # After an "a", the dropped characters might be inside the token "a-b".

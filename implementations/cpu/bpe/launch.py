@@ -17,8 +17,8 @@ EDGES = {"memo key": KEY_BYTES, "scanned word": LONGEST_SCANNED}
 _BATCH_WORDS = 256
 
 
-def new_scratch(memo: Int32s, word_size: int) -> Scratch:
-    normalized_size = MOST_GROWTH * word_size
+def new_scratch(lookup: Lookup, memo: Int32s, word_size: int, spans: bool) -> Scratch:
+    normalized_size = MOST_GROWTH * word_size if lookup.nfc else 0
     return Scratch(
         memo=memo,
         word_ends=np.empty(_BATCH_WORDS, np.int64),

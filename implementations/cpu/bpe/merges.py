@@ -36,7 +36,7 @@ def encode_word(
 ) -> int:
     size = is_prefixed + end - begin
     if size > len(scratch.word):
-        return NEEDS_SCRATCH
+        return NEEDS_SCRATCH - size
     scratch.word[0] = SPACE
     for position in range(begin, end):
         scratch.word[is_prefixed + position - begin] = data[position]

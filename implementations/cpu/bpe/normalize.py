@@ -53,7 +53,7 @@ def cut_before(lookup: Lookup, data: Bytes, begin: int, position: int) -> int:
 def normalize(lookup: Lookup, scratch: Scratch, data: Bytes, begin: int, end: int) -> int:
     """Fills `scratch.normalized` and `scratch.sources`. Returns their size, or an error."""
     if MOST_GROWTH * (end - begin) > len(scratch.normalized):
-        return NEEDS_SCRATCH
+        return NEEDS_SCRATCH - (end - begin)
     count = _decompose(lookup, data, begin, end, scratch.parts)
     if count == INVALID:
         return INVALID

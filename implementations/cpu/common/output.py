@@ -6,7 +6,7 @@ from ...host.language import Bytes, Int32s, Int64s, inlined
 from ...host.utf8 import character_end
 
 NEEDS_SCRATCH = -2
-"""In place of a count of tokens: a word is too long for the kernel's working memory."""
+"""In place of a count of tokens, less the bytes of a word too long for the working memory."""
 
 
 # How much is wanted of each token.

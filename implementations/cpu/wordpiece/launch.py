@@ -14,17 +14,17 @@ KERNEL = encode
 EDGES = {"memo key": KEY_BYTES, "strip": STRIP_BYTES - 1, "part": PART_BYTES}
 
 
-def new_scratch(memo: Int32s, word_size: int) -> Scratch:
-    """Most of it is only address space, since marks and spans are seldom met."""
+def new_scratch(lookup: Lookup, memo: Int32s, word_size: int, spans: bool) -> Scratch:
+    """Most of it is only address space, since long runs of marks are seldom met."""
     size = MOST_GROWTH * word_size
     return Scratch(
         memo=memo,
         fragments=np.empty(BATCH_CELLS, np.int64),
-        letters=np.empty(size, np.int32),
+        letters=np.empty(min(size, lookup.max_word_chars + 1), np.int32),
         parts=np.empty(word_size, np.int64),
         ordered_parts=np.empty(word_size, np.int64),
         normalized=np.empty(size, np.uint8),
-        sources=np.empty(size, np.int64),
+        sources=np.empty(size if spans else 0, np.int64),
     )
 
 

@@ -27,7 +27,7 @@ def normalize(
 ) -> int:
     """Fills `scratch.normalized`, and `sources` if `traced`. Returns their size, or an error."""
     if MOST_GROWTH * (end - begin) > len(scratch.normalized):
-        return NEEDS_SCRATCH
+        return NEEDS_SCRATCH - (end - begin)
     position, size = begin, 0
     while position < end:
         code, length = decode(data, position, end)

@@ -18,7 +18,11 @@ class AddedTokens:
     def __init__(self, reference: ReferenceTokenizer, rules: TextRules) -> None:
         self._pads = rules.tokenize_chinese_chars
         found = find_patterns(reference)
-        self.anything_strips = found.any_has(LSTRIP | RSTRIP)
+        texts = [*found.raw, *map(self._unpad, found.normalized)]
+        self.compete_for_spaces = found.any_has(LSTRIP | RSTRIP) and any(
+            map(has_space_at_edge, texts)
+        )
+        """Whether one token may take the whitespace that another would match."""
         self.patterns = AddedPatterns(
             {text: self._flagged(text, entry) for text, entry in found.raw.items()},
             {text: self._flagged(self._unpad(text), e) for text, e in found.normalized.items()},
@@ -45,7 +49,8 @@ class AddedTokens:
 
     def _flagged(self, text: str, entry: int) -> int:
         """A GPU kernel strips no whitespace, and its tile may begin with a space."""
-        is_hard = has_space_at_edge(text) and (self.anything_strips or entry & SINGLE_WORD)
+        takes_spaces = self.compete_for_spaces and entry & (LSTRIP | RSTRIP)
+        is_hard = takes_spaces or (entry & SINGLE_WORD and has_space_at_edge(text))
         return entry | NEEDS_HOST if is_hard else entry
 
 

@@ -1,5 +1,6 @@
 """Where WordPiece can be cut: round spaces and punctuation, unless an added token is in the way."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,7 +8,7 @@ from numpy.typing import NDArray
 
 from ..added import IS_WORD, SINGLE_WORD
 from ..cuts import ANY, INERT, SOLID, Cuts, build_cuts, code_points
-from .added import AddedTokens, has_space_at_edge
+from .added import AddedTokens
 from .characters import (
     ALONE,
     CODE_MASK,
@@ -20,6 +21,9 @@ from .characters import (
     SPACE,
     Characters,
 )
+
+_NEAR_A_WORDS_END = 16
+"""So many characters fit in the last stretch of filler, which a kernel does not skip."""
 
 
 @dataclass(frozen=True)
@@ -52,24 +56,33 @@ def find_separators(entries: NDArray[np.uint32], added: AddedTokens | None) -> S
 
 def cuts_round(separators: Separators, entries: NDArray[np.uint32], added: AddedTokens) -> Cuts:
     before, after = separators.cut_before, separators.cut_after
-    has_spaced = any(has_space_at_edge(text) for text, _ in added.unpadded.items())
-    if not (has_spaced and added.anything_strips):
+    if not added.compete_for_spaces:
         return build_cuts([(ANY, before), (after, ANY)])
-    # One token may take the whitespace that another would match, so no cut touches any.
+    # No cut touches any whitespace.
     kinds = entries & KIND_MASK
     solid = (kinds != SPACE) & (kinds != DROPPED) & (entries & PADDED == 0)
     return build_cuts([(solid, before[solid[before]]), (after[solid[after]], solid)])
 
 
 def filler_flags(characters: Characters, added: AddedTokens) -> Cuts:
-    """A character is not inert if it may start an added token, or make its row rare."""
+    """A character is not inert if it may make its row rare, or start a token deep inside a word."""
     entries, patterns = characters.entries, added.unpadded
     kinds = entries & (KIND_MASK | REORDERS)
-    flags = (kinds == LETTER) * np.uint16(INERT | SOLID) | (kinds == DROPPED) * np.uint16(INERT)
-    flags[code_points(text[0] for text in patterns.raw)] = 0
-    if len(firsts := code_points(text[0] for text in patterns.normalized)):
-        rows = np.flatnonzero(np.isin(characters.expansions, firsts).any(axis=1))
-        flags[np.isin(entries & (CODE_MASK | EXPANDS), np.append(firsts, rows | EXPANDS))] = 0
+    is_separator = (kinds == ALONE) | (kinds == SPACE)
+    flags = (kinds == LETTER) * np.uint16(INERT | SOLID)
+    if all(is_separator[ord(text[0])] for text in patterns.normalized):
+        flags[kinds == DROPPED] = INERT  # they cannot stretch a match
+
+    def firsts(texts: Iterable[str]) -> NDArray[np.uint32]:
+        fronts = (text[:_NEAR_A_WORDS_END] for text in texts)
+        return code_points(
+            each[0] for each in fronts if not is_separator[code_points([each])].any()
+        )
+
+    flags[firsts(patterns.raw)] = 0
+    if len(codes := firsts(patterns.normalized)):
+        rows = np.flatnonzero(np.isin(characters.expansions, codes).any(axis=1))
+        flags[np.isin(entries & (CODE_MASK | EXPANDS), np.append(codes, rows | EXPANDS))] = 0
     return np.asarray(flags, np.uint16)
 
 

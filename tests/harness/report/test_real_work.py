@@ -14,6 +14,8 @@ def test_gains_and_losses_come_from_the_record(tmp_path):
     add("detours_device", "cupy", "bpe: marks", 1e-4, rows=400, facts={"slow_rows": 2})
     add("detours_host", "cpu", "bpe: marks", 0.01)
     add("detours_host", "tokenizers", "bpe: marks", 0.08)
+    add("detours_host", "cpu", "bpe: long", 0.03)
+    add("detours_host", "tokenizers", "bpe: long", 0.01)
     add("calls", "cupy", "pairs-32", 1e-4)
     add("calls", "transformers", "pairs-32", 6e-3)
     facts = {"texts": 16, "largest_lost_bytes": 300, "peer_nanoseconds": 20_000}
@@ -23,6 +25,8 @@ def test_gains_and_losses_come_from_the_record(tmp_path):
     report = build_report(invented.write(tmp_path, record), {}).files["report.md"]
     assert "| bpe: marks | 10.0 | 0.50% | 100 | 12.5 | 8.00× |" in report
     assert "| pairs, 32 rows | 6.00 ms | 100 µs | 60.0× |" in report
+    assert report.count("tokenizers is faster than cpu") == 1
+    assert "tokenizers is faster than cpu, by 3.00×, on bpe: long." in report
     assert "Of 32 texts from the fuzzer, as drawn, in 2 of its vocabularies" in report
     assert "auto with no GPU on 3, the largest of 300 B. The worst is by 2.50×" in report
     assert "auto with a GPU on none." in report

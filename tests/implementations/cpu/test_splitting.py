@@ -138,3 +138,16 @@ def test_the_result_keeps_only_its_tokens(size):
         tracemalloc.stop()
     assert result.ids[-2] == PIECES.index("b")
     assert kept < 20_000
+
+
+@pytest.mark.parametrize("size", [70_000, 300_000])
+def test_working_memory_is_in_proportion_to_a_word(size):
+    backend, text = CpuBackend(TABLES, threads=1), as_text(["a" * size])
+    backend.encode(as_text(["a"]))
+    tracemalloc.start()
+    try:
+        assert len(backend.encode(text).ids) == 1
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert peak < 30 * size

@@ -49,7 +49,7 @@ class _Adapter(Engine):
 
     @cached_property
     def _host_backend(self) -> CpuBackend | ReferenceBackend:
-        is_reference = type(self.backend) is ReferenceBackend
+        is_reference = self.name == ReferenceBackend.name
         return ReferenceBackend(self.tables) if is_reference else best_on_host(self.tables)
 
     def pack(

@@ -65,6 +65,6 @@ def test_no_attribute_is_public_but_hugging_faces_and_ours(tokenizer, vocab):
     theirs = BertTokenizer.from_pretrained(vocab.parent)
     ours = {name for name in public(tokenizer) if not hasattr(theirs, name)}
     assert ours - {"backend"} == {"as_transformers", "encode_ragged", "from_tiktoken"}
-    assert public(tokenizer(ROWS)) <= public(theirs(ROWS))
+    assert public(tokenizer(ROWS)) - public(theirs(ROWS)) == {"backend"}
     assert public(tokenizer(ROWS)[0]) <= public(theirs(ROWS)[0])
     assert public(SubwordTokenizer(vocab)) == {"backend", "do_lower_case"}

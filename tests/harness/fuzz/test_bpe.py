@@ -78,7 +78,7 @@ def test_most_rows_are_the_kernels_own():
         ({"added": (AddedToken("a a"),)}, "ab " * 299, "ab " * 300),
         ({"missing": b"\xa9"}, "è", "é"),
         ({"nfc": True}, "é", "e\u0301"),
-        ({"added": (AddedToken("<m>", single_word=True),)}, "<m", "a<m>"),
+        ({"added": (AddedToken("<m>", single_word=True),)}, "a<m>", "a<m> " * 180),
         ({"added": (AddedToken("<m>", rstrip=True), AddedToken("\t"))}, "\t", "<m>"),
     ],
 )
@@ -90,8 +90,8 @@ def test_there_are_as_many_active_characters_as_were_probed():
     assert len(active_characters().pattern) - len("[]") == 2001
 
 
-def test_a_host_backend_may_have_no_slow_row():
-    case = one_row(replace(SPEC, add_prefix_space=True), "a")
+def test_a_usual_row_may_not_be_slow():
+    case = one_row(SPEC, "a")
     assert "took the slow path, but 0" in Checker().check(case, faulty("AlwaysSlow")).failure.detail
 
 

@@ -9,6 +9,7 @@ from warppiece._rows import encoder
 from warppiece.harness.targets import Mode
 from warppiece.harness.workloads import as_text
 from warppiece.implementations.device import backend as device
+from warppiece.implementations.registry import choose_backend
 
 ROWS = ["abc,  <mask> É b 中" * 3, "", "b  c\x04 ab", "a b"]
 WINDOWS = {"truncation": True, "max_length": 12, "stride": 1, "return_overflowing_tokens": True}
@@ -16,7 +17,10 @@ WINDOWS = {"truncation": True, "max_length": 12, "stride": 1, "return_overflowin
 
 @pytest.fixture
 def auto(gpu_target, folders, monkeypatch):
-    monkeypatch.setattr(encoder, "choose_backend", lambda *_: gpu_target.backend_class)
+    def choose(name, model):
+        return gpu_target.backend_class if name == "auto" else choose_backend(name, model)
+
+    monkeypatch.setattr(encoder, "choose_backend", choose)
     monkeypatch.setattr(gpu_target.backend_class, "on_device", True)  # an emulator is not
     return Tokenizer.from_pretrained(folders["BertTokenizer"])
 
@@ -27,7 +31,7 @@ def test_auto_gives_the_cpu_a_small_call_for_the_host(auto, gpu_target, host_tok
     for size, backend in ((encoder.GPU_WINS_FROM - 1, "cpu"), (encoder.GPU_WINS_FROM, gpu)):
         rows = [("a b, " * size)[:size]]
         found, expected = (each(rows, return_tensors=kind) for each in (auto, host_tok))
-        assert (found.backend, auto.backend) == (backend, gpu)
+        assert (found.backend, auto.backend, expected.backend) == (backend, gpu, "reference")
         assert type(found["input_ids"]) is type(expected["input_ids"])
         np.testing.assert_equal(dict(found), dict(expected))
         assert found.word_ids(0) == expected.word_ids(0)

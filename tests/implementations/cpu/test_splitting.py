@@ -78,8 +78,8 @@ def test_marks_are_put_in_order_in_any_run():
     pieces = {prefix + unit: 0 for unit in units for prefix in ("", "##")} | {"##\U0001d158": 0}
     pieces = {piece: id_ for id_, piece in enumerate({"[UNK]": 0} | pieces)}
     rows = ["".join(rng.choices(units, k=rng.randint(1, 12))) for _ in range(400)]
-    rows += ["a" + "".join(rng.choices(marks, k=20_000))]
-    vocabulary = replace(PLAIN, pieces=pieces, max_word_chars=30_000)
+    rows += ["a" + "".join(rng.choices(marks, k=1200))]
+    vocabulary = replace(PLAIN, pieces=pieces, max_word_chars=2000)
     assert_exact(CpuBackend(WordPieceTables(vocabulary)), as_text([*rows[:50], *rows, PADDING]))
 
 

@@ -59,10 +59,17 @@ class _Adapter(Engine):
         windows: Windows | None = None,
         origins: Origins | None = None,
     ) -> Packed:
-        if not is_on_device(ragged.ids):
-            return pack_on_host(ragged, layout, windows, origins)
-        with CupyRuntime().call() as gpu:
-            return _packer_on(gpu).pack(ragged, layout, windows, origins)
+        return pack_in_place(ragged, layout, windows, origins)
+
+
+def pack_in_place(
+    ragged: Ragged, layout: Layout, windows: Windows | None = None, origins: Origins | None = None
+) -> Packed:
+    """On the host or the GPU, wherever the ids are, and with no backend."""
+    if not is_on_device(ragged.ids):
+        return pack_on_host(ragged, layout, windows, origins)
+    with CupyRuntime().call() as gpu:
+        return _packer_on(gpu).pack(ragged, layout, windows, origins)
 
 
 @cache

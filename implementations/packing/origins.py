@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from ..arrays import Array, array_module, is_on_device, to_host
+from ..arrays.runs import bounds_of, gather_runs, owners
 from ..explanation import Explanation
 from ..host.loading import CompiledWhenWorthIt
 from ..ragged import Ragged
 from ..text import Text
 from . import origin_kernel
 from .layout import Origins
-from .runs import bounds_of, owners
 
 _compiled = CompiledWhenWorthIt(
     lambda: origin_kernel.count_origins, "the offsets of tokens", Path(__file__).parent, nogil=True
@@ -98,10 +98,8 @@ class Found(Spanned):
         is_chosen = xp.zeros(len(self.text), np.bool_)
         is_chosen[rows] = True
         begins, ends = self.text_offsets[:-1][is_chosen], self.text_offsets[1:][is_chosen]
-        bounds = bounds_of(ends - begins)
-        owner = owners(bounds, int(bounds[-1]))
-        data = self.data[xp.arange(len(owner)) + (begins - bounds[:-1])[owner]]
-        explanation = self._explain(Text(to_host(data), to_host(bounds)))
+        places, bounds = gather_runs(begins, ends - begins)
+        explanation = self._explain(Text(to_host(self.data[places]), to_host(bounds)))
         return xp.flatnonzero(is_chosen[self.rows]), explanation
 
 

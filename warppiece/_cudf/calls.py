@@ -99,7 +99,7 @@ class SubwordTokenizer:
         destination = choose_destination(return_tensors, None, backend.on_device)
         layout = _layout(length, frame, return_tensors in ("pt", "tf"), destination.allocate)
         step = None if truncate else length - overlap
-        with destination.working_on(rows):
+        with destination.working_on(rows.data):
             return destination.convert(encode_and_pack(backend, rows, layout, step))
 
     def _frame(self, length: int) -> Frame:

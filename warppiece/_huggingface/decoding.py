@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from warppiece.implementations.arrays import to_host
-from warppiece.implementations.ragged import Ragged
+from warppiece.implementations.ragged import Ragged, check_rows
 
 from .decoder import Decoder
 from .state import State
@@ -108,14 +108,12 @@ def _narrowed(ids: NDArray[Any], offsets: NDArray[np.int64]) -> _Flat | None:
 
 
 def _on_host(ragged: Ragged) -> tuple[NDArray[Any], NDArray[np.int64]]:
-    """Anyone can make a `Ragged`, and the kernel trusts the offsets: so they are a checked copy."""
+    """The offsets are a checked copy, which no other thread can change under the kernel."""
     ids, offsets = (
         to_host(ragged.ids),
         to_host(ragged.offsets).astype(np.int64, casting="same_kind"),
     )
-    fenced = np.concatenate(([0], offsets, [len(ids)]))
-    if not len(offsets) or (fenced[1:] < fenced[:-1]).any():
-        raise ValueError(f"the offsets of a Ragged must ascend within its {len(ids):,} ids")
+    check_rows(Ragged(ids, offsets))
     return ids, offsets
 
 

@@ -154,7 +154,7 @@ class Tokenizer(TokenMethods):
 
         if destination.is_on_host:
             backend = encoder.backend_for_host(batch.text)
-        with destination.working_on(batch.text):
+        with destination.working_on(batch.text.data):
             packed = encode_and_pack(backend, batch, options, return_tensors is not None)
             data = destination.convert(packed)
 
@@ -208,7 +208,10 @@ class Tokenizer(TokenMethods):
         return_tensors: str | None = None,
         verbose: bool = True,
     ) -> BatchEncoding:
-        """Pad the result of an earlier call, or a list of them. "pt" tensors are on the host."""
+        """Pad the result of an earlier call, or a list of them, on the host.
+
+        A `Ragged` is padded where it lies, to arrays of its own kind unless others are asked for.
+        """
         return pad(
             self._state,
             encoded_inputs,

@@ -17,7 +17,6 @@ from warppiece.implementations.arrays import Array, array_module, is_on_device, 
 from warppiece.implementations.arrays.current import on_gpu, on_stream
 from warppiece.implementations.packing.layout import LENGTHS, OFFSETS, SAMPLES, Allocate, Packed
 from warppiece.implementations.packing.room import require_room
-from warppiece.implementations.text import Text
 
 LISTS = "lists"
 
@@ -39,8 +38,8 @@ class Destination:
     is_on_host = False
     """Whether the result ends there, wherever it was made."""
 
-    def working_on(self, text: Text) -> AbstractContextManager[None]:
-        """Encloses all the steps from `text` on."""
+    def working_on(self, source: Array) -> AbstractContextManager[None]:
+        """Encloses all the steps from `source` on, which is the text or its ids."""
         return _AS_IT_IS
 
     def convert(self, packed: Packed) -> dict[str, Any]:
@@ -123,7 +122,7 @@ class _Cupy(Destination):
             )
         self._gpu = None if name == "cuda" else int(name.removeprefix("cuda:"))
 
-    def working_on(self, text: Text) -> AbstractContextManager[None]:
+    def working_on(self, source: Array) -> AbstractContextManager[None]:
         return _AS_IT_IS if self._gpu is None else on_gpu(self._gpu)
 
     def convert(self, packed: Packed) -> dict[str, Any]:
@@ -184,23 +183,23 @@ class _TorchOnGpu(_Torch):
         self._torch.cuda.init()
         self.allocate, self.is_on_host = self._allocate, False
 
-    def working_on(self, text: Text) -> AbstractContextManager[None]:
+    def working_on(self, source: Array) -> AbstractContextManager[None]:
         current = self._cuda.runtime.getDevice()
         if self._gpu is not None and self._gpu != current:
-            return self._on_its_gpu(text)
+            return self._on_its_gpu(source)
         # torch.cuda.current_stream() builds an object, which takes several microseconds.
         handle = self._torch._C._cuda_getCurrentRawStream(current)
         if handle == self._cuda.get_current_stream().ptr:
             return _AS_IT_IS
-        return _switched(_cupy_stream(handle), is_on_device(text.data))
+        return _switched(_cupy_stream(handle), is_on_device(source))
 
     def convert(self, packed: Packed) -> dict[str, Any]:
         is_on_host = isinstance(packed.buffer, np.ndarray)  # as a plug-in may leave it
         return super().convert(packed) if is_on_host else packed.arrays()
 
     @contextmanager
-    def _on_its_gpu(self, text: Text) -> Iterator[None]:
-        with on_gpu(self._gpu), self.working_on(text):
+    def _on_its_gpu(self, source: Array) -> Iterator[None]:
+        with on_gpu(self._gpu), self.working_on(source):
             yield
 
     def _allocate(self, elements: int, dtype: type) -> tuple[Any, int]:
@@ -214,16 +213,16 @@ class _TorchOnGpu(_Torch):
 
 
 @contextmanager
-def _switched(stream: Any, shares_text: bool) -> Iterator[None]:
-    """Text on the device was written, and will be freed, on the stream that was current."""
+def _switched(stream: Any, shares_source: bool) -> Iterator[None]:
+    """A source on the device was written, and will be freed, on the stream that was current."""
     previous = library("cupy").cuda.get_current_stream()
-    if shares_text:
+    if shares_source:
         stream.wait_event(previous.record())
     try:
         with on_stream(stream):
             yield
     finally:
-        if shares_text:
+        if shares_source:
             previous.wait_event(stream.record())
 
 

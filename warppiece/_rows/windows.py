@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from warppiece.implementations.arrays.runs import bounds_of
 from warppiece.implementations.host.loading import CompiledWhenWorthIt
 from warppiece.implementations.packing import window_kernel as kernel
 from warppiece.implementations.packing.layout import Layout, Windows, row_lengths
 from warppiece.implementations.packing.room import require_room
-from warppiece.implementations.packing.runs import bounds_of
 
 LONGEST, MAX_LENGTH, DO_NOT_PAD = "longest", "max_length", "do_not_pad"
 LONGEST_FIRST, ONLY_FIRST, ONLY_SECOND = "longest_first", "only_first", "only_second"

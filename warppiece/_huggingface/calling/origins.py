@@ -4,10 +4,10 @@ import numpy as np
 
 from warppiece._formats import format_of
 from warppiece.implementations.arrays import Array, array_module
+from warppiece.implementations.arrays.runs import bounds_of, owners
 from warppiece.implementations.engine import Engine
 from warppiece.implementations.packing.layout import WORDS, Origins, Windows
 from warppiece.implementations.packing.origins import Found
-from warppiece.implementations.packing.runs import bounds_of, owners
 from warppiece.implementations.ragged import Ragged
 
 from .batch import Batch

@@ -1,17 +1,23 @@
-"""Padding rows that were encoded earlier, as a collator does. It all happens on the host."""
+"""Padding rows that were encoded earlier, as a collator does."""
 
 import operator
 import warnings
 from collections.abc import Mapping
 from typing import Any
 
-from warppiece._rows.windows import DO_NOT_PAD, LONGEST, MAX_LENGTH
-from warppiece.implementations.packing.layout import MASK, SPECIAL, TYPES
+import numpy as np
+
+from warppiece._rows.tensors import choose_destination
+from warppiece._rows.windows import DO_NOT_PAD, DO_NOT_TRUNCATE, LONGEST, MAX_LENGTH, Fit, lay_out
+from warppiece.implementations.arrays import array_module, beside, is_on_device, to_host
+from warppiece.implementations.packing.layout import IDS, MASK, SPECIAL, TYPES, Layout
 from warppiece.implementations.packing.room import require_room
+from warppiece.implementations.plugins import pack_in_place
+from warppiece.implementations.ragged import Ragged, check_rows
 
 from ..decoding import as_lists
 from ..state import State
-from .options import one_of
+from .options import one_of, tensor_kind
 from .result import BatchEncoding
 
 _KINDS = {"torch": "pt", "numpy": "np", "cupy": "cp"}
@@ -34,6 +40,14 @@ def pad(
     side = one_of("padding_side", side or description.padding_side, "right", "left")
     if with_mask is None:
         with_mask = MASK in description.model_input_names
+    if isinstance(examples, Ragged):
+        strategy = _strategy(padding, max_length, verbose)
+        lengths = np.diff(offsets := to_host(examples.offsets))
+        limit, longest = description.model_max_length, int(lengths.max(initial=0))
+        width = _width(strategy, longest, max_length, limit, multiple)
+        pad_id = 0 if width is None else _pad_id(state)
+        layout = Layout((IDS, MASK)[: 1 + with_mask], width, pad_id=pad_id, pad_left=side == "left")
+        return _pad_ragged(examples, offsets, layout, kind)
     columns = _as_columns(examples, main)
     if len(columns[main]) == 0:
         return BatchEncoding(columns | ({MASK: []} if with_mask else {})).convert_to_tensors(kind)
@@ -51,7 +65,8 @@ def pad(
             )
 
     strategy = _strategy(padding, max_length, verbose)
-    width = _width(strategy, rows, max_length, description.model_max_length, multiple)
+    longest = max(map(len, rows))
+    width = _width(strategy, longest, max_length, description.model_max_length, multiple)
     if with_mask and MASK not in columns:
         columns[MASK] = [[1] * len(row) for row in rows]
     if width is not None:
@@ -66,6 +81,18 @@ def pad(
     return BatchEncoding(columns).convert_to_tensors(kind)
 
 
+def _pad_ragged(ragged: Ragged, offsets: Any, layout: Layout, kind: Any) -> BatchEncoding:
+    check_rows(Ragged(ragged.ids, offsets))
+    kind = None if kind is None else tensor_kind(kind)
+    destination = choose_destination(kind, None, is_on_device(ragged.ids))
+    fit = Fit(layout._replace(allocate=destination.allocate), MAX_LENGTH, DO_NOT_TRUNCATE)
+    layout, windows = lay_out(offsets, fit, rectangular=True)
+    with beside(ragged.ids), destination.working_on(ragged.ids):
+        ids = array_module(ragged.ids).ascontiguousarray(ragged.ids, np.int32)
+        packed = pack_in_place(Ragged(ids, ragged.offsets), layout, windows)
+        return BatchEncoding(destination.convert(packed))
+
+
 def _as_columns(examples: Any, main: str) -> dict[str, Any]:
     if isinstance(examples, Mapping):
         columns = dict(examples)
@@ -73,7 +100,9 @@ def _as_columns(examples: Any, main: str) -> dict[str, Any]:
         names = examples[0] if examples else [main]
         columns = {name: [example[name] for example in examples] for name in names}
     else:
-        raise TypeError("pad() takes a mapping such as a tokenizer returns, or a list of them")
+        raise TypeError(
+            "pad() takes a mapping such as a tokenizer returns, a list of them, or a Ragged"
+        )
     if columns.get(main) is None:
         raise ValueError(f"pad() needs {main!r}, but was given {list(columns)}")
     return columns
@@ -104,14 +133,18 @@ def _strategy(padding: Any, max_length: int | None, verbose: bool) -> str:
 
 
 def _width(
-    strategy: str, rows: Any, max_length: int | None, model_limit: int | None, multiple: int | None
+    strategy: str,
+    longest: int,
+    max_length: int | None,
+    model_limit: int | None,
+    multiple: int | None,
 ) -> int | None:
     for name, value in (("max_length", max_length), ("pad_to_multiple_of", multiple)):
         if value is not None and operator.index(value) < 0:
             raise ValueError(f"{name} must not be negative, but is {value}")
     width = model_limit if max_length is None else max_length
     if strategy == LONGEST:
-        width = max(map(len, rows))
+        width = longest
     if strategy == DO_NOT_PAD or width is None:
         return None
     return width + -width % (multiple or 1)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Array, array_module
+from . import Array, array_module
 
 
 def bounds_of(counts: Array) -> Array:
@@ -20,3 +20,10 @@ def owners(bounds: Array, total: int) -> Array:
     if xp is np:
         return np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
     return xp.searchsorted(bounds[1:], xp.arange(total, dtype=np.int64), side="right")
+
+
+def gather_runs(begins: Array, counts: Array) -> tuple[Array, Array]:
+    """The places of the items of some runs, one run after another, and the runs' new bounds."""
+    bounds = bounds_of(counts)
+    owner = owners(bounds, int(bounds[-1]))
+    return array_module(bounds).arange(len(owner)) + (begins - bounds[:-1])[owner], bounds

@@ -137,7 +137,7 @@ def test_what_is_not_plain_text_is_refused(name, content, message, command, caps
         ([], 2, "Missing argument"),
         (["in.txt", "--colour"], 2, "--colour"),
         (["in.txt", "gone.txt"], 2, "there is no file gone.txt"),
-        (["in.txt", "-o", "out.csv"], 2, "name a .parquet, .arrow, .jsonl or .npy file"),
+        (["in.txt", "-o", "out.csv"], 2, "name a .parquet, .arrow, .jsonl, .npy or .bin"),
         (["in.txt", "-o", "gone/out.jsonl"], 2, "cannot write gone/out.jsonl"),
         (["in.txt", "--model", "./gone"], 2, "there is no file or folder ./gone"),
         (["in.txt", "--model", "in.txt"], 2, "lacks the unknown token"),

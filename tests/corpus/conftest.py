@@ -1,6 +1,9 @@
+from functools import cache
+
 import pytest
 
 from tests.corpus.support import PIECES, write_lines
+from tests.formats.bpe.support import FOLDERS, write
 from warppiece import Tokenizer
 from warppiece._corpus import parts, pipeline
 
@@ -18,6 +21,25 @@ def tok(vocab):
 @pytest.fixture(scope="session")
 def ids(tok):
     return lambda rows: tok.encode_ragged(rows).to_lists()
+
+
+@pytest.fixture(scope="session")
+def model(vocab, tmp_path_factory):
+    """The path of "bert", or of one of the tiny BPE folders."""
+
+    @cache
+    def model(name):
+        return vocab if name == "bert" else write(tmp_path_factory.mktemp("bpe"), FOLDERS[name])
+
+    return model
+
+
+@pytest.fixture(scope="session")
+def tok_of(model):
+    def tok_of(name, backend="reference", **settings):
+        return Tokenizer.from_pretrained(model(name), backend=backend, **settings)
+
+    return tok_of
 
 
 @pytest.fixture(autouse=True)

@@ -1,5 +1,6 @@
 import json
 import string
+import struct
 import warnings
 from contextlib import contextmanager
 from itertools import pairwise
@@ -64,15 +65,29 @@ def load(path):
         return {name: [row[name] for row in rows] for name in (rows or [["input_ids"]])[0]}
     if path.suffix == ".arrow":
         return pa.ipc.open_file(path.read_bytes()).read_all().to_pydict()
+    if path.suffix == ".bin":
+        return {"input_ids": load_megatron(path)}
     if path.suffix != ".npy":
         return pq.read_table(path).to_pydict()
     bounds = list(pairwise(np.load(path.with_suffix(".offsets.npy"))))
-    flat = {"input_ids": path, "attention_mask": path.with_suffix(".attention_mask.npy")}
+    flat = {name: path.with_suffix(f".{name}.npy") for name in ("token_type_ids", "attention_mask")}
+    flat["input_ids"] = path
     arrays = {name: np.load(file) for name, file in flat.items() if file.exists()}
     found = {name: [array[a:b].tolist() for a, b in bounds] for name, array in arrays.items()}
     if (windows := path.with_suffix(".window.npy")).exists():
         found["window"] = np.load(windows).tolist()
     return found
+
+
+def load_megatron(path):
+    index, data = path.with_suffix(".idx").read_bytes(), path.read_bytes()
+    magic, version, code, rows, documents = struct.unpack_from("<9sQBQQ", index)
+    assert (magic, version, documents, len(index)) == (b"MMIDIDX\0\0", 1, rows + 1, 42 + 20 * rows)
+    tables = struct.unpack_from(f"<{rows}i{rows}q{documents}q", index, 34)
+    lengths, places, starts = tables[:rows], tables[rows : 2 * rows], tables[2 * rows :]
+    kind = np.dtype({8: "<u2", 4: "<i4"}[code])
+    assert (starts, len(data)) == (tuple(range(documents)), kind.itemsize * sum(lengths))
+    return [np.frombuffer(data, kind, *row).tolist() for row in zip(lengths, places, strict=True)]
 
 
 def listing(folder="."):

@@ -11,6 +11,7 @@ from tests.corpus.support import listing, load, numbered, write_lines
 from tests.formats.bpe.support import FOLDERS, write
 from tests.tiny import ROOT, run_python
 from warppiece import Tokenizer, encode_files
+from warppiece._cli import main
 from warppiece._corpus.devices import visible_gpus
 
 distributed = pytest.importorskip("distributed")
@@ -83,6 +84,37 @@ def test_workers_get_a_bpe_tokenizer(running, small_blocks):
     tok = Tokenizer.from_pretrained(write(Path("model"), FOLDERS["llama 3"]), backend="reference")
     encode_files(write_lines("in.txt", MANY), "parts", tok, scheduler=running.scheduler_address)
     assert load("parts") == {"input_ids": tok(MANY)["input_ids"]}
+
+
+@pytest.mark.parametrize(
+    ("output", "options"),
+    [
+        ("out.bin", {"eos": True, "pack": 50}),
+        ("out.arrow", {"max_length": 9, "windows": True, "window_text": True, "whole_words": True}),
+        ("out.jsonl", {"pair_column": "n", "keep": "n"}),
+    ],
+)
+def test_packs_chunks_and_pairs_are_those_of_one_process(
+    output, options, running, tok_of, small_blocks
+):
+    write_lines("in.csv", ["n,text", *(f"{n},{row}" for n, row in enumerate(MANY))])
+    tok, address = tok_of("roberta"), running.scheduler_address
+    alone = encode_files("in.csv", f"alone-{output}", tok, **options)
+    summary = encode_files("in.csv", output, tok, scheduler=address, **options)
+    assert load(output) == load(f"alone-{output}")
+    assert (summary.output_rows, summary.tokens) == (alone.output_rows, alone.tokens)
+    assert summary.parts_written > 5
+
+
+def test_workers_pack_parts_and_count(running, model, tok_of, small_blocks, capsys):
+    tok, address = tok_of("gpt2"), running.scheduler_address
+    encode_files(write_lines("in.txt", MANY), "alone", tok, pack=64)
+    encode_files("in.txt", "parts", tok, pack=64, scheduler=address)
+    assert load("parts") == load("alone")
+    command = ["count", "in.txt", "--model", str(model("gpt2")), "--backend", "reference", "--json"]
+    assert (main(command), main([*command, "--scheduler", address])) == (0, 0)
+    alone, together = capsys.readouterr().out.splitlines()
+    assert alone == together
 
 
 def test_kept_types_are_those_of_one_process(running, tok):

@@ -61,6 +61,15 @@ def test_every_output_and_option(output, on_gpu, compare, small_blocks):
         compare(backend, "in.jsonl", output, **options)
 
 
+def test_packs_chunks_and_pairs(on_gpu, compare, small_blocks):
+    backend = on_gpu("cupy")
+    pq.write_table(pa.table({"text": MANY, "b": MANY[::-1]}), "in.parquet", row_group_size=40)
+    compare(backend, "in.parquet", "out.bin", pack=50)
+    compare(backend, "in.parquet", "out.npy", pair_column="b", max_length=20)
+    chunks = {"max_length": 9, "windows": True, "window_text": True, "whole_words": True}
+    compare(backend, "in.parquet", "out.arrow", **chunks)
+
+
 @each_gpu_backend
 @pytest.mark.parametrize("most_pinned", [devices._MOST_PINNED_BYTES, 200])
 def test_every_input(backend, most_pinned, on_gpu, compare, small_blocks, monkeypatch):

@@ -107,7 +107,7 @@ def test_shapes_are_those_of_the_call(options, side, output, vocab, small_blocks
 def test_padding_does_not_multiply_the_size_of_a_batch(tok, small_blocks, monkeypatch):
     sizes, prepare = [], TableSink.prepare
     monkeypatch.setattr(
-        TableSink, "prepare", lambda *given: sizes.append(len(given[1].mask)) or prepare(*given)
+        TableSink, "prepare", lambda *given: sizes.append(len(given[1].ids.ids)) or prepare(*given)
     )
     encode_files("in.txt", "out.arrow", tok, max_length=100, padding=True)
     assert (max(sizes), sum(sizes)) == (300, 100 * len(MANY))

@@ -32,7 +32,7 @@ def text_file(in_a_scratch_folder, small_blocks):
     write_lines("in.txt", MANY)
 
 
-def stopped_job(vocab, output, stop):
+def stopped_job(vocab, output, stop, *options):
     """A command that gets a signal midway, or may write files of only so many bytes."""
     backend = "tests.corpus.plugins:Mortal" if isinstance(stop, str) else "reference"
     environment = {"MORTAL_FOLDER": str(Path.cwd()), "MORTAL_SIGNAL": str(stop)}
@@ -41,7 +41,7 @@ def stopped_job(vocab, output, stop):
     arguments = ["encode", "in.txt", "--model", vocab, "--backend", backend, "-o", output]
     # A shell's background job ignores Ctrl-C, and its children would too.
     program = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n" + PROGRAM
-    return run_python("-c", program, *arguments, env=environment)
+    return run_python("-c", program, *arguments, *options, env=environment)
 
 
 def identities(folder):
@@ -61,6 +61,20 @@ def test_a_stopped_folder_job_does_just_the_missing_parts(stop, status, vocab, t
     assert listing("parts") == ["_SUCCESS", *sorted(identities("parts"))]
 
 
+def test_a_job_that_is_killed_while_packing_resumes_to_the_same_bytes(model, tok_of):
+    stopped = stopped_job(model("gpt2"), "parts", "SIGKILL", "--eos", "--pack", "37")
+    assert stopped.returncode == -signal.SIGKILL
+    summary = encode_files("in.txt", "parts", tok_of("gpt2"), eos=True, pack=37)
+    assert min(summary.parts_kept, summary.parts_written) > 0
+    encode_files("in.txt", "whole", tok_of("gpt2"), eos=True, pack=37)
+    resumed, whole = (
+        {p.name: p.read_bytes() for p in Path(f).iterdir()} for f in ("parts", "whole")
+    )
+    assert resumed == whole
+    with pytest.raises(FileExistsError, match=r"other options \(pack=37\)"):
+        encode_files("in.txt", "parts", tok_of("gpt2"), eos=True, pack=38)
+
+
 def test_a_killed_job_leaves_no_output_and_the_next_one_clears_up(vocab, tok):
     assert stopped_job(vocab, "out.npy", "SIGKILL").returncode == -signal.SIGKILL
     assert not [name for name in listing() if name.startswith("out")]
@@ -69,7 +83,9 @@ def test_a_killed_job_leaves_no_output_and_the_next_one_clears_up(vocab, tok):
     assert not [name for name in listing() if name.endswith(".partial")]
 
 
-@pytest.mark.parametrize("output", ["out.npy", "out.jsonl", "out.parquet", "out.arrow", "parts"])
+@pytest.mark.parametrize(
+    "output", ["out.npy", "out.jsonl", "out.parquet", "out.arrow", "out.bin", "parts"]
+)
 def test_running_out_of_room_leaves_nothing(output, vocab):
     result = stopped_job(vocab, output, 1500)
     assert result.returncode == 1

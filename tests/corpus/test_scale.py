@@ -1,5 +1,7 @@
 """Memory does not grow with the input."""
 
+import gzip
+import re
 import sys
 
 import numpy as np
@@ -18,22 +20,49 @@ PROGRAM = """if True:
 """
 
 
-def test_two_gigabytes_take_no_more_memory_than_a_tenth_of_that(shared, tmp_path):
-    text = (shared / "corpus" / "english.txt").read_bytes()
-    source, output = tmp_path / "in.txt", tmp_path / "out.npy"
-    options = ["--model", shared / "data" / "bert-base-uncased", "--backend=cpu", "--overwrite"]
+def as_text(folder, text, copies):
+    with (folder / "in.txt").open("wb") as file:
+        file.writelines([text] * copies)
+
+
+def as_archives(folder, text, copies):
+    """All but the first wait for their turn."""
+    member = gzip.compress(text[: text.index(b"\n", len(text) // 4) + 1], 1)
+    for number in range(4):
+        with (folder / f"{number}.txt.gz").open("wb") as file:
+            file.writelines([member] * copies)
+
+
+@pytest.mark.parametrize(
+    ("write", "model", "options"),
+    [
+        (as_text, "bert-base-uncased", ["out.npy"]),
+        (as_text, "gpt2", ["out.bin", "--eos", "--pack=2048"]),
+        (as_archives, "bert-base-uncased", ["out.npy"]),
+    ],
+)
+def test_two_gigabytes_take_no_more_memory_than_a_tenth_of_that(
+    write, model, options, shared, tmp_path
+):
+    text, folder = (shared / "corpus" / "english.txt").read_bytes(), tmp_path / "in"
+    folder.mkdir()
+    command = ["encode", folder, "--model", shared / "data" / model, "--backend=cpu", "--stages"]
+    command += ["--overwrite", "-o", tmp_path / options[0], *options[1:]]
     peaks, tokens = [], []
     try:
         for copies in (1, 24, 240):  # the first may compile the kernel
-            with source.open("wb") as file:
-                file.writelines([text] * copies)
-            result = run_python("-c", PROGRAM, "encode", source, "-o", output, *options, "--stages")
+            write(folder, text, copies)
+            result = run_python("-c", PROGRAM, *command)
             assert result.returncode == 0, result.stderr
             print(f"{result.stderr}peak {int(result.stdout) >> 10} MiB")
             peaks.append(int(result.stdout) << 10)
-            tokens.append(len(np.load(output, mmap_mode="r")) / copies)
+            written = int(re.search(r"([\d,]+) tokens", result.stderr)[1].replace(",", ""))
+            output = tmp_path / options[0]
+            is_npy = output.suffix == ".npy"
+            assert written == len(np.load(output, "r") if is_npy else np.memmap(output, "u2", "r"))
+            tokens.append(written / copies)
     finally:
-        for file in list(tmp_path.iterdir()):
+        for file in [*folder.iterdir(), *tmp_path.glob("out.*")]:
             file.unlink()
     assert len(set(tokens)) == 1
     assert peaks[2] < min(1 << 30, 1.25 * peaks[1])

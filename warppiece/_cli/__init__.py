@@ -11,7 +11,7 @@ import typer
 from warppiece import __version__
 from warppiece.implementations.registry import BackendUnavailableError
 
-from . import backends, encode, fuzz, hash_vocab, report
+from . import backends, count, encode, fuzz, hash_vocab, report
 
 _FAILED = 1
 _BAD_INPUT = 2
@@ -23,6 +23,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command("encode")(encode.run)
+app.command("count")(count.run)
 app.command("hash-vocab")(hash_vocab.run)
 app.command("backends")(backends.run)
 app.command("fuzz")(fuzz.run)

@@ -1,4 +1,4 @@
-"""Writing parts on a Dask cluster. Dask schedules them, and redoes those of a worker that dies."""
+"""Tasks on a Dask cluster. Dask schedules them, and redoes those of a worker that dies."""
 
 import asyncio
 import logging
@@ -7,10 +7,10 @@ import pickle
 import signal
 import threading
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import distributed
 
@@ -18,11 +18,16 @@ from warppiece._huggingface.tokenizer import Tokenizer
 from warppiece.implementations.host.threads import thread_count
 
 from .devices import visible_gpus
-from .parts import THREADS_PER_PART, Part, write_part
-from .pipeline import Job, Pipeline, Report
-from .summary import Summary
+from .pipeline import Job, Pipeline
+from .summary import Report, Summary
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+Work = Callable[[Pipeline, Item, Report, int], Result]
+"""Its last argument is the threads that it may use. It must be safe to repeat."""
 
 _LOOPBACK = "127.0.0.1"
+_THREADS_PER_TASK = 2
 _MOST_TASKS_PER_WORKER = 4
 _GPUS = "CUDA_VISIBLE_DEVICES"
 _POLL_SECONDS = 0.005
@@ -30,52 +35,59 @@ _POLL_SECONDS = 0.005
 _loading = threading.Lock()
 
 
-def write_parts(
+def run(
+    work: Work[Item, Result],
+    items: list[Item],
     tokenizer: Tokenizer,
     job: Job,
-    parts: list[Part],
     report: Report,
     workers: int | None,
     scheduler: str | None,
-) -> None:
+) -> list[Result]:
+    """The results are in no order."""
+    results = []
     with _client(workers, scheduler) as client:
         # A task's result, and not scattered data, which would be lost with its worker.
         packed = client.submit(bytes, pickle.dumps(tokenizer), pure=False)
-        tasks = [client.submit(_task, packed, _Sealed(job, part), pure=False) for part in parts]
+        orders = (_Sealed(work, job, item) for item in items)
+        tasks = [client.submit(_task, packed, order, pure=False) for order in orders]
         try:
             for task in distributed.as_completed(tasks, loop=client.loop):
                 outcome = task.result()
                 task.release()  # or Dask would redo it if its worker died
                 if isinstance(outcome, Exception):
                     raise outcome
-                report(outcome)
+                report(outcome[0])
+                results.append(outcome[1])
         finally:
             client.cancel([task for task in tasks if not task.done()])
+    return results
 
 
-class _Sealed:
+class _Sealed(Generic[Item, Result]):
     """Dask would look inside tuples for tasks and keys."""
 
-    def __init__(self, job: Job, part: Part) -> None:
-        self.job, self.part = job, part
+    def __init__(self, work: Work[Item, Result], job: Job, item: Item) -> None:
+        self.work, self.job, self.item = work, job, item
 
 
-def _task(packed: bytes, order: _Sealed) -> Summary | Exception:
+def _task(packed: bytes, order: _Sealed[Item, Result]) -> tuple[Summary, Result] | Exception:
     """A fault in the input is returned, since Dask would log a traceback for it."""
-    total = Summary()
+    total, adding = Summary(), threading.Lock()
 
     def add(summary: Summary) -> None:
         nonlocal total
-        total += summary
+        with adding:
+            total += summary
 
     try:
         with _loading:
             pipeline = Pipeline(_tokenizer(packed), order.job)
         threads = pipeline.threads // distributed.get_worker().state.nthreads
-        write_part(pipeline, order.part, add, max(threads, THREADS_PER_PART))
+        result = order.work(pipeline, order.item, add, max(threads, _THREADS_PER_TASK))
     except ValueError as error:
         return error
-    return total
+    return total, result
 
 
 @lru_cache(maxsize=4)
@@ -134,7 +146,7 @@ def local_cluster(workers: int) -> Iterator[Any]:
         environment = {"WARPPIECE_THREADS": str(cores)}
         if gpus:
             environment[_GPUS] = gpus[index % len(gpus)]
-        tasks = min(max(cores // THREADS_PER_PART, 1), _MOST_TASKS_PER_WORKER)
+        tasks = min(max(cores // _THREADS_PER_TASK, 1), _MOST_TASKS_PER_WORKER)
         options = {
             "env": environment,
             "nthreads": tasks,

@@ -60,7 +60,8 @@ class _Gpu(Place):
             _idle_streams[self._device].append(stream)
 
     def fetch(self, ragged: Ragged) -> Ragged:
-        return replace(ragged, ids=_fetched(ragged.ids), offsets=_fetched(ragged.offsets))
+        ids, offsets = _fetched(ragged.ids), _fetched(ragged.offsets)
+        return replace(ragged, ids=ids, offsets=offsets).to_host()
 
     def _sent(self, text: Text) -> Text:
         placed = []

@@ -18,3 +18,16 @@ def require(module: str, purpose: str) -> Any:
         raise MissingExtraError(
             f"{purpose} needs {package}: install warppiece's `{_EXTRAS[package]}` extra"
         ) from error
+
+
+def wants_cluster(workers: int | None, scheduler: str | None) -> bool:
+    """Whether the job is for Dask, which is then known to be there."""
+    if workers is None and scheduler is None:
+        return False
+    if workers is not None and scheduler is not None:
+        raise ValueError("--workers starts a cluster and --scheduler joins one: pass only one")
+    if workers is not None and workers < 1:
+        raise ValueError(f"--workers must be at least 1, but is {workers}")
+    require("distributed", "running on a cluster")
+    require("pyarrow", "running on a cluster")
+    return True

@@ -4,7 +4,7 @@ import os
 import shutil
 import warnings
 from collections.abc import Iterable
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -13,17 +13,20 @@ from warppiece._formats import format_of
 from warppiece._formats.fields import Fields
 from warppiece._huggingface.tokenizer import Tokenizer
 
-from . import writing
-from .extras import require
+from . import lanes, writing
+from .extras import require, wants_cluster
 from .pipeline import Job, Pipeline
 from .progress import Progress
 from .provenance import make_record
 from .reading import check_options, common_schema, first_block
 from .reading.model import Piece, Reading, Source
-from .reading.sources import find_sources, without_asides
-from .shaping import Shape, Shaper
+from .reading.sources import find_sources, warn_of_changes, without_asides
+from .shape import Shape
+from .shaping import Shaper
 from .summary import Summary
 from .writing.claims import claim_folder
+from .writing.packed import packing
+from .writing.sink import Sink
 
 
 def encode_files(
@@ -32,6 +35,7 @@ def encode_files(
     tok: Tokenizer | PathLike,
     column: str | None = None,
     *,
+    pair_column: str | None = None,
     keep: str | Iterable[str] = (),
     format: str | None = None,
     encoding: str | None = None,
@@ -44,6 +48,10 @@ def encode_files(
     padding: bool = False,
     windows: bool = False,
     stride: int = 0,
+    window_text: bool = False,
+    whole_words: bool = False,
+    eos: bool = False,
+    pack: int | None = None,
     tokenizer_type: str | None = None,
     overwrite: bool = False,
     workers: int | None = None,
@@ -52,9 +60,10 @@ def encode_files(
 ) -> Summary:
     """Tokenize files, folders or patterns, as `warppiece encode` does, and return the counts.
 
-    `output` is a .parquet, .arrow, .jsonl or .npy file, a folder for Parquet parts, or None for
-    standard output. `max_length` truncates; `padding` pads to it; and `windows` keeps the rest of
-    a long row in further rows, which overlap by `stride`. `workers` starts a local Dask cluster,
+    `output` is a .parquet, .arrow, .jsonl, .npy or .bin file, a folder for Parquet parts, or None
+    for standard output. `max_length` truncates; `padding` pads to it; and `windows` keeps the rest
+    of a long row in further rows, which overlap by `stride`. `eos` ends each row with that token,
+    and `pack` joins the rows and cuts them to one length. `workers` starts a local Dask cluster,
     and `scheduler` is the address of one that is running.
 
     `tok` is a tokenizer, or a name or path to load one from with `tokenizer_type`.
@@ -64,13 +73,16 @@ def encode_files(
     tok = _tokenizer(tok, tokenizer_type)
     if padding not in (False, True, "max_length"):
         raise ValueError(f"padding={padding!r} is not True or False: rows are padded to max_length")
-    on_cluster = _check_cluster(workers, scheduler, output)
+    if (on_cluster := wants_cluster(workers, scheduler)) and output is None:
+        raise ValueError("a cluster cannot write to standard output: pass -o")
     keep = tuple(dict.fromkeys([keep] if isinstance(keep, str) else keep))
-    delimiter = "\t" if delimiter in ("tab", "\\t") else delimiter
-    reading = Reading(column, keep, encoding, delimiter, header, quotes, skip_lines)
+    reading = Reading(column, keep, encoding, delimiter, header, quotes, skip_lines, pair_column)
     description = tok._state.description
-    shape = Shape(bool(add_special_tokens), max_length, bool(padding), bool(windows), stride)
-    shaper = Shaper(description, shape)
+    shape = Shape(
+        *(bool(add_special_tokens), max_length, bool(padding), bool(windows), stride),
+        *(bool(eos), pack, bool(window_text), bool(whole_words)),
+    )
+    shaper = Shaper(description, shape, reading)
     if taken := set(keep) & set(shaper.columns):
         raise ValueError(f"cannot --keep {min(taken)!r}: the output has a column of that name")
 
@@ -84,38 +96,39 @@ def encode_files(
     sources = _wanted(sources, reading, target if is_folder and not overwrite else None)
     check_options(sources, reading)
     if target is not None and not is_folder:
-        writing.check_output(target, bool(keep), overwrite)
+        writing.check_output(target, shaper.columns, bool(keep), overwrite)
     is_one_pipe = len(sources) == 1 and sources[0].size is None
     schema = common_schema(sources, reading) if keep and not is_one_pipe else None
     job = Job(reading, shape, make_record(description, shaper, reading, tokenizer_type), schema)
 
-    sizes = [source.size for source in sources]
-    total = None if None in sizes else sum(filter(None, sizes))
-    with closing(Progress(total, progress)) as shown:
+    with closing(Progress(sources, progress)) as shown:
         if target is not None and is_folder:
             _fill_folder(target, sources, tok, job, shown, overwrite, workers, scheduler)
-            return shown.total
-        with writing.open_sink(target, shaper.columns, schema, job.record, overwrite) as sink:
-            if target is not None:
-                shutil.rmtree(_folder_beside(target), ignore_errors=True)  # a killed job's
-            if target is None or not on_cluster:
-                pipeline = Pipeline(tok, job)
-                pipeline.run(list(map(Piece, sources)), sink, shown.add, pipeline.threads)
-                _warn_of_changes(sources)
-                return shown.total
-            # Workers cannot share one file, so they write parts beside it, which are joined here.
-            from .writing.tables import read_batches
-
-            folder = _folder_beside(target)
-            try:
-                for part in _fill_folder(
-                    folder, sources, tok, job, shown, True, workers, scheduler
-                ):
-                    for batch in read_batches(part, shaper.columns, schema):
-                        sink.append(sink.prepare(batch))()
-                    part.unlink()
-            finally:
-                shutil.rmtree(folder, ignore_errors=True)
+        else:
+            contents = writing.Contents(shaper.columns, schema, job.record, description.largest_id)
+            with (
+                writing.open_sink(target, contents, overwrite) as file,
+                packing(file, pack, shown.add) as sink,
+            ):
+                if target is not None:
+                    shutil.rmtree(_folder_beside(target), ignore_errors=True)  # a killed job's
+                if target is not None and on_cluster:
+                    _join_parts(
+                        _folder_beside(target), sink, sources, tok, job, shown, workers, scheduler
+                    )
+                else:
+                    pipeline, pieces = Pipeline(tok, job), list(map(Piece, sources))
+                    lanes.run(
+                        pipeline,
+                        pieces,
+                        sink,
+                        shown.add,
+                        pipeline.threads,
+                        target and target.parent,
+                    )
+                    warn_of_changes(sources)
+    if pack is not None:
+        shown.total.output_rows = shown.total.packed_rows
     return shown.total
 
 
@@ -150,30 +163,6 @@ def _wanted(sources: list[Source], reading: Reading, resumed: Path | None) -> li
 
 def _folder_beside(output: Path) -> Path:
     return output.with_name(f".{output.name}.parts")
-
-
-def _warn_of_changes(sources: list[Source]) -> None:
-    """Not an error, since a log that is still growing is worth reading."""
-    for source in sources:
-        with suppress(FileNotFoundError):
-            if source.path and source.size and source.path.stat().st_size != source.size:
-                message = f"{source.name} changed while it was being read: rows may be missing"
-                warnings.warn(message, stacklevel=3)
-
-
-def _check_cluster(workers: int | None, scheduler: str | None, output: PathLike | None) -> bool:
-    """Whether the job is for Dask."""
-    if workers is None and scheduler is None:
-        return False
-    if workers is not None and scheduler is not None:
-        raise ValueError("--workers starts a cluster and --scheduler joins one: pass only one")
-    if workers is not None and workers < 1:
-        raise ValueError(f"--workers must be at least 1, but is {workers}")
-    if output is None:
-        raise ValueError("a cluster cannot write to standard output: pass -o")
-    require("distributed", "running on a cluster")
-    require("pyarrow", "running on a cluster")
-    return True
 
 
 def _names_a_folder(name: str) -> bool:
@@ -212,6 +201,29 @@ def _fill_folder(
         elif missing:
             from . import cluster
 
-            cluster.write_parts(tok, job, missing, shown.add, workers, scheduler)
+            cluster.run(parts.write_part, missing, tok, job, shown.add, workers, scheduler)
         parts.finish_folder(folder, planned, job)
     return [part.path for part in planned]
+
+
+def _join_parts(
+    folder: Path,
+    sink: Sink,
+    sources: list[Source],
+    tok: Tokenizer,
+    job: Job,
+    shown: Progress,
+    workers: int | None,
+    scheduler: str | None,
+) -> None:
+    """Workers cannot share one file, so they write parts beside it, which are joined here."""
+    from .writing.tables import read_batches
+
+    job = job._replace(shape=job.shape._replace(pack=None))  # `sink` packs across the parts
+    try:
+        for part in _fill_folder(folder, sources, tok, job, shown, True, workers, scheduler):
+            for batch in read_batches(part, job.schema):
+                sink.append(sink.prepare(batch))()
+            part.unlink()
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)

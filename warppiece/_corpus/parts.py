@@ -12,16 +12,17 @@ from typing import NamedTuple
 
 from warppiece import _staging as staging
 
-from .pipeline import Job, Pipeline, Report
+from . import lanes
+from .pipeline import Job, Pipeline
 from .provenance import Record
 from .reading import split
 from .reading.model import Piece, Reading, Source
-from .summary import Summary
+from .summary import Report, Summary
+from .writing.packed import packing
 from .writing.tables import read_record, table_sink
 
 PART_BYTES = 128 << 20
 COMPLETE = "_SUCCESS"
-THREADS_PER_PART = 2
 
 _PART_NAME = re.compile(r"part-\d{5,}-of-\d{5,}\.parquet")
 
@@ -35,20 +36,25 @@ class Part(NamedTuple):
     """About its share of the input."""
 
 
+def pieces_of(source: Source, reading: Reading) -> list[Piece]:
+    if source.size is None:
+        raise ValueError(
+            f"{source.name} can be read only once, so it cannot be divided into parts or "
+            "resumed: save it to a file first, or write one file without Dask"
+        )
+    return split(source, reading, PART_BYTES)
+
+
 def plan(folder: Path, sources: list[Source], job: Job) -> list[Part]:
     found = []
     for source in sources:
-        if source.size is None:
-            raise ValueError(
-                f"{source.name} can be read only once, so it cannot be divided into parts or "
-                "resumed: save it to a file first, or write one file without Dask"
-            )
-        stamp = _stamp(source)  # before it is read, so that any later change shows
-        pieces = split(source, job.reading, PART_BYTES)
+        # Before it is read, so that any later change shows.
+        stamp = {} if source.size is None else _stamp(source)
+        pieces = pieces_of(source, job.reading)
         for piece in pieces:
             origin = stamp | {"format": source.format, "range": [piece.start, piece.stop]}
             origin["kept"] = None if job.schema is None else list(map(str, job.schema.types))
-            found.append((piece, origin, source.size // len(pieces)))
+            found.append((piece, origin, (source.size or 0) // len(pieces)))
     digits = max(5, len(str(len(found))))
     return [
         Part(folder.absolute() / f"part-{n:0{digits}}-of-{len(found):05}.parquet", *facts)
@@ -104,8 +110,11 @@ def write_part(pipeline: Pipeline, part: Part, report: Report, threads: int) -> 
     job, source = pipeline.job, part.piece.source
     record = job.record | {"input": part.origin}
     with staging.staged([part.path], overwrite=True) as (partial,):
-        with table_sink(partial, True, pipeline.shaper.columns, job.schema, record) as sink:
-            pipeline.run([part.piece], sink, report, threads)
+        with (
+            table_sink(partial, True, pipeline.shaper.columns, job.schema, record) as table,
+            packing(table, job.shape.pack, report) as sink,
+        ):
+            lanes.run(pipeline, [part.piece], sink, report, threads, part.path.parent)
         if not _stamp(source).items() <= part.origin.items():
             raise ValueError(f"{source.name} changed while it was being read")
         with partial.open("r+b") as file:
@@ -122,7 +131,7 @@ def write_parts(pipeline: Pipeline, parts: list[Part], report: Report) -> None:
             raise InterruptedError
         report(summary)
 
-    at_once = max(min(pipeline.threads // THREADS_PER_PART, len(parts)), 1)
+    at_once = min(pipeline.threads, len(parts))
     threads = pipeline.threads // at_once
     pool = ThreadPoolExecutor(at_once, "warppiece-parts")
     try:

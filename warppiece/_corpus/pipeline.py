@@ -6,8 +6,8 @@ the memory.
 
 from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import ExitStack, closing
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,16 +15,19 @@ import numpy as np
 from warppiece._formats import format_of
 from warppiece._huggingface.tokenizer import Tokenizer
 from warppiece.implementations.host.threads import thread_count
+from warppiece.implementations.packing.layout import MASK
 from warppiece.implementations.ragged import Ragged
 from warppiece.implementations.text import InvalidUtf8Error
 
+from .batch import Batch
 from .devices import place_of
 from .provenance import Record
 from .reading import read_blocks
 from .reading.content import not_text
 from .reading.model import Block, Piece, Reading, Request, Rows
-from .shaping import Batch, Shape, Shaper
-from .summary import Stopwatch, Summary
+from .shape import Shape
+from .shaping import Shaper
+from .summary import Report, Stopwatch, Summary
 from .writing.sink import Sink
 
 BLOCK_BYTES = 4 << 20
@@ -32,8 +35,6 @@ DEVICE_BLOCK_BYTES = 15 << 20
 """With the rest of its last line it fits 16 MiB: pinned buffers come in powers of two."""
 _MOST_THREADS = 8
 _MOST_DEVICE_THREADS = 16
-
-Report = Callable[[Summary], None]
 
 
 class Job(NamedTuple):
@@ -50,7 +51,7 @@ class Pipeline:
     def __init__(self, tokenizer: Tokenizer, job: Job) -> None:
         description, self._encoder = tokenizer._state.description, tokenizer._state.encoder
         backend = self._encoder.backend
-        self.job, self.shaper = job, Shaper(description, job.shape)
+        self.job, self.shaper = job, Shaper(description, job.shape, job.reading)
         # One more than there are cores, since a thread also waits for its turn and for the disk.
         most = _MOST_DEVICE_THREADS if backend.on_device else _MOST_THREADS
         self.threads = min(thread_count() + 1, most)
@@ -58,19 +59,29 @@ class Pipeline:
         self._unknown_id = description.vocabulary.unknown_id
         vocabulary = description.vocabulary
         strip_line_ends = not format_of(vocabulary).ignores_line_ends(vocabulary)
-        size = DEVICE_BLOCK_BYTES if backend.on_device else BLOCK_BYTES
-        self._request = Request(job.reading, size, strip_line_ends, job.schema)
+        self.block_bytes = DEVICE_BLOCK_BYTES if backend.on_device else BLOCK_BYTES
+        self._request = Request(job.reading, self.block_bytes, strip_line_ends, job.schema)
 
-    def run(self, pieces: list[Piece], sink: Sink, report: Report, threads: int) -> None:
-        """Of several faults, the first in the input is raised. `report` may raise to stop it."""
+    def run(
+        self,
+        pieces: list[Piece],
+        sink: Sink,
+        report: Report,
+        workers: ThreadPoolExecutor,
+        share: Callable[[], int],
+    ) -> None:
+        """Reads on this thread, and keeps its `share` of the workers busy."""
         running: deque[Future[Summary]] = deque()
         turn: Future[bool] = Future()
         turn.set_result(True)
-        # The pool ends first, since its threads may use the file that the blocks hold open.
-        with (
-            closing(read_blocks(pieces, self._request)) as blocks,
-            ThreadPoolExecutor(threads, "warppiece-files") as pool,
-        ):
+        with closing(read_blocks(pieces, self._request)) as blocks, ExitStack() as stack:
+            stack.callback(wait, running)  # they may use the file that the blocks hold open
+
+            def report_first() -> None:
+                summary = running[0].result()
+                running.popleft()
+                report(summary)
+
             while True:
                 summary = Summary()
                 watch = Stopwatch(summary)
@@ -84,12 +95,12 @@ class Pipeline:
                     break
                 watch.lap("read")
                 next_turn: Future[bool] = Future()
-                running.append(pool.submit(self._work, block, sink, turn, next_turn, summary))
+                running.append(workers.submit(self._work, block, sink, turn, next_turn, summary))
                 turn = next_turn
-                while running and (len(running) > threads or running[0].done()):
-                    report(running.popleft().result())
-            for last in running:
-                report(last.result())
+                while running and (len(running) > share() or running[0].done()):
+                    report_first()
+            while running:
+                report_first()
 
     def _work(
         self, block: Block, sink: Sink, turn: Future[bool], after: Future[bool], summary: Summary
@@ -124,12 +135,12 @@ class Pipeline:
         rows = block.parse(raw)
         watch.lap("parse")
         ragged = self._encode(rows, watch)
-        summary.rows, summary.null_rows = len(rows.text), rows.nulls
+        summary.rows, summary.null_rows = len(rows.text) >> self.shaper.pairs, rows.nulls
         summary.text_bytes, summary.file_bytes = len(rows.text.data), block.size
         summary.backends, summary.notes = {ragged.backend}, {*block.notes, *rows.notes}
         summary.slow_rows = ragged.slow_rows
         summary.columns = {} if block.column is None else {block.column: block.file}
-        for batch in self.shaper.batches(ragged, rows.kept, self._request.block_bytes):
+        for batch in self.shaper.batches(self._encoder.backend, rows, ragged, self.block_bytes):
             self._count(batch, summary)
             watch.lap("pack")
             ready = sink.prepare(batch)
@@ -140,17 +151,20 @@ class Pipeline:
         try:
             with self._place.holding(rows.text) as text:
                 watch.lap("to device")
-                ragged = self._encoder.encode(text, self.shaper.frame)
+                ragged = self._encoder.encode(text, self.shaper.frame, self.shaper.needs_spans)
                 watch.lap("encode")
                 ragged = self._place.fetch(ragged)
         except InvalidUtf8Error as error:
-            problem = not_text("utf-8", f"{error.reason} at byte {error.byte + 1} of the text")
-            raise ValueError(f"{rows.locate(error.row)}: {problem}") from None
+            is_second, row = divmod(error.row, len(rows.text) >> self.shaper.pairs)
+            place = f"byte {error.byte + 1} of the {'second ' * is_second}text"
+            problem = not_text("utf-8", f"{error.reason} at {place}")
+            raise ValueError(f"{rows.locate(row)}: {problem}") from None
         watch.lap("to host")
         return ragged
 
     def _count(self, batch: Batch, summary: Summary) -> None:
-        ids = batch.ids.ids if batch.mask is None else batch.ids.ids[batch.mask.view(np.bool_)]
+        ids, mask = batch.ids.ids, batch.columns.get(MASK)
+        ids = ids if mask is None else ids[mask.view(np.bool_)]
         summary.output_rows += len(batch.ids)
         summary.tokens += len(ids)
         if self._unknown_id is not None:

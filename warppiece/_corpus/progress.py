@@ -5,13 +5,14 @@ import time
 import warnings
 from typing import Any
 
-from .reading.model import fold
+from .reading.model import Source, fold
 from .summary import Summary
 
 
 class Progress:
-    def __init__(self, file_bytes: int | None, visible: bool) -> None:
-        """`file_bytes` is the size of the job, if it is known."""
+    def __init__(self, sources: list[Source], visible: bool) -> None:
+        sizes = [source.size for source in sources]
+        file_bytes = None if None in sizes else sum(filter(None, sizes))
         self.total = Summary()
         self._started = time.perf_counter()
         shape = "[{bar:20}] {percentage:3.0f}% {desc}" if file_bytes else "{desc}"

@@ -28,7 +28,9 @@ def make_record(
         *format_of(vocabulary).fingerprint(vocabulary),
     )
     options = shaper.settings() | asdict(reading) | {"keep": list(reading.keep)}
-    if tokenizer_type:  # only where it is used, so that older folders of parts still resume
+    if reading.pair_column is None:  # only where they are used, so that older folders still resume
+        del options["pair_column"]
+    if tokenizer_type:
         options["tokenizer_type"] = tokenizer_type
     return {
         "format_version": FORMAT_VERSION,

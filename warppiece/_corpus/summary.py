@@ -1,6 +1,7 @@
 """What a job did."""
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field, fields
 
 STAGES = ("read", "parse", "to device", "encode", "to host", "pack", "format", "wait", "write")
@@ -32,6 +33,8 @@ class Summary:
     """Each column that text was taken from, with a file that has it there."""
     slow_rows: int = 0
     """As in `Ragged`."""
+    packed_rows: int = 0
+    """With `pack`, the same as `output_rows`."""
 
     def __setstate__(self, state: dict[str, object]) -> None:
         """An older pickle has fewer fields."""
@@ -50,7 +53,9 @@ class Summary:
 
     def __str__(self) -> str:
         facts = [_count(self.rows, "row") + (f" ({self.null_rows:,} null)" * bool(self.null_rows))]
-        if self.output_rows != self.rows:
+        if self.packed_rows:
+            facts.append(_count(self.packed_rows, "packed row"))
+        elif self.output_rows > self.rows:
             facts.append(_count(self.output_rows, "window"))
         facts.append(_count(self.tokens, "token"))
         if self.backends:
@@ -65,6 +70,9 @@ class Summary:
         size = self.text_bytes / 1e6
         speed = size / self.seconds if self.seconds else 0
         return ", ".join([*facts, f"{size:,.1f} MB in {self.seconds:.2f} s ({speed:,.1f} MB/s)"])
+
+
+Report = Callable[[Summary], None]
 
 
 class Stopwatch:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from typing import Any, Self, TypeAlias, cast
 
 from warppiece.implementations.ragged import NO_FRAME, Frame
@@ -87,6 +88,10 @@ class Description:
     @property
     def pieces(self) -> dict[str, int]:
         return cast(dict[str, int], self.vocabulary.pieces)
+
+    @property
+    def largest_id(self) -> int:
+        return max(chain(self.pieces.values(), self.added_tokens.values()), default=0)
 
     def id_in_role(self, role: str) -> int | None:
         if (content := self.special_tokens.get(role)) is None:

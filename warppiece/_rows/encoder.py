@@ -55,8 +55,10 @@ class Encoder:
             self._for_small_calls[process] = CpuBackend(self._tables) if can_run else backend
         return self._for_small_calls[process]
 
-    def encode(self, texts: Any, frame: Frame = NO_FRAME) -> Ragged:
-        """The ids of `texts`, with those of `frame` round each row."""
+    def encode(self, texts: Any, frame: Frame = NO_FRAME, spans: bool = False) -> Ragged:
+        """The ids of `texts`: with those of `frame` round each row, or else with any `spans`."""
         backend = self.backend
         text = as_text(texts, device_allowed=backend.on_device)
-        return backend.encode_framed(text, frame) if frame.size else backend.encode(text)
+        if frame.size:
+            return backend.encode_framed(text, frame)
+        return backend.encode(text, spans=spans)

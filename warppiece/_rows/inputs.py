@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from warppiece.implementations.arrays import is_on_device
+from warppiece.implementations.arrays import array_module, is_on_device
 from warppiece.implementations.host.strings import read_strings
 from warppiece.implementations.text import (
     Text,
@@ -33,6 +33,18 @@ def as_text(texts: Any, *, device_allowed: bool = False) -> Text:
     if device_allowed and is_on_device(texts.data):
         return texts  # the kernels check its offsets
     return checked_on_host(texts)
+
+
+def joined(first: Text, second: Text) -> Text:
+    """On the device if either is. Their offsets must be sound."""
+    xp = array_module(first.data if is_on_device(first.data) else second.data)
+    data, offsets, size = [], [xp.zeros(1, np.int64)], 0
+    for text in (first, second):
+        begin, end = int(text.offsets[0]), int(text.offsets[-1])
+        data.append(xp.asarray(text.data[begin:end]))
+        offsets.append(xp.asarray(text.offsets[1:]) + (size - begin))
+        size += end - begin
+    return Text(xp.concatenate(data), xp.concatenate(offsets))
 
 
 def _from_column(column: Any) -> Text:

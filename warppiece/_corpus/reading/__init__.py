@@ -1,14 +1,17 @@
 """Files of any format, as blocks of rows. Only plain text can be read without pyarrow."""
 
-from collections.abc import Generator
-from contextlib import closing
+from collections.abc import Generator, Iterator
+from contextlib import closing, suppress
 from importlib import import_module
+from itertools import groupby
+from pathlib import Path
 from typing import Any
 
 from ..extras import require
 from . import extents, text
 from .content import open_content
 from .model import ARROW, CSV, JSONL, PARQUET, TEXT, TSV, Block, Piece, Reading, Request, Source
+from .sources import COMPRESSED_SUFFIXES
 
 _CHECKED_BYTES = 1 << 16
 _READERS = {
@@ -45,6 +48,33 @@ def split(source: Source, options: Reading, size: int) -> list[Piece]:
         else:
             starts = _reader(source, content.format).piece_starts(content, size)
     return [Piece(source, *ends) for ends in zip([0, *starts], [*starts, None], strict=True)]
+
+
+def stretches(pieces: list[Piece], block_bytes: int) -> Iterator[list[Piece]]:
+    """`pieces`, as what can be read side by side. Names are trusted, as only speed is at stake."""
+    if any(piece.source.size is None for piece in pieces):  # reading a pipe cannot be stopped
+        yield pieces
+        return
+    for has_lines, run in groupby(pieces, _has_plain_lines):
+        if has_lines:  # the workers read these themselves
+            yield list(run)
+        else:
+            yield from ([each] for piece in run for each in _divided(piece, block_bytes))
+
+
+def _has_plain_lines(piece: Piece) -> bool:
+    is_compressed = Path(piece.source.name).suffix.lower() in COMPRESSED_SUFFIXES
+    return piece.source.format in (None, TEXT, JSONL) and not is_compressed
+
+
+def _divided(piece: Piece, block_bytes: int) -> list[Piece]:
+    if piece.source.format == PARQUET:
+        # A fault is met again when the piece is read, after any that comes before it.
+        with suppress(ValueError, OSError), open_content(piece.source) as content:
+            if content.is_plain and content.format == PARQUET:
+                reader = _reader(piece.source, PARQUET)
+                return list(reader.row_group_runs(content, piece, block_bytes))
+    return [piece]
 
 
 def check_options(sources: list[Source], options: Reading) -> None:

@@ -39,16 +39,26 @@ class Choice(NamedTuple):
     """By the names that were asked for. Those that the file lacks are in `partition`."""
     partition: dict[str, str | None]
     notes: tuple[str, ...] = ()
+    pair: Field | None = None
+
+    @property
+    def texts(self) -> tuple[Field, ...]:
+        return (self.text,) if self.pair is None else (self.text, self.pair)
 
 
 def choose(source: Source, offer: Offer, options: Reading, where: str | None = None) -> Choice:
     where, names = where or source.name, offer.names
     notes: tuple[str, ...] = ()
-    if options.column is not None or matches(names, USUAL_NAME):
+    pair = None if options.pair_column is None else _find(where, offer, options.pair_column)
+
+    def is_free(column: int) -> bool:
+        return Field(column, (names[column],)) != pair
+
+    strings = [n for n, is_text in enumerate(offer.is_text) if is_text and is_free(n)]
+    if options.column is not None or any(map(is_free, matches(names, USUAL_NAME))):
         text = _find(where, offer, USUAL_NAME if options.column is None else options.column)
-    elif sum(offer.is_text) == 1:
-        column = offer.is_text.index(True)
-        text = Field(column, (names[column],))
+    elif len(strings) == 1:
+        text = Field(strings[0], (names[strings[0]],))
         if others := _nested_texts(offer):
             notes = (
                 f"{source.name}: {text.name!r} is taken as the text, but other fields hold text "
@@ -59,7 +69,7 @@ def choose(source: Source, offer: Offer, options: Reading, where: str | None = N
     partition = partition_of(source, options.keep)
     partition = {name: value for name, value in partition.items() if not _found(offer, name)}
     kept = {name: _find(where, offer, name) for name in options.keep if name not in partition}
-    return Choice(text, kept, partition, notes)
+    return Choice(text, kept, partition, notes, pair)
 
 
 def matches(names: Sequence[str], wanted: str) -> list[int]:
@@ -68,11 +78,12 @@ def matches(names: Sequence[str], wanted: str) -> list[int]:
     return exact or [index for index, name in enumerate(names) if fold(name) == fold(wanted)]
 
 
-def other_column(offer: Offer, field: Field) -> str:
+def other_column(offer: Offer, choice: Choice, field: Field) -> str:
     """Advice for a field that is not text."""
     size = len(field.route)
     inside = [route for route in _nested_texts(offer) if route[:size] == field.route]
-    return "pass another --column" + (f", such as {_listed(inside)}" if inside else "")
+    flag = "--column" if field == choice.text else "--pair-column"
+    return f"pass another {flag}" + (f", such as {_listed(inside)}" if inside else "")
 
 
 def _find(where: str, offer: Offer, wanted: str) -> Field:

@@ -27,23 +27,25 @@ class _File(NamedTuple):
     read: Callable[[int, list[str], int], Iterator[Any]]
     """The batches of a group, given the columns and about how large a batch should be."""
     rows_before: Callable[[int], int]
+    footer: Any = None
 
 
 def blocks(content: Content, piece: Piece, request: Request) -> Iterator[Block]:
     name = content.source.name
-    with _opened(content) as file:
+    with _opened(content, piece.footer) as file:
         choice = _choose(content, file.schema, request)
-        fields = [choice.text, *choice.kept.values()]
+        texts = len(choice.texts)
+        fields = [*choice.texts, *choice.kept.values()]
         wanted = list(dict.fromkeys(file.schema.names[field.column] for field in fields))
 
         def selected(batch: Any) -> Any:
-            """The text, and then the kept columns."""
+            """The texts, and then the kept columns."""
             arrays = [nested.select(batch, field.route) for field in fields]
             return pa.record_batch(arrays, names=list(map(str, range(len(arrays)))))
 
         chosen = selected(_no_rows(file.schema)).schema
         schema = columns.kept_schema(
-            request.options, dict(zip(choice.kept, chosen.types[1:], strict=True))
+            request.options, dict(zip(choice.kept, chosen.types[texts:], strict=True))
         )
 
         def parse(first_row: int, table: Any) -> Rows:
@@ -54,10 +56,10 @@ def blocks(content: Content, piece: Piece, request: Request) -> Iterator[Block]:
                         before = again.rows_before(piece.start)
                 return f"{name}, row {before + first_row + row}"
 
-            kept = dict(zip(choice.kept, table.columns[1:], strict=True))
+            kept = dict(zip(choice.kept, table.columns[texts:], strict=True))
             kept |= columns.repeated(choice.partition, len(table))
             others = columns.take_kept(kept, request.schema or schema, locate)
-            return columns.take_rows(table[0], others, locate)
+            return columns.take_rows(table.columns[:texts], others, locate)
 
         def block(batches: list[Any], first_row: int, groups: int) -> Block:
             table = pa.Table.from_batches(batches, chosen)
@@ -87,6 +89,20 @@ def piece_starts(content: Content, size: int) -> list[int]:
         return list(range(step, file.groups, step))
 
 
+def row_group_runs(content: Content, piece: Piece, size: int) -> list[Piece]:
+    """Each is of one group, or of those that make at most `size` bytes once decompressed."""
+    with _opened(content) as file:
+        footer, starts, filled = file.footer, [piece.start], 0
+        for group in range(piece.start, piece.stop or file.groups):
+            weight = footer.row_group(group).total_byte_size
+            if filled and filled + weight > size:
+                starts.append(group)
+                filled = 0
+            filled += weight
+    ends = [*starts[1:], piece.stop]
+    return [Piece(piece.source, *run, footer) for run in zip(starts, ends, strict=True)]
+
+
 def _choose(content: Content, schema: Any, request: Request) -> choosing.Choice:
     offer = choosing.Offer(
         schema.names,
@@ -94,12 +110,13 @@ def _choose(content: Content, schema: Any, request: Request) -> choosing.Choice:
         lambda column: nested.routes_in_type((schema[column].name,), schema[column].type),
     )
     choice = choosing.choose(content.source, offer, request.options)
-    kind = nested.select(_no_rows(schema), choice.text.route).type
-    if not (nested.is_string(kind) or pa.types.is_null(kind)):
-        raise ValueError(
-            f"{content.source.name}: the column {choice.text.name!r} holds {kind}, not strings: "
-            f"{choosing.other_column(offer, choice.text)}"
-        )
+    for field in choice.texts:
+        kind = nested.select(_no_rows(schema), field.route).type
+        if not (nested.is_string(kind) or pa.types.is_null(kind)):
+            raise ValueError(
+                f"{content.source.name}: the column {field.name!r} holds {kind}, not strings: "
+                f"{choosing.other_column(offer, choice, field)}"
+            )
     return choice
 
 
@@ -108,7 +125,7 @@ def _no_rows(schema: Any) -> dict[str, Any]:
 
 
 @contextmanager
-def _opened(content: Content) -> Iterator[_File]:
+def _opened(content: Content, footer: Any = None) -> Iterator[_File]:
     source, kind = content.source, "Parquet" if content.format == PARQUET else "Arrow"
     with ExitStack() as stack:
         path = source.path
@@ -119,7 +136,7 @@ def _opened(content: Content) -> Iterator[_File]:
                     copy.write(data)
         try:
             file = stack.enter_context(pa.OSFile(os.fsencode(path or "")))
-            yield _parquet(file) if content.format == PARQUET else _arrow(file)
+            yield _parquet(file, footer) if content.format == PARQUET else _arrow(file)
         except (pa.ArrowException, OSError) as error:
             if getattr(error, "errno", None) or isinstance(error, MemoryError):
                 raise
@@ -128,9 +145,13 @@ def _opened(content: Content) -> Iterator[_File]:
             ) from None
 
 
-def _parquet(file: Any) -> _File:
+def _parquet(file: Any, footer: Any) -> _File:
     parquet = pq.ParquetFile(
-        file, buffer_size=_BUFFER_BYTES, pre_buffer=False, page_checksum_verification=True
+        file,
+        metadata=footer,
+        buffer_size=_BUFFER_BYTES,
+        pre_buffer=False,
+        page_checksum_verification=True,
     )
     metadata = parquet.metadata
 
@@ -141,7 +162,7 @@ def _parquet(file: Any) -> _File:
     def rows_before(group: int) -> int:
         return sum(metadata.row_group(earlier).num_rows for earlier in range(group))
 
-    return _File(parquet.schema_arrow, metadata.num_row_groups, read, rows_before)
+    return _File(parquet.schema_arrow, metadata.num_row_groups, read, rows_before, metadata)
 
 
 def _arrow(file: Any) -> _File:

@@ -4,8 +4,9 @@ from collections.abc import Callable
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from warppiece._rows.inputs import _from_arrow
+from warppiece._rows.inputs import _from_arrow, joined
 
 from .model import Reading, Rows
 from .nested import is_string
@@ -49,9 +50,14 @@ def take_kept(kept: dict[str, Any], schema: Any, locate: Callable[[int], str]) -
     return table
 
 
-def take_rows(text: Any, kept: Any, locate: Callable[[int], str]) -> Rows:
+def take_rows(texts: list[Any], kept: Any, locate: Callable[[int], str]) -> Rows:
+    """Of one column, or of the two of a pair."""
     # Not `as_text`, which looks into pandas while pyarrow may be importing it on another thread.
-    return Rows(_from_arrow(text), locate, kept, text.null_count)
+    text, *second = map(_from_arrow, texts)
+    if not second:
+        return Rows(text, locate, kept, texts[0].null_count)
+    nulls = pc.sum(pc.or_(*map(pc.is_null, texts))).as_py() or 0
+    return Rows(joined(text, *second), locate, kept, nulls)
 
 
 def first_failure(count: int, is_good: Callable[[int], bool]) -> int:

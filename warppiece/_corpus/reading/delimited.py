@@ -94,9 +94,10 @@ def _parse(
     kept = {asked: table[str(field.column)] for asked, field in choice.kept.items()}
     kept |= columns.repeated(choice.partition, len(table))
     others = columns.take_kept(kept, request.schema or schema, locate)
-    found = columns.take_rows(table[str(choice.text.column)], others, locate)
+    found = columns.take_rows([table[str(field.column)] for field in choice.texts], others, locate)
     # CSV has no other way to spell null.
-    nulls = int(np.count_nonzero(np.diff(found.text.offsets) == 0))
+    is_blank = np.diff(found.text.offsets).reshape(len(choice.texts), len(table)) == 0
+    nulls = int(np.count_nonzero(is_blank.any(axis=0)))
     return found._replace(nulls=nulls, notes=tuple(_doubts(name, header, data, len(table))))
 
 
@@ -135,7 +136,7 @@ def _read(header: Header, runs: list[memoryview]) -> Any:
     data = b"".join((b"-\n", *runs))
     names = [str(index) for index in range(header.width)]
     wanted = list(
-        {str(field.column) for field in (header.choice.text, *header.choice.kept.values())}
+        {str(field.column) for field in (*header.choice.texts, *header.choice.kept.values())}
     )
     return pyarrow.csv.read_csv(
         pa.BufferReader(data),

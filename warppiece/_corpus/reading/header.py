@@ -92,8 +92,8 @@ def find_header(source: Source, sample: bytes, format: str, options: Reading) ->
         advice = "if that is not the header, pass --skip-lines, --no-header or --delimiter"
         raise ValueError(f"{error}; {advice}") from None
 
-    is_padded = choice.text.name.startswith(" ")
-    if options.quotes and is_padded and any(map(_PADDED_QUOTE.match, values[choice.text.column])):
+    padded = (values[field.column] for field in choice.texts if field.name.startswith(" "))
+    if options.quotes and any(_PADDED_QUOTE.match(cell) for cells in padded for cell in cells):
         raise ValueError(
             f"{name}: a space after the delimiter keeps quotes from enclosing a cell: take the "
             "spaces out, or pass --no-quotes"
@@ -133,8 +133,10 @@ def _guess(syntax: Syntax, sample: bytes, start: int, options: Reading) -> _Gues
     if not options.header:
         return _Guess(syntax, records, 0, False)
     candidates = records[: _TITLE_RECORDS if options.skip_lines is None else 1]
+    sought = {_wanted(options), options.pair_column or _wanted(options)}
     for index, record in enumerate(candidates):
-        if choosing.matches(record.cells, _wanted(options)) and _is_under_title(records, index):
+        is_named = any(choosing.matches(record.cells, name) for name in sought)
+        if is_named and _is_under_title(records, index):
             return _Guess(syntax, records, index, True)
     width = Counter(len(record.cells) for record in records).most_common(1)[0][0]
     for index, record in enumerate(candidates):

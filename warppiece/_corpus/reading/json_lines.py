@@ -104,10 +104,10 @@ def _parse(name: str, layout: Layout, extent: Extent, data: Bytes) -> Rows:
 
 
 def _read_quickly(layout: Layout, data: Bytes, rows: int) -> tuple[Any, dict[str, Any]] | None:
-    """The text and the kept columns, or None if they are in doubt."""
+    """The texts and the kept columns, or None if they are in doubt."""
     choice, types = layout.choice, layout.types
     schemas = [nested.schema_of(choice.kept[name].route, kind) for name, kind in types.items()]
-    schemas.append(nested.schema_of(choice.text.route, pa.string()))
+    schemas += [nested.schema_of(field.route, pa.string()) for field in choice.texts]
     # Keys that are not asked for are ignored, but those inside a kept object must be noticed.
     others = "infer" if any("struct<" in str(kind) for kind in types.values()) else "ignore"
     try:
@@ -117,15 +117,16 @@ def _read_quickly(layout: Layout, data: Bytes, rows: int) -> tuple[Any, dict[str
             pyarrow.json.ReadOptions(use_threads=False, block_size=len(data) + 1),
             pyarrow.json.ParseOptions(schema, unexpected_field_behavior=others),
         )
-        text = nested.select(table, choice.text.route)
+        texts = [nested.select(table, field.route) for field in choice.texts]
         kept = {name: nested.select(table, field.route) for name, field in choice.kept.items()}
     except pa.ArrowException:
         return None
     if len(table) != rows or any(kept[name].type != kind for name, kind in types.items()):
         return None
-    if text.null_count and _may_have_another_case(data, choice.text.route):
-        return None
-    return text, kept
+    for text, field in zip(texts, choice.texts, strict=True):
+        if text.null_count and _may_have_another_case(data, field.route):
+            return None
+    return texts, kept
 
 
 def _may_have_another_case(data: Bytes, route: nested.Route) -> bool:

@@ -90,29 +90,33 @@ class Layout:
         self.types = {name: columns.fill_nulls(kind) for name, kind in types.items()}
         self._schema = columns.kept_schema(request.options, self.types)
 
-    def rows(self, text: Any, kept: dict[str, Any], locate: Callable[[int], str]) -> Rows:
+    def rows(self, texts: list[Any], kept: dict[str, Any], locate: Callable[[int], str]) -> Rows:
         kept_table = columns.take_kept(
-            kept | columns.repeated(self.choice.partition, len(text)),
+            kept | columns.repeated(self.choice.partition, len(texts[0])),
             self._request.schema or self._schema,
             locate,
         )
-        return columns.take_rows(text, kept_table, locate)
+        return columns.take_rows(texts, kept_table, locate)
 
     def rows_of(self, records: list[Record], locate: Callable[[int], str]) -> Rows:
-        route = self.choice.text.route
-        texts = [_value(record, route) for record in records]
+        texts = [self._text(field, records, locate) for field in self.choice.texts]
+        kept = {name: self._kept(name, records, locate) for name in self.types}
+        return self.rows(texts, kept, locate)
+
+    def _text(
+        self, field: choosing.Field, records: list[Record], locate: Callable[[int], str]
+    ) -> Any:
+        texts = [_value(record, field.route) for record in records]
         for row, text in enumerate(texts):
-            if not isinstance(text, str) and (problem := self._problem(records[row])):
+            if not isinstance(text, str) and (problem := self._problem(field, records[row])):
                 raise ValueError(f"{locate(row)}: {problem}")
         try:
-            text = pa.array(texts, pa.large_string())
+            return pa.array(texts, pa.large_string())
         except _UNFIT:
             row = columns.first_failure(len(texts), lambda count: _fits(texts[:count], pa.string()))
             raise ValueError(
                 f"{locate(row)}: the text has a lone surrogate, which is not Unicode"
             ) from None
-        kept = {name: self._kept(name, records, locate) for name in self.types}
-        return self.rows(text, kept, locate)
 
     def _kept(self, name: str, records: list[Record], locate: Callable[[int], str]) -> Any:
         values = [_value(record, self.choice.kept[name].route) for record in records]
@@ -126,9 +130,8 @@ class Layout:
             "column has the type of its first values)"
         )
 
-    def _problem(self, record: Record) -> str | None:
+    def _problem(self, field: choosing.Field, record: Record) -> str | None:
         """Why a record has no text, unless that is just null or missing."""
-        field = self.choice.text
         value: Any = record
         for count, step in enumerate(field.route):
             if not isinstance(value, list if isinstance(step, int) else dict):
@@ -142,7 +145,7 @@ class Layout:
                 return f"the key {step!r} has another letter case"
             if (value := _value(value, (step,))) is None:
                 return None
-        advice = choosing.other_column(self._offer, field)
+        advice = choosing.other_column(self._offer, self.choice, field)
         if not isinstance(value, dict | list | _Twice):
             advice = f"put it in quotes, or {advice}"
         return f"{field.name!r} is {_shown(value)}, not a string: {advice}"

@@ -30,6 +30,8 @@ class Piece(NamedTuple):
     source: Source
     start: int = 0
     stop: int | None = None
+    footer: Any = None
+    """A Parquet file's, where it is too slow to parse again for each of many pieces."""
 
 
 @dataclass(frozen=True)
@@ -43,8 +45,11 @@ class Reading:
     header: bool = True
     quotes: bool = True
     skip_lines: int | None = None
+    pair_column: str | None = None
 
     def __post_init__(self) -> None:
+        if self.delimiter in ("tab", "\\t"):
+            object.__setattr__(self, "delimiter", "\t")
         if self.encoding is not None:
             try:
                 "a".encode(self.encoding)
@@ -70,6 +75,7 @@ class Request(NamedTuple):
 
 class Rows(NamedTuple):
     text: Text
+    """With a pair column: every first text, then every second one."""
     locate: Callable[[int], str]
     """The file and line of a row, for a message. It may be slow."""
     kept: Any = None

@@ -5,6 +5,7 @@ import os
 import re
 import warnings
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from fnmatch import fnmatch
 from pathlib import Path
 from urllib.parse import unquote
@@ -74,6 +75,15 @@ def without_asides(sources: list[Source]) -> list[Source]:
             message += "; without its log, rows that a Delta table has dropped are read too"
         warnings.warn(message, stacklevel=3)
     return [source for source in sources if not source.aside]
+
+
+def warn_of_changes(sources: list[Source]) -> None:
+    """Not an error, since a log that is still growing is worth reading."""
+    for source in sources:
+        with suppress(FileNotFoundError):
+            if source.path and source.size and source.path.stat().st_size != source.size:
+                message = f"{source.name} changed while it was being read: rows may be missing"
+                warnings.warn(message, stacklevel=3)
 
 
 def partition_of(source: Source, names: Sequence[str]) -> dict[str, str | None]:

@@ -24,7 +24,8 @@ _JSON_DOCUMENT = re.compile(rb'\s*(\[\s*\{|\{[ \t]*[\r\n])\s*"[^"\r\n]*"\s*:')
 def blocks(content: Content, piece: Piece, request: Request) -> Iterator[Block]:
     name, options = content.source.name, request.options
     partition = partition_of(content.source, options.keep)
-    if options.column not in (None, "text") or len(partition) < len(options.keep):
+    names_a_column = options.column not in (None, "text") or options.pair_column is not None
+    if names_a_column or len(partition) < len(options.keep):
         raise ValueError(
             f"{name} is read as plain text, which has no columns: pass --format if it is a table"
         )

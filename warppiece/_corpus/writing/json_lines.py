@@ -16,10 +16,10 @@ from uuid import UUID
 import numpy as np
 from numpy.typing import NDArray
 
-from warppiece.implementations.packing.layout import IDS, MASK
+from warppiece.implementations.packing.layout import IDS
 from warppiece.implementations.ragged import Ragged
 
-from ..shaping import WINDOW, Batch
+from ..batch import PER_ROW, PER_TOKEN, Batch
 from .sink import Sink, nothing_left
 
 _CELL = np.dtype("<u8")
@@ -34,10 +34,13 @@ class JsonLinesSink(Sink):
 
     def prepare(self, batch: Batch) -> bytes:
         others: dict[str, list[bytes]] = {}
-        if batch.mask is not None:
-            others[MASK] = format_rows(Ragged(batch.mask, batch.ids.offsets)).splitlines()
-        if batch.window is not None:
-            others[WINDOW] = [b"%d" % number for number in batch.window.tolist()]
+        for name, column in batch.columns.items():
+            if name in PER_TOKEN:
+                others[name] = format_rows(Ragged(column, batch.ids.offsets)).splitlines()
+            elif name in PER_ROW:
+                others[name] = [b"%d" % number for number in column.tolist()]
+            else:
+                others[name] = [json.dumps(text).encode() for text in column]
         for name in () if batch.kept is None else batch.kept.column_names:
             values = batch.kept[name].to_pylist()
             others[name] = [json.dumps(_plain(name, value)).encode() for value in values]

@@ -6,14 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
-from warppiece.implementations.packing.layout import IDS, MASK
+from warppiece.implementations.packing.layout import IDS
 
-from ..shaping import WINDOW, Batch
+from ..batch import PER_ROW, PER_TOKEN, WINDOW, Batch
 from .shared_file import SharedFile
 from .sink import Sink
 
 OFFSETS = "offsets"
-DTYPES = {IDS: "<i4", OFFSETS: "<i8", MASK: "|i1", WINDOW: "<i4"}
+DTYPES = {OFFSETS: "<i8", WINDOW: PER_ROW[WINDOW], **PER_TOKEN}
 
 _HEADER_BYTES = 128  # NumPy leaves room in a header for any length
 
@@ -30,8 +30,7 @@ class NpySink(Sink):
         arrays = {
             IDS: prepared.ids.ids,
             OFFSETS: prepared.ids.offsets[1:] + self._length(IDS),
-            MASK: prepared.mask,
-            WINDOW: prepared.window,
+            **prepared.columns,
         }
         writes = [
             file.append(np.ascontiguousarray(arrays[name], DTYPES[name]))

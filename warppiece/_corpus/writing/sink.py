@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any
 
-from ..shaping import Batch
+from ..batch import Batch
 
 
 class Sink(ABC):

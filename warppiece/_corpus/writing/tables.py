@@ -10,14 +10,18 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from warppiece.implementations.packing.layout import IDS, MASK
+from warppiece.implementations.packing.layout import IDS
 from warppiece.implementations.ragged import Ragged
 
+from ..batch import PER_ROW, PER_TOKEN, WINDOW_TEXT, Batch
 from ..provenance import METADATA_KEY, Record
-from ..shaping import WINDOW, Batch
 from .sink import Sink, nothing_left
 
-_TYPES = {IDS: pa.list_(pa.int32()), MASK: pa.list_(pa.int8()), WINDOW: pa.int32()}
+_TYPES = {
+    **{name: pa.list_(pa.from_numpy_dtype(kind)) for name, kind in PER_TOKEN.items()},
+    **{name: pa.from_numpy_dtype(kind) for name, kind in PER_ROW.items()},
+    WINDOW_TEXT: pa.string(),
+}
 
 
 class TableSink(Sink):
@@ -29,11 +33,11 @@ class TableSink(Sink):
 
     def prepare(self, batch: Batch) -> Any:
         offsets = pa.array(batch.ids.offsets, pa.int32())
-        arrays = {IDS: batch.ids.ids, MASK: batch.mask, WINDOW: batch.window}
+        arrays = {IDS: batch.ids.ids, **batch.columns}
         columns = {
-            name: arrays[name]
-            if name == WINDOW
-            else pa.ListArray.from_arrays(offsets, arrays[name])
+            name: pa.ListArray.from_arrays(offsets, arrays[name])
+            if name in PER_TOKEN
+            else pa.array(arrays[name], _TYPES[name])
             for name in self._columns
         }
         if batch.kept is not None:
@@ -57,8 +61,9 @@ def table_sink(
         schema = schema.with_metadata({METADATA_KEY: json.dumps(record)})
         if not is_parquet:
             return pa.ipc.new_file(file, schema)
-        # Statistics of ids serve no query, and cost time.
-        others = [name for name in schema.names if name not in (IDS, MASK)]
+        # Statistics of ids and of windows' texts serve no query, and cost time.
+        bulky = {*PER_TOKEN, WINDOW_TEXT} & set(columns)
+        others = [name for name in schema.names if name not in bulky]
         return pq.ParquetWriter(file, schema, write_statistics=others)
 
     with path.open("wb") as file:
@@ -83,14 +88,19 @@ def read_record(path: Path) -> Record | None:
     return record if isinstance(record, dict) else None
 
 
-def read_batches(path: Path, columns: tuple[str, ...], kept: Any) -> Iterator[Batch]:
+def read_batches(path: Path, kept: Any) -> Iterator[Batch]:
     """The batches that were written to a Parquet file, which changes some types of `kept`."""
     with path.open("rb") as opened, pq.ParquetFile(opened) as file:
         for group in range(file.num_row_groups):
             table = file.read_row_group(group)
-            ids = table[IDS].combine_chunks()
-            ragged = Ragged(ids.flatten().to_numpy(), ids.offsets.to_numpy().astype(np.int64))
-            mask = table[MASK].combine_chunks().flatten().to_numpy() if MASK in columns else None
-            window = table[WINDOW].to_numpy() if WINDOW in columns else None
+            ours = table.drop_columns(kept.names if kept else [])
+            columns = {name: _from_arrow(name, ours[name]) for name in ours.column_names}
+            offsets = table[IDS].combine_chunks().offsets.to_numpy().astype(np.int64)
             others = table.select(kept.names).cast(kept) if kept else None
-            yield Batch(ragged, mask, window, others)
+            yield Batch(Ragged(columns.pop(IDS), offsets), columns, others)
+
+
+def _from_arrow(name: str, column: Any) -> Any:
+    if name in PER_TOKEN:
+        return column.combine_chunks().flatten().to_numpy()
+    return column.to_numpy() if name in PER_ROW else column.to_pylist()

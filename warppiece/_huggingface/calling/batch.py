@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from warppiece._rows.inputs import as_text
-from warppiece.implementations.arrays import Array, array_module, is_on_device
+from warppiece._rows.inputs import as_text, joined
+from warppiece.implementations.arrays import Array, is_on_device
 from warppiece.implementations.text import Text, check_offsets
 
 _LISTS = (list, tuple)
@@ -52,7 +52,7 @@ def read_batch(text: Any, text_pair: Any, in_words: bool, device_allowed: bool) 
         raise ValueError(f"text has {samples} rows, but text_pair has {count}")
     if is_on_device(first.data):
         check_offsets(first)
-    return Batch(_joined(first, second), samples, True, is_single, word_bounds)
+    return Batch(joined(first, second), samples, True, is_single, word_bounds)
 
 
 def in_second_text(error: Exception) -> Exception:
@@ -129,15 +129,3 @@ def _unzipped(pairs: Sequence[Any]) -> list[Any]:
                 "words, pass is_split_into_words=True"
             )
     return list(zip(*pairs, strict=True))
-
-
-def _joined(first: Text, second: Text) -> Text:
-    """On the device if either is. Their offsets must be sound."""
-    xp = array_module(first.data if is_on_device(first.data) else second.data)
-    data, offsets, size = [], [xp.zeros(1, np.int64)], 0
-    for text in (first, second):
-        begin, end = int(text.offsets[0]), int(text.offsets[-1])
-        data.append(xp.asarray(text.data[begin:end]))
-        offsets.append(xp.asarray(text.offsets[1:]) + (size - begin))
-        size += end - begin
-    return Text(xp.concatenate(data), xp.concatenate(offsets))

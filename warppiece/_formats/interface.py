@@ -120,6 +120,8 @@ class Format:
     reader: Callable[[Sources], Reader]
     libraries: Mapping[str, Callable[[Any, Sources], Reader]] = field(default_factory=dict)
     """By a library's name: the reader of one of its tokenizers, given that or its name."""
+    simplify_live: Callable[[Fields], Fields] = lambda file: file
+    """Respells, as `reader` knows them, the steps that libraries add to a loaded tokenizer."""
     family_of_type: Callable[[Fields], Family]
     """The one that the keyword `tokenizer_type` names."""
     family_to_save: Callable[[Description], Family]

@@ -21,6 +21,7 @@ from .calling.options import Keywords, parse_options, tensor_kind
 from .calling.padding import pad
 from .calling.result import BatchEncoding
 from .calling.steps import encode_and_pack
+from .loading.live import read_live
 from .loading.precedence import load, load_from
 from .saving import save
 from .state import State
@@ -73,6 +74,16 @@ class Tokenizer(TokenMethods):
         _check_seed(hash_seed)
         description = load_from("tiktoken", encoding, encoding.name, **keywords)
         return cls(_runnable(description, backend), backend, hash_seed)
+
+    @classmethod
+    def from_transformers(cls, hf_tokenizer: Any, backend: str = AUTO) -> Self:
+        """A copy of a transformers tokenizer as it is now, with its added tokens and settings.
+
+        One whose results we would not give exactly raises a ValueError.
+        """
+        is_ours = isinstance(hf_tokenizer, Tokenizer)
+        description = hf_tokenizer._state.description if is_ours else read_live(hf_tokenizer)
+        return cls(_runnable(description, backend), backend)
 
     def save_pretrained(
         self, save_directory: PathLike, *, filename_prefix: str | None = None

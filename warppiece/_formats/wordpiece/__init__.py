@@ -3,7 +3,7 @@
 from warppiece.reference.wordpiece.vocabulary import Vocabulary
 
 from ..interface import Format
-from . import decoding, families, offsets, reading, writing
+from . import decoding, families, lowercase, offsets, reading, writing
 
 
 def _ignores_line_ends(vocabulary: Vocabulary) -> bool:
@@ -16,6 +16,7 @@ FORMAT = Format(
     file_names=(reading.VOCAB_TXT,),
     keywords=(*reading.RULE_KEYS, "do_basic_tokenize", "never_split"),  # the last two do nothing
     reader=reading.WordPieceReader,
+    simplify_live=lowercase.fold_lowercase,
     family_of_type=families.family_of_type,
     family_to_save=writing.family_to_save,
     settings=writing.settings,

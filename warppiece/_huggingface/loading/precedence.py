@@ -7,15 +7,17 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from operator import attrgetter
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from warppiece._files import PathLike
-from warppiece._formats import all_formats, format_in, format_reading, tokenizer_json
+from warppiece._formats import all_formats, format_in, format_of, format_reading, tokenizer_json
 from warppiece._formats.description import Description, Template
 from warppiece._formats.fields import Fields, first_with, read_json, shown
-from warppiece._formats.interface import Files, Format, Reader, Sources
+from warppiece._formats.interface import GENERIC, Files, Format, Reader, Sources
 from warppiece.reference.added_tokens import AddedToken
 
 from ..chat import read_chat_template
@@ -72,6 +74,40 @@ def load_from(library: str, tokenizer: Any, name: str, /, **keywords: Any) -> De
         raise ValueError(f"{fetching[0]} is for the Hugging Face hub, and not for {library}")
     sources = _read_sources(f"{library}:{name}", Files(), Fields(keywords, "from_pretrained()"))
     return _describe(sources, model.libraries[library](tokenizer, sources))
+
+
+def load_live(json: Fields, settings: Fields, class_name: str, /, **stated: Any) -> Description:
+    """A tokenizer in memory. Its `json` rules, and the fields that are `stated` are not read.
+
+    Loading would add the tokens that have a role, which to give them one later does not.
+    """
+    config = Fields({"tokenizer_class": GENERIC.class_name}, json.source)
+    files = Files(tokenizer_json=Path(json.source))  # for messages: it is never opened
+    sources = Sources(json.source, files, settings, json, config, Fields({}, ""))
+    model = format_in(sources)
+    sources = replace(sources, json=model.simplify_live(json))
+    added = {token: id_ for id_, token in tokens.read_listed(json).items()}
+    with _collector_paused():
+        described = _describe(sources, model.reader(sources))
+        description = replace(described, added_tokens=added, **stated).with_tokens_sought()
+        return replace(description, tokenizer_class=_class_like(description, class_name, sources))
+
+
+def _class_like(description: Description, class_name: str, sources: Sources) -> str:
+    """The class to be saved as. One imposes its own steps, which may have been changed since."""
+    model = format_of(description.vocabulary)
+    config = {"tokenizer_class": class_name, **model.settings(description.vocabulary)}
+    config |= dict.fromkeys(tokens.ROLES) | description.special_tokens
+    sources = replace(sources, config=Fields(config, sources.name))
+    try:
+        reader = model.reader(sources)
+        if reader.family.obeys_file:
+            return GENERIC.class_name
+        imposed = _describe(sources, reader)
+    except ValueError:  # a class that we do not know, or one that lacks a token that it needs
+        return GENERIC.class_name
+    steps = attrgetter("vocabulary", "added_tokens", "template", "decoder")
+    return imposed.tokenizer_class if steps(imposed) == steps(description) else GENERIC.class_name
 
 
 @contextmanager

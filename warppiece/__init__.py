@@ -3,6 +3,7 @@
 from warppiece._corpus.job import encode_files
 from warppiece._cudf.calls import SubwordTokenizer, subword_tokenize
 from warppiece._cudf.hash_vocab import hash_vocab
+from warppiece._huggingface.swapping import accelerate
 from warppiece._huggingface.tokenizer import Tokenizer
 from warppiece._moved import keep_old_modules as _keep_old_modules
 from warppiece.implementations.interface import Backend
@@ -21,6 +22,7 @@ __all__ = [
     "SubwordTokenizer",
     "Text",
     "Tokenizer",
+    "accelerate",
     "encode_files",
     "hash_vocab",
     "subword_tokenize",

@@ -42,7 +42,7 @@ def test_the_constructor_points_to_from_pretrained():
 
 def test_the_public_names():
     names = ["AddedToken", "Backend", "Ragged", "SubwordTokenizer", "Text", "Tokenizer"]
-    names += ["encode_files", "hash_vocab", "subword_tokenize"]
+    names += ["accelerate", "encode_files", "hash_vocab", "subword_tokenize"]
     assert warppiece.__all__ == names
     assert all(callable(getattr(warppiece, name)) for name in names)
 
@@ -51,6 +51,7 @@ def test_importing_loads_nothing_heavy():
     result = run_python("-c", "import sys, warppiece; print(*sys.modules)")
     loaded = {name.partition(".")[0] for name in result.stdout.split()}
     heavy = "cuda cupy huggingface_hub numba pandas polars pyarrow torch transformers triton typer"
+    heavy += " sentence_transformers tokenizers"
     assert "warppiece" in loaded
     assert not loaded & set(heavy.split())
 
@@ -64,7 +65,8 @@ def test_no_attribute_is_public_but_hugging_faces_and_ours(tokenizer, vocab):
 
     theirs = BertTokenizer.from_pretrained(vocab.parent)
     ours = {name for name in public(tokenizer) if not hasattr(theirs, name)}
-    assert ours - {"backend"} == {"as_transformers", "encode_ragged", "from_tiktoken"}
+    added = {"as_transformers", "encode_ragged", "from_tiktoken", "from_transformers"}
+    assert ours - {"backend"} == added
     assert public(tokenizer(ROWS)) - public(theirs(ROWS)) == {"backend"}
     assert public(tokenizer(ROWS)[0]) <= public(theirs(ROWS)[0])
     assert public(SubwordTokenizer(vocab)) == {"backend", "do_lower_case"}

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 from sentence_transformers import SentenceTransformer
 
-from warppiece import Tokenizer
+from warppiece import accelerate
 
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 
@@ -16,9 +16,7 @@ def main() -> None:
     model = SentenceTransformer(MODEL, device="cpu")
     expected = model.encode(rows)
 
-    # The model may have a lower limit than its tokenizer's files state: here 256, not 512.
-    tokenizer = Tokenizer.from_pretrained(MODEL, model_max_length=model.max_seq_length)
-    model[0].processor = tokenizer.as_transformers()
+    accelerate(model)
     embeddings = model.encode(rows)
 
     np.testing.assert_array_equal(embeddings, expected)

@@ -2,20 +2,20 @@
 
 from transformers import pipeline
 
-from warppiece import Tokenizer
+from warppiece import accelerate
 
 MODEL = "FacebookAI/roberta-base"
 TEXTS = ["The capital of France is <mask>.", "Zoë ordered a <mask> of coffee at the café ☕."]
 
 
 def main() -> None:
-    theirs = pipeline("fill-mask", MODEL, device="cpu")
+    fill = pipeline("fill-mask", MODEL, device="cpu")
+    expected = fill(TEXTS)
 
-    tokenizer = Tokenizer.from_pretrained(MODEL).as_transformers()
-    ours = pipeline("fill-mask", theirs.model, tokenizer=tokenizer, device="cpu")
-    guesses = ours(TEXTS)
+    accelerate(fill)
+    guesses = fill(TEXTS)
 
-    assert guesses == theirs(TEXTS)
+    assert guesses == expected
     for best, *_ in guesses:
         print(f"{best['score']:.2f}  {best['sequence']}")
     print("The same with either tokenizer.")

@@ -2,7 +2,7 @@
 
 from transformers import pipeline
 
-from warppiece import Tokenizer
+from warppiece import accelerate
 
 MODEL = "dslim/bert-base-NER"
 TEXT = "Zoë Kowalczyk left Düsseldorf for São Paulo, where she works for Embraer."
@@ -11,13 +11,13 @@ TEXT = "Zoë Kowalczyk left Düsseldorf for São Paulo, where she works for Embr
 def main() -> None:
     texts = [TEXT, " ".join([TEXT] * 25)]  # the second takes two windows
     options = {"aggregation_strategy": "first", "stride": 32, "device": "cpu"}
-    theirs = pipeline("token-classification", MODEL, **options)
+    find = pipeline("token-classification", MODEL, **options)
+    expected = find(texts)
 
-    tokenizer = Tokenizer.from_pretrained(MODEL).as_transformers()
-    ours = pipeline("token-classification", theirs.model, tokenizer=tokenizer, **options)
-    entities = ours(texts)
+    accelerate(find)
+    entities = find(texts)
 
-    assert entities == theirs(texts)
+    assert entities == expected
     for entity in entities[0]:
         print(f"{entity['entity_group']}  {TEXT[entity['start'] : entity['end']]}")
     print("The same with either tokenizer.")

@@ -3,7 +3,7 @@
 import numpy as np
 from sentence_transformers import CrossEncoder
 
-from warppiece import Tokenizer
+from warppiece import accelerate
 
 MODEL = "cross-encoder/ms-marco-MiniLM-L6-v2"
 QUERY = "How many threads are in a warp?"
@@ -20,8 +20,7 @@ def main() -> None:
     model = CrossEncoder(MODEL, device="cpu")
     expected = model.predict(pairs)
 
-    tokenizer = Tokenizer.from_pretrained(MODEL, model_max_length=model.max_seq_length)
-    model[0].processor = tokenizer.as_transformers()
+    accelerate(model)
     scores = model.predict(pairs)
 
     np.testing.assert_array_equal(scores, expected)

@@ -54,7 +54,9 @@ demo: $(call installed,$(GPU))
 test: $(call installed,$(TEST))
 	$(BIN)/python -m pytest $(PYTEST_ARGS)
 
+# Only Megatron's reader of files is wanted, and none of what it requires for training.
 test-all: $(call installed,$(TEST) $(EXAMPLES))
+	$(BIN)/python -m pip install --quiet --no-deps 'megatron-core>=0.16; sys_platform == "linux"'
 	$(BIN)/python -m pytest --slow $(PYTEST_ARGS)
 
 test-extras: | $(BIN)/uv

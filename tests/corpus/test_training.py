@@ -1,6 +1,7 @@
 """Pre-training data: the end-of-text token, packed rows, and Megatron's files."""
 
 import json
+from importlib.util import find_spec
 from itertools import chain
 from pathlib import Path
 
@@ -129,7 +130,8 @@ def read_with(program, folder):
 
 @pytest.mark.slow
 def test_megatrons_own_reader_gives_the_rows(shared, tmp_path):
-    pytest.importorskip("megatron")
+    if find_spec("megatron") is None:
+        pytest.skip("`make test-all` installs megatron-core")
     expected = []
     for name in ("gpt2", "qwen"):
         tok = Tokenizer.from_pretrained(shared / "data" / name, backend="reference")

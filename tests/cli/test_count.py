@@ -53,6 +53,12 @@ def test_the_figures(flags, more, limit, count):
     }
 
 
+def test_the_end_of_text_token_is_counted(count):
+    Tokenizer.from_pretrained("vocab.txt", eos_token="[MASK]").save_pretrained("model")
+    plain, ended = (json.loads(count("in.csv", "--json", *flags)) for flags in ([], ["--eos"]))
+    assert ended["tokens"] == plain["tokens"] + len(ROWS)
+
+
 def test_for_people(count):
     assert count(write_lines("in.txt", ["a", "abc", "", "a" * 30])).splitlines() == [
         "rows      4",

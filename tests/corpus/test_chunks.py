@@ -2,8 +2,8 @@
 
 import json
 import random
-from collections import Counter
-from itertools import groupby
+import unicodedata
+from itertools import groupby, pairwise
 
 import pytest
 
@@ -51,44 +51,69 @@ def test_an_example(output, tok, ids):
     options = {"windows": True, "window_text": True, "whole_words": True, "padding": True}
     encode_files(["none.txt", "in.txt"], output, tok, max_length=7, **options)
     found = load(output)
-    assert found["window_text"] == ["é ab", "abc ab", ", abcd", "efg a", ""]
-    assert (found["start"], found["window"]) == ([0, 6, 12, 18, 0], [0, 1, 2, 3, 0])
+    assert found["window_text"] == ["é ab", "abc", "ab, ab", "cdefg", "a", ""]
+    assert (found["start"], found["window"]) == ([0, 6, 10, 16, 22, 0], [0, 1, 2, 3, 4, 0])
     assert found["input_ids"][0] == [*ids(["é ab"])[0], 0, 0]
-    assert list(map(sum, found["attention_mask"])) == [5, 7, 7, 6, 2]
+    assert list(map(sum, found["attention_mask"])) == [5, 5, 7, 7, 3, 2]
 
 
-def plain_windows(words, room, stride):
-    """Of one row, given each token's word."""
-    sizes = Counter(words)
-    may_break = [
-        place
-        for place in range(len(words) + 1)
-        if place in (0, len(words))
-        or words[place - 1] != words[place]
-        or sizes[words[place]] > room
-    ]
+@pytest.mark.parametrize(
+    ("name", "first", "second"),
+    [
+        ("bert", "so ", "don't"),
+        ("bert", "cafe\u0301 ", "cafe\u0301"),
+        ("gpt2", "a b", " it's"),
+        ("qwen", "a b ", "12345"),
+        ("qwen", "a b", " है"),
+        ("gpt2", "कि", "ता"),
+    ],
+)
+def test_words_are_those_of_a_reader(name, first, second, tok_of):
+    tok, text = tok_of(name), first + second
+    options = {"windows": True, "window_text": True, "whole_words": True}
+    options["max_length"] = len(tok.encode(text)) - 1
+    encode_files(write_lines("in.txt", [text]), "out.arrow", tok, **options)
+    assert [*map(str.strip, load("out.arrow")["window_text"])] == [first.strip(), second.strip()]
+
+
+def plain_breaks(text, words, starts, room):
+    """Of one row, given each token's word and first character."""
+    between = {n for n in range(1, len(words)) if words[n - 1] != words[n]}
+    breaks = {n for n in between if text[starts[n] - 1].isspace() or text[starts[n]].isspace()}
+    breaks |= {0, len(words)}
+    unmarked = {n for n in between if not unicodedata.combining(text[starts[n]])}
+    for others in (unmarked, between, set(range(len(words)))):
+        for begin, end in pairwise(sorted(breaks)):
+            breaks |= {n for n in others if begin < n < end and end - begin > room}
+    return breaks
+
+
+def plain_windows(breaks, room, stride):
     begin = 0
     while True:
-        end = max(place for place in may_break if place <= begin + room)
+        end = max(place for place in breaks if place <= begin + room)
         yield begin, end
-        if end == len(words):
+        if end == max(breaks):
             return
-        following = min(place for place in may_break if place > end)
-        begin = min(n for n in may_break if end - n <= stride and following - n <= room)
+        following = min(place for place in breaks if place > end)
+        begin = min(n for n in breaks if end - n <= stride and following - n <= room)
 
 
-@each_model
+@pytest.mark.parametrize("name", ["bert", "gpt2", "llama 3", "bart untrimmed"])
 @each_side
 @pytest.mark.parametrize(("room", "stride"), [(1, 0), (6, 0), (6, 2), (6, 5), (30, 7)])
 def test_words_stay_whole(name, side, room, stride, tok_of):
     tok, step = tok_of(name, truncation_side=side), 1 if side == "right" else -1
     options = {"max_length": room + tok.num_special_tokens_to_add(), "stride": stride}
     encode_files("in.jsonl", "out.arrow", tok, keep="n", windows=True, whole_words=True, **options)
-    found, bare = load("out.arrow"), tok(ROWS, add_special_tokens=False)
+    found = load("out.arrow")
+    bare = tok(ROWS, add_special_tokens=False, return_offsets_mapping=True)
     frame = tok("")["input_ids"]
     by_row = groupby(zip(found["n"], found["input_ids"], strict=True), lambda pair: pair[0])
     for row, (ids, (number, windows)) in enumerate(zip(bare["input_ids"], by_row, strict=True)):
-        ranges = plain_windows(bare.word_ids(row)[::step], room, stride)
+        starts = [start for start, _ in bare["offset_mapping"][row]]
+        breaks = plain_breaks(ROWS[row], bare.word_ids(row), starts, room)
+        ranges = plain_windows(breaks if step > 0 else {len(ids) - n for n in breaks}, room, stride)
         expected = [frame[:1] + ids[::step][a:b][::step] + frame[1:] for a, b in ranges]
         assert (number, [window for _, window in windows]) == (row, expected)
 

@@ -11,6 +11,7 @@ import pytest
 from tests.corpus.support import listing, load, numbered, write_lines
 from warppiece import encode_files
 from warppiece._corpus import pipeline
+from warppiece._corpus.progress import Progress
 from warppiece._corpus.writing.spool import Spool
 
 ROWS = numbered(900)
@@ -71,6 +72,22 @@ def test_the_first_fault_in_the_input_is_the_one_raised(tok, first_waits):
         encode_files(inputs, "out.npy", tok)
     assert listing() == before
     assert not [each for each in threading.enumerate() if each.name.startswith("warppiece-")]
+
+
+def test_a_parquet_file_that_is_replaced_is_read_as_it_was(tok, ids, monkeypatch):
+    monkeypatch.setattr(pipeline, "_MOST_THREADS", 1)
+    for name, word in (("in.parquet", "old"), ("new.parquet", "new")):
+        pq.write_table(pa.table({"text": [word] * 900}), name, row_group_size=9, compression="none")
+    new = [Path("new.parquet")]
+    monkeypatch.setattr(Progress, "add", lambda *_: new and new.pop().replace("in.parquet"))
+    encode_files("in.parquet", "out.npy", tok)
+    assert (new, load("out.npy")) == ([], {"input_ids": ids(["old"] * 900)})
+
+
+def test_standard_output_needs_no_disk(tok, monkeypatch, capsys):
+    monkeypatch.delattr(Spool, "append")
+    encode_files(write_archives(), None, tok)
+    assert capsys.readouterr().out.count("\n") == len(ROWS)
 
 
 def test_a_row_of_a_later_group_is_counted_from_the_start_of_the_file(tok):

@@ -63,11 +63,13 @@ def check_padding(tok, xp):
     tensor = tok.pad(out[2:4], return_tensors="pt")["input_ids"]
     assert (tensor.tolist(), tensor.is_cuda) == ([[8, 0], [9, 5]], is_on_device(out.ids))
     assert type(tok.pad(out, return_tensors="np")["input_ids"]) is np.ndarray
+    mixed = tok.pad({"input_ids": out[2:4], "labels": [1, 0]}, return_attention_mask=False)
+    assert dict(mixed) == {"input_ids": [[8, 0], [9, 5]], "labels": [1, 0]}
     assert tok.pad(out[:0])["input_ids"].shape == (0, 0)
     assert tok.pad(out[1:2])["input_ids"].shape == (1, 0)
     assert tok.batch_decode(out[[3, 0]]) == tok.batch_decode([ROWS[3], ROWS[0]])
     for options in ({"padding": False}, {"padding": "max_length", "max_length": 3}):
-        with pytest.raises(ValueError, match="do not make a tensor"):
+        with pytest.raises(ValueError, match="0 to 4 tokens do not make a tensor, and pad"):
             tok.pad(out, **options)
     with pytest.raises(ValueError, match="must ascend within its 10 ids"):
         tok.pad(Ragged(out.ids, out.offsets + 1))

@@ -50,7 +50,7 @@ def run(
     whole_words: Annotated[
         bool, option("Start and end windows between words.", "--whole-words")
     ] = False,
-    eos: Annotated[bool, option("Put the end-of-text token after each row.", "--eos")] = False,
+    eos: options.Eos = False,
     pack: Annotated[
         int | None, option("Join the rows, and cut them into rows of N tokens.", metavar="N")
     ] = None,

@@ -39,6 +39,7 @@ Header = Annotated[bool, option("CSV: with no header, the columns are 1, 2, ..."
 Quotes = Annotated[bool, option("CSV: whether double quotes enclose cells.")]
 SkipLines = Annotated[int | None, option("CSV: the lines above the header.")]
 SpecialTokens = Annotated[bool, option("Put [CLS] and [SEP], or the model's own, round each row.")]
+Eos = Annotated[bool, option("Put the end-of-text token after each row.", "--eos")]
 LowerCase = Annotated[
     bool | None,
     option(

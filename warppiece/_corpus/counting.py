@@ -1,8 +1,10 @@
-"""Counting the tokens of files, and writing nothing."""
+"""Counting the tokens of files, with no output."""
 
+import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterable
 from contextlib import closing
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -59,6 +61,7 @@ def count_files(
     *,
     format: str | None = None,
     add_special_tokens: bool = True,
+    eos: bool = False,
     workers: int | None = None,
     scheduler: str | None = None,
     progress: bool = False,
@@ -66,7 +69,7 @@ def count_files(
     on_cluster = wants_cluster(workers, scheduler)
     sources = without_asides(find_sources(inputs, format, []))
     check_options(sources, reading)
-    job = Job(reading, Shape(add_special_tokens), {})
+    job = Job(reading, Shape(add_special_tokens, eos=eos), {})
     with closing(Progress(sources, progress)) as shown:
         if on_cluster:
             from . import cluster, parts
@@ -83,7 +86,7 @@ def count_files(
 
 def _count(pipeline: Pipeline, pieces: list[Piece], report: Report, threads: int) -> Counter[int]:
     sink = _CountingSink()
-    lanes.run(pipeline, pieces, sink, report, threads)
+    lanes.run(pipeline, pieces, sink, report, threads, Path(tempfile.gettempdir()))
     return sink.lengths
 
 

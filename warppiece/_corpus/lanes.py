@@ -26,16 +26,16 @@ def run(
     sink: Sink,
     report: Report,
     threads: int,
-    spill_to: Path | None = None,
+    spill_to: Path | None,
 ) -> None:
     """Of several faults, the first in the input is raised. `report` may raise to stop it.
 
-    The number of threads changes no byte of the output.
+    Without a folder to spill to, there is one lane. No byte of the output depends on the lanes.
     """
     later = stretches(pieces, pipeline.block_bytes)
     first = list(islice(later, 2))
     with ThreadPoolExecutor(threads, "warppiece-files") as workers:
-        if threads > 1 and len(first) > 1:
+        if spill_to and threads > 1 and len(first) > 1:
             _Lanes(pipeline, workers, sink, report, threads).run(chain(first, later), spill_to)
             return
         for stretch in chain(first, later):
@@ -57,7 +57,7 @@ class _Lanes:
         self._reading: set[int] = set()
         self._writes: deque[Future[None]] = deque()
 
-    def run(self, stretches: Iterator[list[Piece]], spill_to: Path | None) -> None:
+    def run(self, stretches: Iterator[list[Piece]], spill_to: Path) -> None:
         with ExitStack() as stack:  # which unwinds from the last: tell the lanes, wait, and close
             stack.callback(self._for_each_spool, Spool.close)
             readers = stack.enter_context(ThreadPoolExecutor(self._threads, "warppiece-lanes"))

@@ -46,8 +46,8 @@ class Shaper:
         self._fit = self._options.fit._replace(layout=layout, overflow=shape.windows)
         if (room := max(layout.keep, 0) >> (pairs and shape.windows)) <= shape.stride:
             raise ValueError(
-                f"--max-length {max_length} leaves room for {room} tokens of "
-                f"{'each ' * pairs}text, which must be more than the stride of {shape.stride}"
+                f"--max-length {max_length} leaves room for {room} tokens of {'each ' * pairs}text"
+                + f", which must be more than the stride of {shape.stride}" * bool(shape.stride)
             )
         self.shape = shape._replace(max_length=max_length)
         self._keeps_rows = max_length is None and not pairs
@@ -86,7 +86,7 @@ class Shaper:
             none = {name: np.empty(0, types.get(name, object)) for name in self.columns[1:]}
             yield Batch(Ragged(ragged.ids, ragged.offsets), none, rows.kept)
             return
-        windows = self._windows(ragged)
+        windows = self._windows(rows, ragged)
         bounds = bounds_of(np.maximum(row_lengths(windows, self._layout), self._layout.width or 0))
         numbers = None if windows.samples is None else window_numbers(windows.samples)
         text = self.shape.window_text and WindowText(backend, rows.text, ragged, self._options)
@@ -101,11 +101,13 @@ class Shaper:
                 columns[WINDOW] = numbers[first:end].astype(PER_ROW[WINDOW])
             samples = np.arange(first, end) if some.samples is None else some.samples
             kept = None if rows.kept is None else rows.kept.take(samples)
-            yield Batch(ids, columns | (text.columns(some) if text else {}), kept)
+            yield Batch(
+                ids, columns | (text.columns(some, self.shape.whole_words) if text else {}), kept
+            )
 
-    def _windows(self, ragged: Ragged) -> Windows:
+    def _windows(self, rows: Rows, ragged: Ragged) -> Windows:
         if self.shape.whole_words:
-            return whole_word_windows(ragged, self._fit)
+            return whole_word_windows(rows.text, ragged, self._fit)
         return lay_out(ragged.offsets, self._fit, pairs=self.pairs)[1]
 
 

@@ -14,7 +14,7 @@ class Summary:
     rows: int = 0
     """Of the input."""
     null_rows: int = 0
-    """Those whose text is null, missing or an empty CSV cell, and was encoded as empty."""
+    """Those with a text that is null, missing or an empty CSV cell, and was encoded as empty."""
     output_rows: int = 0
     tokens: int = 0
     """Written, with special tokens and without padding."""

@@ -14,6 +14,7 @@ from warppiece.implementations.ragged import Ragged
 from warppiece.implementations.text import Text, decode_row
 
 from .batch import END, START, WINDOW_TEXT
+from .whole_words import is_mark
 
 
 class WindowText:
@@ -26,13 +27,19 @@ class WindowText:
         self._ends = origins.offsets[:, 1]
         self._row = lru_cache(maxsize=1)(lambda row: decode_row(text, row))
 
-    def columns(self, windows: Windows) -> dict[str, Any]:
+    def columns(self, windows: Windows, whole_words: bool) -> dict[str, Any]:
         assert windows.samples is not None
         starts, ends = np.zeros((2, len(windows.begins)), np.int64)
         is_filled = windows.counts > 0
         starts[is_filled] = self._starts[windows.begins[is_filled]]
         ends[is_filled] = self._ends[(windows.begins + windows.counts - 1)[is_filled]]
         np.maximum(starts, ends, out=ends)  # trimming may leave a blank token with no range
-        places = zip(windows.samples.tolist(), starts.tolist(), ends.tolist(), strict=True)
-        texts = [self._row(row)[start:end] for row, start, end in places]
+        texts: list[str] = []
+        for row, start, end in zip(
+            *(x.tolist() for x in (windows.samples, starts, ends)), strict=True
+        ):
+            text = self._row(row)
+            while whole_words and start < end < len(text) and is_mark(text[end]):
+                ends[len(texts)] = end = end + 1  # a stripped accent is in no token
+            texts.append(text[start:end])
         return {START: starts, END: ends, WINDOW_TEXT: texts}

@@ -27,12 +27,11 @@ class _File(NamedTuple):
     read: Callable[[int, list[str], int], Iterator[Any]]
     """The batches of a group, given the columns and about how large a batch should be."""
     rows_before: Callable[[int], int]
-    footer: Any = None
 
 
 def blocks(content: Content, piece: Piece, request: Request) -> Iterator[Block]:
     name = content.source.name
-    with _opened(content, piece.footer) as file:
+    with _opened(content, piece.opened) as file:
         choice = _choose(content, file.schema, request)
         texts = len(choice.texts)
         fields = [*choice.texts, *choice.kept.values()]
@@ -52,7 +51,7 @@ def blocks(content: Content, piece: Piece, request: Request) -> Iterator[Block]:
             def locate(row: int) -> str:
                 before = 0
                 if piece.start:
-                    with _opened(content) as again:
+                    with _opened(content, piece.opened) as again:
                         before = again.rows_before(piece.start)
                 return f"{name}, row {before + first_row + row}"
 
@@ -91,16 +90,20 @@ def piece_starts(content: Content, size: int) -> list[int]:
 
 def row_group_runs(content: Content, piece: Piece, size: int) -> list[Piece]:
     """Each is of one group, or of those that make at most `size` bytes once decompressed."""
-    with _opened(content) as file:
-        footer, starts, filled = file.footer, [piece.start], 0
-        for group in range(piece.start, piece.stop or file.groups):
-            weight = footer.row_group(group).total_byte_size
-            if filled and filled + weight > size:
-                starts.append(group)
-                filled = 0
-            filled += weight
+    file = pa.OSFile(os.fsencode(content.source.path or ""))  # it closes with the last piece
+    try:
+        footer = pq.read_metadata(file)
+    except pa.ArrowException:  # reading the piece will say what is wrong
+        return [piece]
+    starts, filled = [piece.start], 0
+    for group in range(piece.start, piece.stop or footer.num_row_groups):
+        weight = footer.row_group(group).total_byte_size
+        if filled and filled + weight > size:
+            starts.append(group)
+            filled = 0
+        filled += weight
     ends = [*starts[1:], piece.stop]
-    return [Piece(piece.source, *run, footer) for run in zip(starts, ends, strict=True)]
+    return [Piece(piece.source, *run, (file, footer)) for run in zip(starts, ends, strict=True)]
 
 
 def _choose(content: Content, schema: Any, request: Request) -> choosing.Choice:
@@ -125,7 +128,7 @@ def _no_rows(schema: Any) -> dict[str, Any]:
 
 
 @contextmanager
-def _opened(content: Content, footer: Any = None) -> Iterator[_File]:
+def _opened(content: Content, shared: Any = None) -> Iterator[_File]:
     source, kind = content.source, "Parquet" if content.format == PARQUET else "Arrow"
     with ExitStack() as stack:
         path = source.path
@@ -135,7 +138,7 @@ def _opened(content: Content, footer: Any = None) -> Iterator[_File]:
                 while data := content.stream.read(_BUFFER_BYTES):
                     copy.write(data)
         try:
-            file = stack.enter_context(pa.OSFile(os.fsencode(path or "")))
+            file, footer = shared or (stack.enter_context(pa.OSFile(os.fsencode(path or ""))), None)
             yield _parquet(file, footer) if content.format == PARQUET else _arrow(file)
         except (pa.ArrowException, OSError) as error:
             if getattr(error, "errno", None) or isinstance(error, MemoryError):
@@ -162,7 +165,7 @@ def _parquet(file: Any, footer: Any) -> _File:
     def rows_before(group: int) -> int:
         return sum(metadata.row_group(earlier).num_rows for earlier in range(group))
 
-    return _File(parquet.schema_arrow, metadata.num_row_groups, read, rows_before, metadata)
+    return _File(parquet.schema_arrow, metadata.num_row_groups, read, rows_before)
 
 
 def _arrow(file: Any) -> _File:

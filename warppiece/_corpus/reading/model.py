@@ -30,8 +30,8 @@ class Piece(NamedTuple):
     source: Source
     start: int = 0
     stop: int | None = None
-    footer: Any = None
-    """A Parquet file's, where it is too slow to parse again for each of many pieces."""
+    opened: Any = None
+    """A Parquet file and its footer, which many pieces share: they must all see the same file."""
 
 
 @dataclass(frozen=True)

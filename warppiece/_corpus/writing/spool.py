@@ -23,7 +23,7 @@ _ALIGNMENT = 64
 class Spool(Sink):
     """It is filled as `sink` would be, while another thread takes out what `sink` prepared."""
 
-    def __init__(self, sink: Sink, folder: Path | None) -> None:
+    def __init__(self, sink: Sink, folder: Path) -> None:
         self._sink, self._folder, self._files = sink, folder, ExitStack()
         self._waiting: deque[Callable[[], Any]] = deque()
         self._changed = threading.Condition()

@@ -45,6 +45,11 @@ def pad(
         lengths = np.diff(offsets := to_host(examples.offsets))
         limit, longest = description.model_max_length, int(lengths.max(initial=0))
         width = _width(strategy, longest, max_length, limit, multiple)
+        if (width or 0) < longest > lengths.min(initial=longest):
+            raise ValueError(
+                f"rows of {lengths.min()} to {longest} tokens do not make a tensor, and pad() cuts "
+                "none: pass padding=True, or select the rows that fit"
+            )
         pad_id = 0 if width is None else _pad_id(state)
         layout = Layout((IDS, MASK)[: 1 + with_mask], width, pad_id=pad_id, pad_left=side == "left")
         return _pad_ragged(examples, offsets, layout, kind)
@@ -95,7 +100,7 @@ def _pad_ragged(ragged: Ragged, offsets: Any, layout: Layout, kind: Any) -> Batc
 
 def _as_columns(examples: Any, main: str) -> dict[str, Any]:
     if isinstance(examples, Mapping):
-        columns = dict(examples)
+        columns = {n: x.to_lists() if isinstance(x, Ragged) else x for n, x in examples.items()}
     elif isinstance(examples, list | tuple) and all(isinstance(e, Mapping) for e in examples):
         names = examples[0] if examples else [main]
         columns = {name: [example[name] for example in examples] for name in names}

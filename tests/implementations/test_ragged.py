@@ -28,7 +28,7 @@ def check_selections(xp):
     out = ragged_in(xp)
     assert out.lengths.tolist() == list(map(len, ROWS))
     assert [row.tolist() for row in out] == ROWS
-    for row in (*range(-5, 5), np.int8(3), xp.asarray(3), torch.tensor(3)):
+    for row in (*range(-5, 5), np.int8(3), np.asarray(3), torch.tensor(3)):
         assert (type(out[row]), out[row].tolist()) == (xp.ndarray, ROWS[int(row)])
     cases = [(s, ROWS[s]) for s in np.s_[:, 1:4, 4:2, 9:, -2:, ::2, ::-1, 3:0:-2, 1:1:-1]]
     for rows in ([], [4, 0, 0, -4], [1]):
@@ -78,6 +78,11 @@ def check_padding(tok, xp):
 def test_on_the_host(tok):
     check_selections(np)
     check_padding(tok, np)
+
+
+@pytest.mark.xfail(reason="it has no __index__", raises=TypeError, strict=True)
+def test_a_cupy_scalar_picks_a_row(cupy):
+    assert ragged_in(cupy)[cupy.asarray(3)].tolist() == ROWS[3]
 
 
 def test_on_a_gpu(tok, cupy):

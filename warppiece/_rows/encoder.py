@@ -15,7 +15,7 @@ from warppiece.reference.model import Model
 
 from .inputs import as_text
 
-GPU_WINS_FROM = 16 << 10
+GPU_WINS_FROM = 48 << 10
 """Bytes of text, from host memory to host memory. The `call_sizes` benchmarks show why."""
 
 

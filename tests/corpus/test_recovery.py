@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import threading
 from pathlib import Path
 
 import pyarrow.parquet as pq
@@ -11,6 +12,7 @@ import pytest
 from tests.corpus.support import PIECES, listing, load, numbered, write_lines
 from tests.tiny import run_python
 from warppiece import Tokenizer, encode_files
+from warppiece._corpus import parts
 
 MANY = [*numbered(300), "poison", *numbered(100)]
 
@@ -107,7 +109,19 @@ def test_a_failed_job_keeps_the_old_output(output, tok, ids):
 
 
 def test_parts_of_good_files_outlast_the_mending_of_a_bad_one(tok, ids, monkeypatch):
-    monkeypatch.setenv("WARPPIECE_THREADS", "1")
+    write_part, failed = parts.write_part, threading.Event()
+
+    def bad_one_first(pipeline, part, *more):
+        if part.piece.source.name == "in.txt":
+            assert failed.wait(60)
+            return write_part(pipeline, part, *more)
+        try:
+            return write_part(pipeline, part, *more)
+        finally:
+            failed.set()
+
+    monkeypatch.setattr(parts, "write_part", bad_one_first)
+    monkeypatch.setattr(parts, "PART_BYTES", 1 << 20)
     Path("last.txt").write_bytes(b"\xff\n")
     with pytest.raises(ValueError, match="not valid UTF-8"):
         encode_files(["in.txt", "last.txt"], "parts", tok)

@@ -6,7 +6,7 @@ Each part says what it was made from, so the parts themselves are all the state 
 import os
 import re
 import threading
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
@@ -138,7 +138,8 @@ def write_parts(pipeline: Pipeline, parts: list[Part], report: Report) -> None:
         tasks = [
             pool.submit(write_part, pipeline, p, report_unless_stopped, threads) for p in parts
         ]
-        for task in as_completed(tasks):
+        # In order: a fault then spares the parts before it, and the first one is raised.
+        for task in tasks:
             task.result()
     finally:
         stop.set()

@@ -8,7 +8,18 @@ from warppiece._files import read_text
 from warppiece._staging import atomic_writer
 
 from ..timing.record import FORMAT, REAL_TEXT, Record, check_machine, damaged, read_json
-from . import bpe, correctness, costs, decoding, headline, latency, method, real_work, throughput
+from . import (
+    bpe,
+    correctness,
+    costs,
+    decoding,
+    headline,
+    jobs,
+    latency,
+    method,
+    real_work,
+    throughput,
+)
 from .document import Block, Heading, Look, Plots, Table, section
 from .html_writer import write_html
 from .losses import losses
@@ -29,7 +40,9 @@ _MEASUREMENTS = (
     throughput.device_text,
     throughput.host_text,
     bpe.measurements,
-    throughput.text_file,
+    jobs.files,
+    jobs.shards,
+    jobs.embedding,
     throughput.sweep,
     latency.padded,
     latency.cudf_table,

@@ -7,7 +7,7 @@ from itertools import product
 from ..targets import Mode
 from ..timing.contenders import BACKEND, PEER
 from ..timing.record import Row
-from . import baseline, bpe, units
+from . import baseline, bpe, jobs, units
 from .costs import SHAPE_TITLES
 from .document import Block, Bullets, Paragraph, section
 from .real_work import losses_off_the_path
@@ -20,6 +20,7 @@ _TASKS = {
     "one_row": "One row",
     "padded": "Padded tensors",
     bpe.FIRST_PASS: "BPE of a list of str, first pass",
+    jobs.SHARDS: "Training shards",
 }
 
 

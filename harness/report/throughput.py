@@ -6,7 +6,7 @@ from ..targets import Mode
 from ..timing.contenders import BACKEND, NAIVE
 from ..timing.record import Row
 from . import baseline, plots, units
-from .document import Block, Cell, Look, Paragraph, Plot, Plots, Table, section
+from .document import Block, Cell, Look, Paragraph, Plot, Plots, section
 from .plots import Axis, Bar
 from .results import CORPORA, NO_FIGURE, Results, Show, duration, gigabytes, megabytes
 
@@ -69,22 +69,6 @@ def host_text(results: Results) -> list[Block]:
             f"{inputs(results, 'first_pass')}",
         ),
     ]
-
-
-def text_file(results: Results) -> list[Block]:
-    found = [results.find("text_file", name) for name in results.contenders("text_file")]
-    rows = [row for row in found if row]
-    body = [[Cell("GB/s"), *(results.cell(row, gigabytes) for row in rows)]]
-    for stage in dict.fromkeys(stage for row in rows for stage in row.facts):
-        seconds = (row.facts.get(stage, 0) / 1e6 for row in rows)
-        body.append([Cell(stage), *(Cell(units.duration(x)) if x else NO_FIGURE for x in seconds)])
-    return section(
-        "A text file, to a .npy file",
-        [Table(("english", *(row.contender for row in rows)), body)] if rows else [],
-        intro="Through encode_files, from the page cache, measured once. The time of each stage "
-        "is summed over threads. The plain write is no stage: it is one thread writing the input "
-        f"file, for scale. {inputs(results, 'text_file')}",
-    )
 
 
 def sweep(results: Results) -> list[Block]:

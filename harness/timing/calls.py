@@ -100,7 +100,7 @@ def to_padded_tensors(contender: Contender, model: Path) -> Call:
 
 def in_shape(shape: str, contender: Contender, model: Path) -> Call:
     """Hugging Face's call, of a tuple of the first texts and any second ones."""
-    tokenizer, place = _callable(contender, model), tensor_place()
+    tokenizer, place = callable_tokenizer(contender, model), tensor_place()
     if shape == LOOK_UPS:
         return lambda texts: list(map(tokenizer(*texts).word_ids, range(len(texts[0]))))
     keywords = CALL_SHAPES[shape] | {"return_tensors": "np" if place == "numpy" else "pt"}
@@ -114,7 +114,7 @@ def in_shape(shape: str, contender: Contender, model: Path) -> Call:
 
 
 def to_numpy(contender: Contender, model: Path) -> Call:
-    tokenizer = _callable(contender, model)
+    tokenizer = callable_tokenizer(contender, model)
     return lambda texts: tokenizer(*texts, return_tensors="np", **_LONGEST)
 
 
@@ -136,7 +136,7 @@ def tensor_place() -> str:
     return "cuda" if torch.cuda.is_available() else "cpu"
 
 
-def _callable(contender: Contender, model: Path) -> Any:
+def callable_tokenizer(contender: Contender, model: Path) -> Any:
     return (_shared_peer if contender.kind == PEER else shared_tokenizer)(contender, model)
 
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from warppiece.implementations.arrays import array_module
+from warppiece.implementations.ragged import Ragged
 
 from .texts import Sample, as_ragged
 
@@ -46,6 +47,19 @@ def check_padded(
         once = array_module(found).asarray(expected.astype(found.dtype).ravel())
         if (place := _first_difference(found.ravel(), once)) is not None:
             raise WrongOutputError(f"{name} is wrong in row {place // width:,}")
+
+
+def check_packed(found: Ragged, sample: Sample, copies: int, eos: int, width: int) -> None:
+    """Each contender ends its own parts, and so has its short rows in places of its own."""
+    once = np.insert(sample.ids.ids, sample.ids.offsets[1:], eos)
+    if len(found.ids) != copies * len(once):
+        raise WrongOutputError(f"{len(found.ids):,} ids came back for {copies * len(once):,}")
+    if (place := _first_difference(found.ids, once)) is not None:
+        raise WrongOutputError(f"id {place:,} is {found.ids[place]}, not {once[place % len(once)]}")
+    longest = int(np.diff(found.offsets).max())
+    # In a trial on tiny inputs, no part fills a row.
+    if longest > width or (longest < width and len(once) >= width):
+        raise WrongOutputError(f"the rows are not packed to {width}: the longest has {longest}")
 
 
 def _first_difference(found: Any, once: Any) -> int | None:

@@ -106,6 +106,9 @@ BPE_PEERS = (
         for name in ("tiktoken", "tokenizers")
     ),
 )
+GIGATOKEN = Contender("gigatoken", PEER, most_bytes=core_count() * 128 * MIB, model="bpe")
+DATASETS = Contender("datasets", PEER, most_bytes=core_count() * 16 * MIB, model="bpe")
+"""These two as they do a whole job on files."""
 HARDWARE = Contender("hardware", LIMIT)
 HASH_BUILDER = Contender("hash_vocab", BACKEND)
 DECODER = Contender("batch_decode", BACKEND)

@@ -56,6 +56,7 @@ def write_bpe_model(folder: Path) -> None:
 
     tokenizer: Any = ByteLevelBPETokenizer()
     tokenizer.train_from_iterator(generated_rows("multilingual"), _WORDS, show_progress=False)
+    tokenizer.add_special_tokens(["<|endoftext|>"])
     folder.mkdir(parents=True, exist_ok=True)
     tokenizer.save(str(folder / "tokenizer.json"))
 

@@ -34,11 +34,12 @@ def new_job(contender: Contender, model: Path, eos: str) -> Job:
 
     file = str(model / "tokenizer.json")
     theirs = tokenizers.Tokenizer.from_file(file)
+    eos_id = theirs.get_vocab()[eos]
     if contender.name == DATASETS.name:
-        return partial(_with_datasets, theirs, theirs.token_to_id(eos))
+        return partial(_with_datasets, theirs, eos_id)
     import gigatoken
 
-    return partial(_with_gigatoken, gigatoken.Tokenizer(file), theirs.token_to_id(eos))
+    return partial(_with_gigatoken, gigatoken.Tokenizer(file), eos_id)
 
 
 def read_shards(result: Any, output: Path) -> Ragged:

@@ -27,9 +27,7 @@ def check_ids(result: Any, sample: Sample, rows: int | None = None) -> None:
         raise WrongOutputError(f"row {row:,} has the wrong number of ids")
     if int(found.offsets[0]) != 0 or int(found.offsets[-1]) != len(found.ids):
         raise WrongOutputError("the offsets do not span the ids")
-    if (place := _first_difference(found.ids, xp.asarray(once.ids))) is not None:
-        wanted = once.ids[place % len(once.ids)]
-        raise WrongOutputError(f"id {place:,} is {int(found.ids[place])}, not {wanted}")
+    _check_repeated_ids(found.ids, once.ids)
 
 
 def check_padded(
@@ -54,12 +52,17 @@ def check_packed(found: Ragged, sample: Sample, copies: int, eos: int, width: in
     once = np.insert(sample.ids.ids, sample.ids.offsets[1:], eos)
     if len(found.ids) != copies * len(once):
         raise WrongOutputError(f"{len(found.ids):,} ids came back for {copies * len(once):,}")
-    if (place := _first_difference(found.ids, once)) is not None:
-        raise WrongOutputError(f"id {place:,} is {found.ids[place]}, not {once[place % len(once)]}")
+    _check_repeated_ids(found.ids, once)
     longest = int(np.diff(found.offsets).max())
     # In a trial on tiny inputs, no part fills a row.
     if longest > width or (longest < width and len(once) >= width):
         raise WrongOutputError(f"the rows are not packed to {width}: the longest has {longest}")
+
+
+def _check_repeated_ids(found: Any, once: Any) -> None:
+    if (place := _first_difference(found, array_module(found).asarray(once))) is not None:
+        wanted = once[place % len(once)]
+        raise WrongOutputError(f"id {place:,} is {int(found[place])}, not {wanted}")
 
 
 def _first_difference(found: Any, once: Any) -> int | None:

@@ -69,7 +69,7 @@ _ALL = [
         "token-cut-at-tile-edge",
         "An added token across a tile's edge is not left for the next tile.",
         f"{_CUPY}/added_tokens.cuh",
-        {"is_in_next_tile(position) ? Piece{UNDECIDED, 0, 0} : longest": "longest"},
+        {"token.could_go_on && is_in_next_tile(token.position)": "false"},
     ),
     Mutant(
         "lanes-choose-alone",

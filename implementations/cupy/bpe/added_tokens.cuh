@@ -4,8 +4,35 @@
 // The text is in NFC by now, or else its row is redone, so normalised tokens are sought in it too.
 #pragma once
 #include "../common/added_tokens.cuh"
-#include "lookups.cuh"
 #include "tile.cuh"
+
+// A match goes on only through `tile.joined`.
+struct Matcher {
+    Tile& tile;
+    const Tables& tables;
+    u32 root;
+
+    __device__ Search search_from(int start) const { return Search::from(root, start); }
+
+    __device__ void step(Search& search) const {
+        Step step = search.walk.step(tables, tile.text[search.position]);
+        search.advance(step, 1, [&](int slot) { return tile.joined.has(slot); });
+    }
+
+    // It leaves the token's entry in its first slot.
+    __device__ Match judge(int start, const Search& token) const {
+        if (token.entry == NO_ID) return {};
+        tile.put_token(start, token.last, token.entry, true);
+        if (!(token.entry & SINGLE_WORD)) return {token.end, true};
+        bool follows_word = tile.joined.has(start) && is_word(character_start(tile.text, start - 1));
+        bool precedes_word = tile.joined.has(token.end) && is_word(token.end);
+        return {token.end, !follows_word && !precedes_word};
+    }
+
+    __device__ bool is_word(int position) const {
+        return __ldg(tables.characters + code_at(tile.text, position)) & IS_WORD;
+    }
+};
 
 struct AddedTokenFinder {
     Tile& tile;
@@ -20,8 +47,7 @@ struct AddedTokenFinder {
         tile.joined.own() = joined;
         if (lane() == 0) tile.joined.bits[WARP] = 0;
         __syncwarp();
-        auto match = [&](int start) { return match_at(root, start); };
-        Matches chosen = choose_matches(candidates & free, match);
+        Matches chosen = choose_matches(candidates & free, Matcher{tile, tables, root});
 
         Mask starts = chosen.starts & chosen.taken, lstrips = 0, rstrips = 0;
         for (Mask left = starts; left != 0; left &= left - 1) {
@@ -33,22 +59,6 @@ struct AddedTokenFinder {
         tile.tokens.own() |= starts;
         if (PREFIX_SPACE) tile.rare.own() |= starts;  // the text after each may need one
         take(chosen.taken | strip(lstrips, rstrips, chosen, joined));
-    }
-
-    // It leaves the token's entry in its first slot.
-    __device__ Match match_at(u32 root, int start) {
-        auto goes_on = [&](int position) { return tile.joined.has(position); };
-        Found token = longest_match(tables, root, tile.text, start, goes_on);
-        if (token.number == NO_ID) return {};
-        tile.put_token(start, token.end - 1, token.number, true);
-        if (!(token.number & SINGLE_WORD)) return {token.end, true};
-        bool follows_word = goes_on(start) && is_word(character_start(tile.text, start - 1));
-        bool precedes_word = goes_on(token.end) && is_word(token.end);
-        return {token.end, !follows_word && !precedes_word};
-    }
-
-    __device__ bool is_word(int position) const {
-        return __ldg(tables.characters + code_at(tile.text, position)) & IS_WORD;
     }
 
     // Spreads from the first slots of tokens over the whitespace that they take.

@@ -1,4 +1,4 @@
-// Finding pairs in a cuckoo table, and strings in the trie.
+// Finding pairs in a cuckoo table.
 #pragma once
 #include "tables.cuh"
 
@@ -26,23 +26,4 @@ __device__ inline PairTable ranks_of(const Tables& t) {
 __device__ inline PairTable compositions_of(const Tables& t) {
     return {t.compositions,   t.compositions_a, t.compositions_b,
             t.compositions_c, t.compositions_d, t.compositions_shift};
-}
-
-struct Found {
-    u32 number;  // or NO_ID
-    int end;
-};
-
-// The longest string below `root` at `begin`. `goes_on` says whether it may take in a later slot.
-template <class GoesOn>
-__device__ Found longest_match(const Tables& tables, u32 root, const u8* text, int begin,
-                               GoesOn goes_on) {
-    Found match = {NO_ID, begin};
-    TrieWalk walk = {root};
-    for (int position = begin;;) {
-        Step step = walk.step(tables, text[position]);
-        position += step.taken;
-        if (step.id != NO_ID) match = {step.id, position};
-        if (step.is_last || (step.taken && !goes_on(position))) return match;
-    }
 }

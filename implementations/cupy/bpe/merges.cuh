@@ -4,6 +4,7 @@
 // the least slot of the word is the best pair, and the leftmost on a tie. Any later slot is greater
 // than all of those, and a token's second and last hold its id and length.
 #pragma once
+#include "../common/search.cuh"
 #include "lookups.cuh"
 #include "tile.cuh"
 
@@ -115,9 +116,12 @@ struct Merger {
 
     // With `ignore_merges`, a whole word may be a token that merging would not make.
     __device__ bool take_unreachable(Range whole) {
-        auto goes_on = [&](int position) { return position < whole.end; };
-        Found match = longest_match(tables, WORD_ROOT, tile.text, whole.begin, goes_on);
-        if (match.end == whole.end) tile.put_token(whole.begin, whole.end - 1, match.number, true);
-        return match.end == whole.end;
+        Search token = Search::from(WORD_ROOT, whole.begin);
+        while (!token.is_over) {
+            Step step = token.walk.step(tables, tile.text[token.position]);
+            token.advance(step, 1, [&](int slot) { return slot < whole.end; });
+        }
+        if (token.end == whole.end) tile.put_token(whole.begin, token.last, token.entry, true);
+        return token.end == whole.end;
     }
 };

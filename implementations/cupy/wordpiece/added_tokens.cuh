@@ -1,7 +1,6 @@
 // Takes special and added tokens out of a tile. The whitespace that they strip is in no word anyway.
 #pragma once
 #include "../common/added_tokens.cuh"
-#include "lookups.cuh"
 #include "normalize.cuh"
 
 // The text as it was given, a byte at a time.
@@ -43,9 +42,6 @@ struct NormalizedText {
 // A match goes on only through `tile.joined`.
 template <class Text>
 struct Matcher {
-    // Stands for an entry where the tile ends before it is known which token starts there, if any.
-    static constexpr u32 UNDECIDED = ~0u;
-
     const Tile& tile;
     const Tables& tables;
     Text text;
@@ -55,35 +51,27 @@ struct Matcher {
         return position >= view.end && !view.is_last;
     }
 
-    __device__ Piece longest_at(int start) const {
-        Piece longest = {NO_ID, 0, 0};
-        TrieCursor cursor = TrieCursor::at_root(Text::ROOT);
-        int position = start;
-        do {
-            Character character = text.at(position);
-            int next = position + character.width;
-            Step step = cursor.step(tables, character);
-            if (step.id != NO_ID) longest = {step.id, position, next};
-            if (step.is_last) return longest;
-            if (step.taken) position = next;
-        } while (position == start || tile.joined.has(position));
-        return is_in_next_tile(position) ? Piece{UNDECIDED, 0, 0} : longest;
+    __device__ Search search_from(int start) const { return Search::from(Text::ROOT, start); }
+
+    __device__ void step(Search& search) const {
+        Character character = text.at(search.position);
+        Step step = search.walk.step(tables, character.code, character.is_gap());
+        search.advance(step, character.width, [&](int slot) { return tile.joined.has(slot); });
     }
 
-    // One that is undecided reaches past the view.
-    __device__ Match operator()(int start) const {
-        Piece token = longest_at(start);
-        if (token.id == NO_ID) return {};
-        if (token.id == UNDECIDED) return {TILE_BYTES, false};
-        if (!SINGLE_WORD_TOKENS || !(token.id & SINGLE_WORD)) return {token.next, true};
+    // If the tile ends before it is known which token starts there, the match reaches past the view.
+    __device__ Match judge(int start, const Search& token) const {
+        if (token.could_go_on && is_in_next_tile(token.position)) return {TILE_BYTES, false};
+        if (token.entry == NO_ID) return {};
+        if (!SINGLE_WORD_TOKENS || !(token.entry & SINGLE_WORD)) return {token.end, true};
 
-        int left = start, right = token.next;
+        int left = start, right = token.end;
         while (tile.joined.has(left) && !text.starts_character(left - 1)) --left;
         while (tile.joined.has(right) && !text.starts_character(right)) ++right;
         if (is_in_next_tile(right)) return {TILE_BYTES, false};
         bool follows_word = tile.joined.has(left) && text.is_word(left - 1);
         bool precedes_word = tile.joined.has(right) && text.is_word(right);
-        return {token.next, !follows_word && !precedes_word};
+        return {token.end, !follows_word && !precedes_word};
     }
 };
 
@@ -115,8 +103,9 @@ struct AddedTokenFinder {
         join(chosen.taken & ~chosen.starts);
         for (Mask left = chosen.starts & chosen.taken; left != 0; left &= left - 1) {
             int start = lane_start() + __ffs(left) - 1;
-            Piece token = matcher.longest_at(start);
-            put_token(start, token.last, token.id);
+            Search token = matcher.search_from(start);
+            while (!token.is_over) matcher.step(token);
+            put_token(start, token.last, token.entry);
         }
         __syncwarp();
         covered |= chosen.covered;

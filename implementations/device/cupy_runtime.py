@@ -2,8 +2,11 @@
 
 import ctypes
 import threading
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from contextvars import ContextVar
 from functools import cache
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -18,6 +21,13 @@ _Pointers = ctypes.c_char_p * 2  # to a kernel's arguments, of which none has mo
 
 _loading = threading.Lock()
 
+NVRTC_OPTIONS = ("--std=c++17", "--generate-line-info")
+
+Watcher = Callable[["Function", int, int, int], AbstractContextManager[object]]
+"""Encloses a launch, given its blocks, its threads and its bytes of dynamic shared memory."""
+WATCHER: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
+"""The profiler sets it, to see the launches of every language."""
+
 
 class CupyRuntime:
     """A small batch spends most of its time here, so this keeps to CuPy's cheapest calls."""
@@ -28,6 +38,7 @@ class CupyRuntime:
         self._cupy = cupy
         self._cuda = cupy.cuda.runtime
         self._current_context = cupy.cuda.driver.ctxGetCurrent
+        self._nvtx = cupy.cuda.nvtx if cupy.cuda.nvtx.available else None
 
     def call(self) -> Self:
         return self
@@ -36,9 +47,13 @@ class CupyRuntime:
         device: int = self._cuda.getDevice()
         if not self._current_context():  # a new thread has none, and `launcher` needs one
             self._cuda.setDevice(device)
+        if self._nvtx:
+            self._nvtx.RangePush("warppiece")
         return device
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if self._nvtx:
+            self._nvtx.RangePop()
         if error is not None and self._is_out_of_memory(error):
             raise MemoryError(
                 f"the GPU ran out of memory ({error}) Encode fewer rows at a time, free other "
@@ -94,23 +109,25 @@ class CupyRuntime:
 
     def compile(self, source: str, name: str) -> Kernel:
         with _loading:  # or threads that start together would each compile it
-            return _load_on(self._cuda.getDevice(), source, name)
+            return load_source(self._cuda.getDevice(), source, name)
 
 
 @cache
-def _load_on(device: int, source: str, name: str) -> Kernel:
+def load_source(device: int, source: str, name: str) -> Kernel:
+    """`device` is the current one."""
     import cupy
 
-    kernel = cupy.RawKernel(source, name, options=("--std=c++17",))
+    kernel = cupy.RawKernel(source, name, options=NVRTC_OPTIONS)
 
     def compile() -> bytes:
         kernel.compile()
         return b""
 
     # CuPy compiles in silence, so an empty entry in our cache says that it has done so before.
-    marker = disk_cache.file_name("cuda", (source, cupy.__version__, capability()), [])
+    facts = source, NVRTC_OPTIONS, cupy.__version__, capability()
+    marker = disk_cache.file_name("cuda", facts, [])
     disk_cache.load_or_compile(marker, f"the `{name}` kernel", compile, bytes, bytes)
-    return launcher(kernel.kernel)
+    return launcher(Function(name, kernel.kernel))
 
 
 def capability() -> str:
@@ -120,16 +137,34 @@ def capability() -> str:
     return str(cupy.cuda.Device().compute_capability)
 
 
-def load_function(cubin: bytes, name: str) -> Any:
-    """On the current GPU. CuPy's function keeps its module loaded."""
+class Function(NamedTuple):
+    """A kernel on one GPU."""
+
+    name: str
+    loaded: Any
+    """CuPy's function, which keeps its module loaded."""
+
+    def __call__(
+        self, grid: tuple[int], block: tuple[int], arguments: tuple[Any, ...], shared_mem: int
+    ) -> None:
+        """CuPy's own launch, for a kernel whose arguments are not structs."""
+        if watcher := WATCHER.get():
+            with watcher(self, grid[0], block[0], shared_mem):
+                self.loaded(grid, block, arguments, shared_mem=shared_mem)
+        else:
+            self.loaded(grid, block, arguments, shared_mem=shared_mem)
+
+
+def load_function(cubin: bytes, name: str) -> Function:
+    """On the current GPU."""
     import cupy
 
     module = cupy.cuda.Module()
     module.load(cubin)
-    return module.get_function(name)
+    return Function(name, module.get_function(name))
 
 
-def launcher(function: Any) -> Kernel:
+def launcher(function: Function) -> Kernel:
     """Calls the driver itself, since CuPy's look at the arguments takes as long as the launch."""
     import cupy
 
@@ -137,7 +172,12 @@ def launcher(function: Any) -> Kernel:
 
     def launch(blocks: int, threads: int, *structs: bytes) -> None:
         pointers = _Pointers(*structs)
-        stream = current_stream().ptr
-        start(function.ptr, blocks, 1, 1, threads, 1, 1, 0, stream, ctypes.addressof(pointers), 0)
+        kernel, stream = function.loaded.ptr, current_stream().ptr
+        arguments = kernel, blocks, 1, 1, threads, 1, 1, 0, stream, ctypes.addressof(pointers), 0
+        if watcher := WATCHER.get():
+            with watcher(function, blocks, threads, 0):
+                start(*arguments)
+        else:
+            start(*arguments)
 
     return launch

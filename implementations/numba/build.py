@@ -1,5 +1,6 @@
 """One build of a kernel."""
 
+import os
 from collections.abc import Callable
 from importlib import import_module
 from typing import Any, NamedTuple
@@ -7,6 +8,12 @@ from typing import Any, NamedTuple
 from .compatibility import load_numba_cuda
 
 ENTRY_NAME = "encode"
+LINE_INFO = "WARPPIECE_LINE_INFO"
+
+
+def has_line_info() -> bool:
+    """It leaves the instructions as they are, but Numba takes far longer to compile with it."""
+    return os.environ.get(LINE_INFO, "0") != "0"
 
 
 class Bounds(NamedTuple):

@@ -17,6 +17,7 @@ from numba.cuda.typing import templates
 from .. import structs
 from ..structs import Integer, Pointer, declared_types
 from . import language
+from .build import has_line_info
 from .compatibility import load_numba_cuda
 
 Emit = Callable[[Any, Any, Any, Any], Any]
@@ -90,7 +91,8 @@ def compile_function(function: Any, *, inline: bool = True) -> Any:
     cuda_target.typing_context.install_registry(_typing)
     cuda_target.target_context.install_registry(_lowering)
     *arguments, result = _field_types(function)
-    return compile_cuda(function, result, tuple(arguments), forceinline=inline, cc=_ANY_GPU)
+    options = {"forceinline": inline, "lineinfo": has_line_info(), "cc": _ANY_GPU}
+    return compile_cuda(function, result, tuple(arguments), **options)
 
 
 _compile_once = cache(compile_function)

@@ -16,7 +16,7 @@ from ..device.probe import why_cupy_cannot_run
 from ..device.runtime import Kernel
 from ..host import disk_cache
 from ..sources import source_files
-from .build import ENTRY_NAME, Build
+from .build import ENTRY_NAME, Build, has_line_info
 from .compatibility import load_numba_cuda
 
 _INSTALL = "install warppiece's `numba` extra, or `numba-cuda12` for CUDA 12"
@@ -55,7 +55,8 @@ def _load_on(device: int, build: Build) -> Kernel:
 @cache
 def machine_code(build: Build, capability: str) -> bytes:
     versions = sys.version, *map(metadata.version, ("numba", "numba-cuda", "cuda-bindings"))
-    name = disk_cache.file_name("numba", (build, capability, versions), _sources(build))
+    facts = build, capability, versions, has_line_info()
+    name = disk_cache.file_name("numba", facts, _sources(build))
     return disk_cache.load_or_compile(
         name, "a numba kernel", lambda: _compile(build, capability), bytes, bytes
     )

@@ -37,7 +37,7 @@ def assemble(kernel: Callable[..., None], bounds: Bounds, capability: str) -> Ma
     """For a compute capability such as "90"."""
     ptx = nvvm.compile_ir(lower(kernel, bounds), arch=f"compute_{capability}", opt=3)
     ptx = ptx.rstrip(b"\0")
-    options = [f"-arch=sm_{capability}", "-Xptxas=-v", "-verbose", "-no-cache"]
+    options = [f"-arch=sm_{capability}", "-lineinfo", "-Xptxas=-v", "-verbose", "-no-cache"]
     linker = nvjitlink.create(len(options), options)
     try:
         nvjitlink.add_data(linker, nvjitlink.InputType.PTX, ptx, len(ptx), ENTRY_NAME)

@@ -16,7 +16,7 @@
 #include "split.cuh"
 #include "words.cuh"
 
-constexpr int BLOCKS_PER_SM = 4;
+constexpr int BLOCKS_PER_SM = 4;  // sweep: 3, 5
 constexpr bool HAS_FLAWS = NFC || PREFIX_SPACE;
 
 struct SegmentEncoder {

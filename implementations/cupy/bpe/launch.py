@@ -8,6 +8,8 @@ from ...models.bpe.tables import BpeTables
 from ...models.tables import Upload
 from ...structs import pack
 
+_BLOCK_WARPS = 6  # sweep: 3, 4
+
 
 def load_encode(runtime: Runtime, tables: BpeTables, upload: Upload, spans: bool) -> EncodeKernel:
     kernel = runtime.compile(source_of(tables.switches(spans)), "encode")
@@ -28,4 +30,5 @@ def source_of(switches: Switches) -> str:
 
 
 def _block_warps(spans: bool) -> int:
-    return 4 if spans else 6  # their tiles must fit in 48 KiB
+    """Their tiles must fit in 48 KiB."""
+    return 4 if spans else _BLOCK_WARPS

@@ -38,8 +38,9 @@ __device__ inline int warp_in_block() { return __shfl_sync(ALL_LANES, threadIdx.
 // Lanes that have finished a word take the next ones.
 template <class Splitter, class Words>
 __device__ void split_words(Splitter splitter, const Words& words, int count) {
-    constexpr int REFILL_LANES = 8;  // starting words holds up the others, so several start at once
-    constexpr int STEPS_PER_CHECK = 2;
+    // Starting words holds up the other lanes, so several start at once.
+    constexpr int REFILL_LANES = 8;     // sweep: 1, 16
+    constexpr int STEPS_PER_CHECK = 2;  // sweep: 1, 4
     for (int taken = 0; taken < count;) {
         u32 idle = __ballot_sync(ALL_LANES, splitter.is_idle());
         int index = taken + __popc(idle & low_bits(lane()));

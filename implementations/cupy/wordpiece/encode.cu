@@ -16,7 +16,7 @@
 #include "encode.cuh"
 
 // For an H100. Without spans, this many leave 60 KiB of its memory to the L1 cache.
-constexpr int BLOCKS_PER_SM = SPANS ? 7 : 5;
+constexpr int BLOCKS_PER_SM = SPANS ? 7 : 5;  // sweep: 4, 6
 
 extern "C" __global__ void __launch_bounds__(BLOCK_WARPS * WARP, BLOCKS_PER_SM)
     encode(const __grid_constant__ Chunk chunk, const __grid_constant__ Tables tables) {

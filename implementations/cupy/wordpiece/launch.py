@@ -9,6 +9,8 @@ from ...models.wordpiece.fields import DeviceTables, Switches
 from ...models.wordpiece.tables import WordPieceTables
 from ...structs import pack
 
+_BLOCK_WARPS = 8  # sweep: 4, 10
+
 
 def load_encode(
     runtime: Runtime, tables: WordPieceTables, upload: Upload, spans: bool
@@ -36,4 +38,5 @@ def source_of(kernel: str, switches: Switches) -> str:
 
 
 def _block_warps(spans: bool) -> int:
-    return 4 if spans else 8  # their tiles must fit in 48 KiB
+    """Their tiles must fit in 48 KiB."""
+    return 4 if spans else _BLOCK_WARPS

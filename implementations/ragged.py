@@ -44,8 +44,8 @@ class Ragged:
                 if chosen.step == 1:
                     return self._run(chosen.start, chosen.start + len(chosen))
                 rows = np.arange(chosen.start, chosen.stop, chosen.step)
-            elif hasattr(rows, "__index__") and not getattr(rows, "ndim", 0):
-                row = _counted_from_0(operator.index(rows), len(self))
+            elif (row := _as_integer(rows)) is not None:
+                row = _counted_from_0(row, len(self))
                 return self._run(row, row + 1).ids
             rows = _row_numbers(rows, self.offsets)
             begins = self.offsets[rows]
@@ -97,6 +97,14 @@ def check_rows(ragged: Ragged) -> None:
     fenced = np.concatenate(([0], offsets, [tokens]))
     if not len(offsets) or (fenced[1:] < fenced[:-1]).any():
         raise ValueError(f"the offsets of a Ragged must ascend within its {tokens:,} ids")
+
+
+def _as_integer(value: Any) -> int | None:
+    if getattr(value, "ndim", 0):
+        return None
+    if type(value).__module__ == "cupy":
+        value = value.get()  # its scalars have no `__index__`
+    return operator.index(value) if hasattr(value, "__index__") else None
 
 
 def _counted_from_0(row: int, count: int) -> int:

@@ -67,8 +67,7 @@ def to_host_ids(contender: Contender, model: Path, *, fresh: bool = False) -> Ca
     """Unpadded ids in host memory, in the cheapest form that the contender offers."""
     if contender.kind != PEER:
         tokenizer = (new_tokenizer if fresh else shared_tokenizer)(contender, model)
-        encode = partial(tokenizer.encode_ragged, add_special_tokens=False)
-        return (lambda rows: encode(rows).to_host()) if contender.on_device else encode
+        return partial(tokenizer.encode_ragged, add_special_tokens=False, to_host=True)
     # Only nanotoken remembers words from one call to the next.
     peer = (_new_peer if fresh and contender == NANOTOKEN else _shared_peer)(contender, model)
     if contender == TRANSFORMERS:

@@ -12,7 +12,7 @@ from tests.formats.bpe.support import FOLDERS, write
 from tests.tiny import ROOT, run_python
 from warppiece import Tokenizer, encode_files
 from warppiece._cli import main
-from warppiece._corpus.devices import visible_gpus
+from warppiece._corpus.gpus import visible_gpus
 
 distributed = pytest.importorskip("distributed")
 psutil = pytest.importorskip("psutil")  # which Dask brings

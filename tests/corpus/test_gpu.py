@@ -11,8 +11,9 @@ import pytest
 
 from tests.corpus.support import ROWS, load, numbered, write_lines
 from warppiece import Tokenizer, encode_files
-from warppiece._corpus import devices, pipeline
+from warppiece._corpus import pipeline
 from warppiece.harness.targets import Mode
+from warppiece.implementations.device import places
 
 # The last takes the slow path, since its marks are reordered.
 MANY = [*ROWS, *numbered(200), "long " * 200, "a\U0001d16d\U0001d165"]
@@ -71,10 +72,10 @@ def test_packs_chunks_and_pairs(on_gpu, compare, small_blocks):
 
 
 @each_gpu_backend
-@pytest.mark.parametrize("most_pinned", [devices._MOST_PINNED_BYTES, 200])
+@pytest.mark.parametrize("most_pinned", [places._MOST_PINNED_BYTES, 200])
 def test_every_input(backend, most_pinned, on_gpu, compare, small_blocks, monkeypatch):
     backend = on_gpu(backend)
-    monkeypatch.setattr(devices, "_MOST_PINNED_BYTES", most_pinned)
+    monkeypatch.setattr(places, "_MOST_PINNED_BYTES", most_pinned)
     Path("a.txt.gz").write_bytes(gzip.compress("\r\n".join(MANY).encode("utf-16")))
     write_lines("b.tsv", ["text\tn", *(f"{row}\t1" for row in numbered(100))])
     pq.write_table(pa.table({"text": [None, *MANY]}), "c.parquet")

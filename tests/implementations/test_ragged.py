@@ -80,7 +80,6 @@ def test_on_the_host(tok):
     check_padding(tok, np)
 
 
-@pytest.mark.xfail(reason="it has no __index__", raises=TypeError, strict=True)
 def test_a_cupy_scalar_picks_a_row(cupy):
     assert ragged_in(cupy)[cupy.asarray(3)].tolist() == ROWS[3]
 

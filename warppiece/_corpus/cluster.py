@@ -17,7 +17,7 @@ import distributed
 from warppiece._huggingface.tokenizer import Tokenizer
 from warppiece.implementations.host.threads import thread_count
 
-from .devices import visible_gpus
+from .gpus import visible_gpus
 from .pipeline import Job, Pipeline
 from .summary import Report, Summary
 

@@ -14,13 +14,13 @@ import numpy as np
 
 from warppiece._formats import format_of
 from warppiece._huggingface.tokenizer import Tokenizer
+from warppiece.implementations.device.places import place_of
 from warppiece.implementations.host.threads import thread_count
 from warppiece.implementations.packing.layout import MASK
 from warppiece.implementations.ragged import Ragged
 from warppiece.implementations.text import InvalidUtf8Error
 
 from .batch import Batch
-from .devices import place_of
 from .provenance import Record
 from .reading import read_blocks
 from .reading.content import not_text

@@ -103,14 +103,17 @@ class Tokenizer(TokenMethods):
     def _encoder(self) -> Encoder:
         return self._state.encoder
 
-    def encode_ragged(self, texts: Any, add_special_tokens: bool = True) -> Ragged:
+    def encode_ragged(
+        self, texts: Any, add_special_tokens: bool = True, *, to_host: bool = False
+    ) -> Ragged:
         """The ids of every row, with no padding or truncation, where the backend made them.
 
         `texts` is a list or tuple of str, a NumPy, pandas, Polars or Arrow column, or a `Text`.
+        With `to_host` the ids are NumPy's, and a large text's come back while the rest goes up.
         """
         state = self._state
         frame = state.description.template.frame if add_special_tokens else NO_FRAME
-        return state.encoder.encode(texts, frame)
+        return (state.encoder.encode_to_host if to_host else state.encoder.encode)(texts, frame)
 
     def __call__(
         self,

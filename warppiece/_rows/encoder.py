@@ -5,6 +5,7 @@ from typing import Any
 
 from warppiece.implementations.arrays import is_on_device
 from warppiece.implementations.cpu.backend import CpuBackend
+from warppiece.implementations.device.round_trip import encode_to_host
 from warppiece.implementations.engine import Engine
 from warppiece.implementations.models import tables_for
 from warppiece.implementations.plugins import as_engine
@@ -62,3 +63,7 @@ class Encoder:
         if frame.size:
             return backend.encode_framed(text, frame)
         return backend.encode(text, spans=spans)
+
+    def encode_to_host(self, texts: Any, frame: Frame) -> Ragged:
+        text = as_text(texts, device_allowed=self.backend.on_device)
+        return encode_to_host(self.backend_for_host(text), text, frame)

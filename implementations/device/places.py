@@ -1,6 +1,5 @@
-"""All that a job on files asks of CuPy."""
+"""Taking a piece of text to a backend and its ids back, in one of several threads."""
 
-import os
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,12 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from warppiece.implementations.arrays import Array, is_on_device, to_host, transfer
-from warppiece.implementations.arrays.current import on_stream
-from warppiece.implementations.device.probe import why_cupy_cannot_run
-from warppiece.implementations.interface import Backend
-from warppiece.implementations.ragged import Ragged
-from warppiece.implementations.text import Text, ready_text
+from ..arrays import Array, is_on_device, to_host, transfer
+from ..arrays.current import on_gpu, on_stream
+from ..interface import Backend
+from ..ragged import Ragged
+from ..text import Text, ready_text
+from .probe import why_cupy_cannot_run
 
 _MOST_PINNED_BYTES = 64 << 20
 """CuPy's pool never gives pinned memory back, so the rare larger array goes the usual way."""
@@ -37,7 +36,7 @@ class Place:
 
 
 class _Gpu(Place):
-    """Blocks are already spread over threads, so each thread moves its own."""
+    """Pieces are already spread over threads, so each thread moves its own, on its own stream."""
 
     def __init__(self) -> None:
         import cupy
@@ -46,18 +45,16 @@ class _Gpu(Place):
 
     @contextmanager
     def holding(self, text: Text) -> Iterator[Text]:
-        cuda = self._cupy.cuda
-        # For good: the thread is the job's own, and going back would make a context on GPU 0.
-        cuda.runtime.setDevice(self._device)
-        try:
-            stream = _idle_streams[self._device].pop()
-        except IndexError:
-            stream = cuda.Stream(non_blocking=True)
-        try:
-            with on_stream(stream):
-                yield self._sent(text)
-        finally:
-            _idle_streams[self._device].append(stream)
+        with on_gpu(self._device):
+            try:
+                stream = _idle_streams[self._device].pop()
+            except IndexError:
+                stream = self._cupy.cuda.Stream(non_blocking=True)
+            try:
+                with on_stream(stream):
+                    yield self._sent(text)
+            finally:
+                _idle_streams[self._device].append(stream)
 
     def fetch(self, ragged: Ragged) -> Ragged:
         ids, offsets = _fetched(ragged.ids), _fetched(ragged.offsets)
@@ -72,7 +69,7 @@ class _Gpu(Place):
 
 
 def _fetched(array: Array) -> NDArray[Any]:
-    """The ids are written out straight from pinned memory, which saves a copy of them."""
+    """The ids are used straight from pinned memory, which saves a copy of them."""
     if is_on_device(array) and 0 < array.nbytes <= _MOST_PINNED_BYTES:
         pinned: NDArray[Any] = transfer.pinned_bytes(array.nbytes).view(array.dtype)
         array.get(out=pinned)
@@ -83,14 +80,3 @@ def _fetched(array: Array) -> NDArray[Any]:
 def place_of(backend: Backend) -> Place:
     """For any thread. A GPU is the caller's current one."""
     return _Gpu() if backend.on_device and not why_cupy_cannot_run() else Place()
-
-
-def visible_gpus() -> list[str]:
-    """Each usable GPU, as CUDA_VISIBLE_DEVICES names it."""
-    if why_cupy_cannot_run():
-        return []
-    import cupy
-
-    count = cupy.cuda.runtime.getDeviceCount()
-    listed = os.environ.get("CUDA_VISIBLE_DEVICES")
-    return listed.split(",")[:count] if listed else [str(index) for index in range(count)]

@@ -28,7 +28,7 @@ class Engine(Backend):
         windows: Windows | None = None,
         origins: Origins | None = None,
     ) -> Packed:
-        """Pad what `encode` or `encode_for_layout` gave. The windows are on the host."""
+        """Pad what `encode` or `encode_for_layout` gave. The windows may be on the host."""
 
     @abstractmethod
     def explain(self, text: Text) -> Explanation:

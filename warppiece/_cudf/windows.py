@@ -1,7 +1,7 @@
 """cuDF's windows and their metadata."""
 
 from warppiece._rows.windows import LONGEST_FIRST, MAX_LENGTH, Fit, lay_out, window_numbers
-from warppiece.implementations.arrays import Array, array_module, to_host
+from warppiece.implementations.arrays import Array, array_module
 from warppiece.implementations.engine import Engine
 from warppiece.implementations.packing.layout import METADATA, Layout, Packed
 from warppiece.implementations.text import Text
@@ -19,18 +19,17 @@ def encode_and_pack(backend: Engine, text: Text, layout: Layout, step: int | Non
         raise _endless_windows(tokens)
 
     fit = Fit(layout, MAX_LENGTH, LONGEST_FIRST, stride=length - step, overflow=True)
-    offsets = to_host(offsets)
     layout, windows = lay_out(offsets, fit, rectangular=True)
     packed = backend.pack(ragged, layout, windows)
 
     # Packing took each window for a row of its own. `asarray` views a buffer of torch's too.
     metadata = packed.moved_to(xp.asarray(packed.buffer)).arrays()[METADATA]
     rows: Array = windows.samples
-    metadata[:, 0] = xp.asarray(rows)
+    metadata[:, 0] = rows
     if margin := fit.stride // 2:  # the half of an overlap that is left to the neighbour
         goes_on = offsets[rows + 1] - windows.begins > length
-        metadata[:, 1] = xp.asarray((window_numbers(rows) > 0) * margin)
-        metadata[:, 2] = metadata[:, 2] - xp.asarray(goes_on * margin)
+        metadata[:, 1] = (window_numbers(rows) > 0) * margin
+        metadata[:, 2] = metadata[:, 2] - goes_on * margin
     return packed
 
 

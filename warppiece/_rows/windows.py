@@ -6,7 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from warppiece.implementations.arrays import Array, array_module, is_on_device, to_host
 from warppiece.implementations.arrays.runs import bounds_of
+from warppiece.implementations.device.windows import Listed, list_on_device
 from warppiece.implementations.host.loading import CompiledWhenWorthIt
 from warppiece.implementations.packing import window_kernel as kernel
 from warppiece.implementations.packing.layout import Layout, Windows, row_lengths
@@ -45,14 +47,15 @@ class Fit(NamedTuple):
 
 
 def lay_out(
-    offsets: NDArray[np.int64], fit: Fit, *, pairs: bool = False, rectangular: bool = False
+    offsets: Array, fit: Fit, *, pairs: bool = False, rectangular: bool = False
 ) -> tuple[Layout, Windows]:
     """`offsets` divides the tokens into all the first texts, and then all the second ones.
 
-    Unless `rectangular`, rows may differ in width, and then the windows have bounds.
+    The windows are listed where the offsets are. Unless `rectangular`, rows may differ in width,
+    and then the windows are on the host, and have bounds.
     """
     layout = fit.layout
-    windows, lengths = _list_windows(offsets, fit, pairs)
+    windows, lengths = _list_windows(offsets if rectangular else to_host(offsets), fit, pairs)
     if len(windows.counts) == 0:
         return layout, windows
     special = layout.frame.size + pairs * len(layout.between)
@@ -74,30 +77,37 @@ def lay_out(
     return layout, windows._replace(bounds=bounds_of(widths))
 
 
-def window_numbers(samples: NDArray[np.int64]) -> NDArray[np.int64]:
+def window_numbers(samples: Array) -> Array:
     """Each window's place among those of its sample, from 0."""
-    return np.arange(len(samples)) - np.searchsorted(samples, samples)
+    xp = array_module(samples)
+    return xp.arange(len(samples)) - xp.searchsorted(samples, samples)
 
 
-def _list_windows(offsets: NDArray[np.int64], fit: Fit, pairs: bool) -> tuple[Windows, list[int]]:
+def _list_windows(offsets: Array, fit: Fit, pairs: bool) -> tuple[Windows, list[int]]:
     samples, layout = (len(offsets) - 1) >> pairs, fit.layout
     cutting = layout.keep, int(layout.keep_end), _CUTS[fit.truncation]
     rules = kernel.Rules(samples, int(pairs), *cutting, fit.stride, int(fit.overflow))
-    offsets, rows = np.ascontiguousarray(offsets, np.int64), samples + _SPARE_ROWS * fit.overflow
+    offsets = array_module(offsets).ascontiguousarray(offsets, np.int64)
+    listed = list_on_device(rules, offsets) if samples and is_on_device(offsets) else None
+    table, lengths = listed or _list_on_host(rules, to_host(offsets), fit)
+    begins, counts, second_begins, second_counts, owners = table
+    if not pairs:
+        second_begins = second_counts = None
+    owners = owners if fit.overflow else None
+    return Windows(begins, counts, second_begins, second_counts, None, owners), lengths
+
+
+def _list_on_host(rules: kernel.Rules, offsets: NDArray[np.int64], fit: Fit) -> Listed:
+    rows = rules.samples + _SPARE_ROWS * fit.overflow
     while True:
         table = np.empty((kernel.COLUMNS, rows), np.int64)
         list_windows = _compiled.for_job(rows) or kernel.list_windows
         rows, *lengths = map(int, list_windows(rules, offsets, table.ravel()))
         if rows < 0:
-            raise _refusal(rows, lengths[0], lengths[1], fit, pairs)
+            raise _refusal(rows, lengths[0], lengths[1], fit, bool(rules.pairs))
         if rows <= table.shape[1]:
-            break
+            return table[:, :rows], lengths
         require_room(rows * _BYTES_PER_WINDOW, f"{rows:,} windows")
-    begins, counts, second_begins, second_counts, owners = table[:, :rows]
-    if not pairs:
-        second_begins = second_counts = None
-    owners = owners if fit.overflow else None
-    return Windows(begins, counts, second_begins, second_counts, None, owners), lengths
 
 
 def _refusal(error: int, row: int, tokens: int, fit: Fit, pairs: bool) -> ValueError:

@@ -112,10 +112,7 @@ def test_a_later_call_overwrites_nothing(torch, tok, keywords, expected, kind):
 
 
 @pytest.mark.parametrize("kind", ["pt", "cp"])
-def test_no_output_passes_through_the_host(torch, tok, keywords, kind, tmp_path, request):
-    if keywords is EVERYTHING:
-        reason = "windows are listed on the host, so the row offsets cross"
-        request.applymarker(pytest.mark.xfail(reason=reason, raises=AssertionError, strict=True))
+def test_no_output_passes_through_the_host(torch, tok, keywords, kind, tmp_path):
     rows = ROWS * 50
     tok(rows, return_tensors=kind, **keywords)
     trace = tmp_path / "trace.json"

@@ -54,9 +54,10 @@ def compile_for(arch, source, kernel):
 
 
 @pytest.mark.parametrize("arch", ["sm_75", "sm_90"])
-@pytest.mark.parametrize("kernel", ["plan", "gather"])
+@pytest.mark.parametrize("kernel", ["plan", "gather", "list_windows"])
 def test_shared_kernels_compile(kernel, arch):
-    assert compile_for(arch, read_source(f"device/{kernel}.cu"), kernel).spill_store_bytes == 0
+    source = read_source(f"device/{kernel.rpartition('_')[2]}.cu")
+    assert compile_for(arch, source, kernel).spill_store_bytes == 0
 
 
 @pytest.mark.parametrize(("hashed", "spans", "added"), list(product([False, True], repeat=3)))

@@ -42,8 +42,9 @@ def with_own_tokens(
     xp, rows = array_module(ragged.ids), len(windows.begins)
     begins, counts = windows.begins, windows.counts
     if has_pairs := windows.second_begins is not None:
-        seconds: Array = windows.second_begins, windows.second_counts
-        begins, counts = np.concatenate(((begins, counts), seconds), axis=1)
+        join = array_module(begins).concatenate
+        begins = join((begins, windows.second_begins))
+        counts = join((counts, windows.second_counts))
     bounds = bounds_of(counts)
     placed = xp.asarray(bounds)
     owner = owners(placed, int(bounds[-1]))

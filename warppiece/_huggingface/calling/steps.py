@@ -1,7 +1,6 @@
 """The steps of a call between reading its text and converting its result."""
 
 from warppiece._rows.windows import DO_NOT_PAD, lay_out
-from warppiece.implementations.arrays import to_host
 from warppiece.implementations.engine import Engine
 from warppiece.implementations.packing.layout import OFFSETS, Packed
 from warppiece.implementations.text import InvalidUtf8Error
@@ -26,7 +25,7 @@ def encode_and_pack(backend: Engine, batch: Batch, options: Options, rectangular
             raise
         raise in_second_text(InvalidUtf8Error(row, error.byte, error.reason)) from None
 
-    offsets = to_host(ragged.offsets)
+    offsets = ragged.offsets
     if batch.word_bounds is not None:
         offsets = offsets[batch.word_bounds]
     layout, windows = lay_out(offsets, fit, pairs=batch.pairs, rectangular=rectangular)

@@ -41,7 +41,7 @@ def serve(connection: Connection, mutant: str) -> None:
     if not sanitizer.is_active():  # which has a better report of its own
         faulthandler.enable(all_threads=False)
     if mutant:
-        plant(MUTANTS[mutant])
+        plant(MUTANTS[mutant].patch)
     server = _Server()
     while True:
         request, arguments, seconds = connection.recv()

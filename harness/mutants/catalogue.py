@@ -4,12 +4,15 @@ The fuzzer knows nothing of them: no strategy may be written to find one.
 """
 
 from .bpe import BPE_MUTANTS
+from .cpu import CPU_MUTANTS
+from .numba import NUMBA_MUTANTS
 from .planting import Mutant, Needs
+from .triton import TRITON_MUTANTS
 
 _GPU = "implementations/device"
 _CUPY, _TABLES = "implementations/cupy/wordpiece", "implementations/models/wordpiece"
 
-_ALL = [
+_CUPY_MUTANTS = [
     Mutant(
         "rows-multiple-of-64",
         "There are rows + 1 offsets, but they are written in blocks of 64 counted for rows.",
@@ -208,9 +211,9 @@ _ALL = [
     ),
 ]
 
-BY_MODEL = {"wordpiece": _ALL, "bpe": BPE_MUTANTS}
+LISTED = [*_CUPY_MUTANTS, *BPE_MUTANTS, *NUMBA_MUTANTS, *TRITON_MUTANTS, *CPU_MUTANTS]
 
-MUTANTS = {mutant.name: mutant for mutants in BY_MODEL.values() for mutant in mutants}
+MUTANTS = {mutant.name: mutant for mutant in LISTED}
 
 FORMER_NAMES = {
     f"{what}-cut-at-window-edge": f"{what}-cut-at-tile-edge" for what in ("word", "token")

@@ -23,6 +23,11 @@ def read_source(name: str, **defines: int | str) -> str:
     return "\n".join([*lines, *_expand(IMPLEMENTATIONS / name, seen=set())]) + "\n"
 
 
+def read_file(path: Path) -> str:
+    """The harness puts its edits in here."""
+    return path.read_text("utf-8")
+
+
 def declare_fields(record: type) -> str:
     """The body of the struct that `record` describes."""
     return " ".join(f"{_c_type(kind)} {name};" for name, kind in declared_types(record).items())
@@ -42,7 +47,7 @@ def _expand(path: Path, seen: set[Path]) -> list[str]:
     seen.add(path)
     name = "/".join(path.parts[-3:]).removeprefix("implementations/")
     lines = [f'#line 1 "{name}"']
-    for number, line in enumerate(path.read_text("utf-8").splitlines(), start=1):
+    for number, line in enumerate(read_file(path).splitlines(), start=1):
         if included := _INCLUDE.fullmatch(line):
             lines += _expand((path.parent / included[1]).resolve(), seen)
             lines.append(f'#line {number + 1} "{name}"')

@@ -85,13 +85,17 @@ def run(
     if all_mutants:
         planted = [name for name, each in MUTANTS.items() if each.model in models]
     targets = choose_targets(backend or (), emulate=emulate or sanitize)
+    if all_mutants and backend:
+        named = {target.name for target in targets}
+        planted = [name for name in planted if MUTANTS[name].backend in named]
     for target in targets if backend else ():
         if target.mode is Mode.SKIPPED:
             raise BackendUnavailableError(target.name, target.reason)
         if target != PARSERS and not set(models) & set(target.models):
             raise BackendUnavailableError(target.name, f"it does not run {' or '.join(models)}")
-        if strangers := [name for name in planted if MUTANTS[name].backend != target.name]:
-            raise ValueError(f"the mutant {strangers[0]} is not planted in {target.name}")
+        if (mutant or all_mutants) and all(MUTANTS[n].backend != target.name for n in planted):
+            what = f"the mutant {mutant} is not" if mutant else "no bug is"
+            raise ValueError(f"{what} planted in {target.name}")
         emulate |= target.mode is Mode.EMULATED
 
     if seconds is None:

@@ -4,28 +4,39 @@ import pytest
 
 from warppiece.harness.fuzz.campaign import Plan
 from warppiece.harness.fuzz.hunt import hunt
-from warppiece.harness.mutants import MUTANTS, Mutant
-from warppiece.harness.mutants.catalogue import BY_MODEL
+from warppiece.harness.languages import LANGUAGES
+from warppiece.harness.mutants import MUTANTS, Patch
+from warppiece.harness.mutants.catalogue import LISTED
 from warppiece.harness.mutants.planting import PlantingError
 from warppiece.harness.targets import Mode
+from warppiece.implementations.models import MODELS
+from warppiece.implementations.registry import backend_names
 
 QUICK = ("hash-without-wraparound", "read-past-the-end")
 
 
 @pytest.mark.parametrize("mutant", MUTANTS.values(), ids=MUTANTS)
 def test_it_still_fits_the_source(mutant):
-    assert mutant.apply(mutant.original()) != mutant.original()
+    assert mutant.patch.apply(mutant.patch.original()) != mutant.patch.original()
 
 
-def test_each_has_its_own_name_and_its_model():
-    listed = [(mutant.name, model) for model, mutants in BY_MODEL.items() for mutant in mutants]
-    assert listed == [(name, mutant.model) for name, mutant in MUTANTS.items()]
+def test_each_has_its_own_name_and_lies_in_its_model_and_backend():
+    assert list(MUTANTS.values()) == LISTED
+    for mutant in LISTED:
+        _, folder, *rest = mutant.file.split("/")
+        assert folder == mutant.backend or folder not in backend_names(), mutant.name
+        assert {folder, *rest} & set(MODELS) <= {mutant.model}, mutant.name
+
+
+@pytest.mark.parametrize("backend", [*LANGUAGES, "cpu"])
+def test_every_language_has_bugs_in_its_own_kernel(backend):
+    assert sum(each.file.startswith(f"implementations/{backend}/") for each in LISTED) >= 3
 
 
 @pytest.mark.parametrize("source", ["", "a + a"])
 def test_a_fragment_must_occur_once(source):
     with pytest.raises(PlantingError, match="times, not once"):
-        Mutant("name", "bug", "file", {"a": "b"}).apply(source)
+        Patch("file", {"a": "b"}).apply(source)
 
 
 @pytest.mark.parametrize(

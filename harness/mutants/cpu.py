@@ -1,0 +1,50 @@
+"""The bugs in the `cpu` backend's kernels."""
+
+from functools import partial
+
+from .planting import Mutant
+
+_CPU = "implementations/cpu"
+_Mutant = partial(Mutant, backend="cpu")
+
+CPU_MUTANTS = [
+    _Mutant(
+        "cpu-memo-overflows",
+        "The memo takes a word with one id more than its entry holds.",
+        f"{_CPU}/common/memo.py",
+        {"if end - first <= MOST_IDS:": "if end - first <= MOST_IDS + 1:"},
+    ),
+    _Mutant(
+        "cpu-word-limit-off-by-one",
+        "A word of exactly the longest length is unknown.",
+        f"{_CPU}/wordpiece/words.py",
+        {"length <= lookup.max_word_chars:": "length < lookup.max_word_chars:"},
+    ),
+    _Mutant(
+        "cpu-unknown-keeps-pieces",
+        "A word that cannot be covered keeps the pieces that were found before the gap.",
+        f"{_CPU}/wordpiece/words.py",
+        {"write_id(output, first, lookup.unk": "first = count; write_id(output, first, lookup.unk"},
+    ),
+    _Mutant(
+        "cpu-stale-pair",
+        "A pair is taken from the heap though one of its tokens has since been joined to another.",
+        f"{_CPU}/bpe/merges.py",
+        {"if pairs[place] == best:": "if pairs[place] < _NO_PAIR:"},
+        model="bpe",
+    ),
+    _Mutant(
+        "cpu-memo-ignores-prefix",
+        "A word that gets a prefix space is recalled from the memo without it.",
+        f"{_CPU}/bpe/words.py",
+        {"entry == _NO_ENTRY or is_prefixed or": "entry == _NO_ENTRY or"},
+        model="bpe",
+    ),
+    _Mutant(
+        "cpu-join-forgets-neighbour",
+        "After a join, the next token still takes the right half for the one before it.",
+        f"{_CPU}/bpe/merges.py",
+        {"scratch.previous[after] = place": "pass"},
+        model="bpe",
+    ),
+]

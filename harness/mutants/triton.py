@@ -1,0 +1,29 @@
+"""The bugs in the `triton` backend's kernels."""
+
+from functools import partial
+
+from .planting import Mutant
+
+_TRITON = "implementations/triton"
+_Mutant = partial(Mutant, backend="triton")
+
+TRITON_MUTANTS = [
+    _Mutant(
+        "triton-word-cut-at-lane-edge",
+        "A lane does not look at the last byte of the lane before it.",
+        f"{_TRITON}/common/masks.py",
+        {"mask << 1 | of_previous_strip(mask) >> 31": "mask << 1"},
+    ),
+    _Mutant(
+        "triton-lead-byte-loses-a-bit",
+        "The highest bit that a character's first byte carries is dropped.",
+        f"{_TRITON}/common/utf8.py",
+        {"tl.full((), 0x7F, tl.uint32)": "tl.full((), 0x3F, tl.uint32)"},
+    ),
+    _Mutant(
+        "triton-narrow-ids-misplaced",
+        "Ids of 16 bits are staged as if their segment were the first.",
+        f"{_TRITON}/common/segments.py",
+        {"tl.pointer_type(tl.int16)) + segment.staged": "tl.pointer_type(tl.int16))"},
+    ),
+]

@@ -10,7 +10,6 @@ from ..device.probe import why_cupy_cannot_run
 from ..device.runtime import Runtime
 from ..models.tables import Tables, Upload
 from ..sources import models_of
-from . import tuning
 from .launcher import CupyLauncher, Launcher
 
 _LEAST_CAPABILITY = 80
@@ -37,18 +36,18 @@ class TritonLoader(Loader):
         self._launcher = launcher
 
     def encode(self, upload: Upload, spans: bool) -> EncodeKernel:
-        model, runtime = self.model, self.runtime
-        run = self._launcher.load(
-            model.kernel_for(self.tables, spans), self.tables.on_device(upload)
-        )
-        most_programs = self._launcher.multiprocessors() * tuning.PROGRAMS_PER_SM
+        kernel, runtime = self.model.kernel_for(self.tables, spans), self.runtime
+        run = self._launcher.load(kernel, self.tables.on_device(upload))
+        most_programs = self._launcher.multiprocessors() * kernel.programs_per_sm
 
         def launch(chunk: bytes, segments: int) -> None:
-            programs = min(segments, most_programs)
-            # Calls on other streams may overlap this one, so each has its own. Freeing it at once
-            # is safe: CuPy lends it again only to later work on the same stream.
-            scratch = runtime.empty(programs * model.PROGRAM_BYTES, np.uint8)
-            run(programs, (*memoryview(chunk).cast("q"), runtime.address(scratch)))
+            programs, address = min(segments, most_programs), 0
+            if kernel.scratch_bytes:
+                # Calls on other streams may overlap this one, so each has its own. Freeing it at
+                # once is safe: CuPy lends it again only to later work on the same stream.
+                scratch = runtime.empty(programs * kernel.scratch_bytes, np.uint8)
+                address = runtime.address(scratch)
+            run(programs, (*memoryview(chunk).cast("q"), address))
 
         return launch
 

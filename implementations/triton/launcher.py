@@ -14,9 +14,11 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from ..device.chunk import Chunk
 from ..device.cupy_runtime import capability, load_function
 from ..host import disk_cache
 from ..structs import Integer, Pointer, declared_types
+from . import tuning
 
 THREADS = 32
 
@@ -44,6 +46,9 @@ class Kernel:
     aligned: Sequence[str] = ()
     """The parameters whose pointers are all multiples of 16."""
     registers: int | None = None
+    programs_per_sm: int = 1
+    scratch_bytes: int = 0
+    """The global memory that each program needs to itself."""
 
     def leaves(self) -> Iterator[tuple[tuple[int, ...], Any]]:
         """The parameters with their tuples spread out, each with its path in the signature."""
@@ -132,6 +137,21 @@ class CupyLauncher:
             function((programs,), (THREADS,), (*leading, *last), shared_mem=shared_bytes)
 
         return launch
+
+
+def encoding_kernel_of(
+    function: Any, tables: Any, switches: Any, tile_bytes: int, programs_per_sm: int, registers: int
+) -> Kernel:
+    """For any model's `encode(chunk, scratch, tables, switches)`, given its tables' record."""
+    signature = {
+        "chunk": triton_types(Chunk),
+        "scratch": "*u8",
+        "tables": triton_types(tables),
+        "switches": switches,
+    }
+    scratch_bytes = 0 if tuning.INLINE_PTX else tile_bytes
+    aligned = ("scratch", "tables")
+    return Kernel(function, signature, aligned, registers, programs_per_sm, scratch_bytes)
 
 
 def triton_types(record: Any) -> Any:

@@ -2,12 +2,13 @@
 
 `TRITON_INTERPRET` would have to be set before Triton is imported, and would then stop the process
 from compiling. So the interpreter is switched on here for one launch at a time, through internals
-of Triton 3.6: no other thread may compile meanwhile. It gains libdevice's bit functions, and
-checks on memory accesses and shifts.
+of Triton 3.6: no other thread may compile meanwhile. It gains libdevice's bit functions, a
+model of our inline PTX (ptx.py), and checks on memory accesses and shifts.
 
 What it cannot see:
 - Programs run one after another, the last first. They never race.
 - It accepts code that the compiler rejects, so every kernel is compiled too.
+- The text of the inline PTX runs only on a GPU.
 - A tensor whose layout is not an element a lane may race unseen.
 """
 
@@ -31,6 +32,7 @@ from warppiece.implementations.triton.launcher import Kernel, Launch
 from ...emulators.errors import KernelError
 from ...emulators.memory import DeviceMemory
 from .memory import AccessChecker
+from .ptx import Warp
 
 _NUMPY_TYPES = {"i32": np.int32, "u32": np.uint32, "i64": np.int64, "u64": np.uint64}
 
@@ -49,7 +51,8 @@ class InterpretingLauncher:
             values = zip(kernel.argument_types(), (*leading, *fixed), strict=True)
             tensors = iter([_scalar(kind, value) for kind, value in values])
             arguments = [_fill(kind, tensors) for kind in kernel.signature.values()]
-            checker = AccessChecker(self._memory)
+            live = (reference() for reference in self._memory.allocations.copy().values())
+            checker = AccessChecker((one.address, one.address + one.size) for one in live if one)
             with _lock, _interpreting(checker):
                 interpreter.interpreter_builder.set_grid_dim(programs, 1, 1)
                 for program in reversed(range(programs)):
@@ -77,16 +80,18 @@ def _rewritten(function: Callable[..., Any]) -> Any:
     return interpreter.InterpretedFunction(function).rewrite()
 
 
-def _call(function: Any, /, *arguments: Any, **keywords: Any) -> Any:
-    return _rewritten(function.fn)(*arguments, **keywords)
-
-
 @contextmanager
 def _interpreting(checker: AccessChecker) -> Iterator[None]:
-    builder = interpreter.interpreter_builder
+    builder, warp = interpreter.interpreter_builder, Warp(checker)
+
+    def call(function: Any, /, *arguments: Any, **keywords: Any) -> Any:
+        if function.fn.__module__.endswith(".common.ptx"):
+            return warp.run(function.fn.__name__, arguments)
+        return _rewritten(function.fn)(*arguments, **keywords)
+
     patches = interpreter._patch_lang(SimpleNamespace(__globals__={"tl": tl, "core": tl.core}))
     try:
-        patches.set_attr(JITFunction, "__call__", _call)
+        patches.set_attr(JITFunction, "__call__", call)
         # On a GPU these checks are compiled only for debugging.
         patches.set_attr(builder, "options", replace(builder.options, sanitize_overflow=False))
         patches.set_attr(builder, "get_all_ones_value", _all_ones)
@@ -95,7 +100,7 @@ def _interpreting(checker: AccessChecker) -> Iterator[None]:
         patches.set_attr(interpreter, "_get_np_dtype", _numpy_type)
         for name, function in _LIBDEVICE.items():
             patches.set_attr(libdevice, name, _on_tensors(function))
-        for name, method in _checked_methods(builder, checker).items():
+        for name, method in _checked_methods(builder, checker, warp).items():
             patches.set_attr(builder, name, method)
         yield
     finally:
@@ -136,7 +141,9 @@ def _numpy_type(dtype: Any) -> Any:
     return _numpy_types[dtype.name]
 
 
-def _checked_methods(builder: Any, checker: AccessChecker) -> dict[str, Callable[..., Any]]:
+def _checked_methods(
+    builder: Any, checker: AccessChecker, warp: Warp
+) -> dict[str, Callable[..., Any]]:
     def access(check: Callable[..., None], pointers: Any, mask: Any) -> None:
         check(pointers.data, mask.data, pointers.get_element_ty().primitive_bitwidth // 8)
 
@@ -157,7 +164,7 @@ def _checked_methods(builder: Any, checker: AccessChecker) -> dict[str, Callable
         "create_masked_load": lambda at, mask, *_: access(checker.load, at, mask),
         "create_masked_store": lambda at, _value, mask, *_: access(checker.store, at, mask),
         "create_atomic_rmw": lambda _op, at, _value, mask, *_: access(checker.atomic, at, mask),
-        "create_barrier": checker.barrier,
+        "create_barrier": warp.sync_lanes,
         "create_shl": shift,
         "create_lshr": shift,
         "create_ashr": shift,

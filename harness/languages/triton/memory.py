@@ -1,13 +1,13 @@
 """Checks each access of an interpreted Triton program, which by itself would notice nothing."""
 
 from bisect import bisect_right
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ...emulators.errors import KernelError
-from ...emulators.memory import DeviceMemory
 
 LANES = 32
 _SEVERAL_LANES = -1
@@ -20,9 +20,9 @@ class AccessChecker:
     Every lane loads a scalar, and lane 0 stores it.
     """
 
-    def __init__(self, memory: DeviceMemory) -> None:
-        live = (reference() for reference in memory.allocations.copy().values())
-        buffers = sorted((one.address, one.address + one.size) for one in live if one)
+    def __init__(self, buffers: Iterable[tuple[int, int]]) -> None:
+        """Each buffer is its first address and its end."""
+        buffers = sorted(buffers)
         self._starts = [0, *(start for start, _ in buffers)]
         self._ends = [0, *(end for _, end in buffers)]
         # The lane that has touched each byte since the last barrier.

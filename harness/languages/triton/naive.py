@@ -13,10 +13,17 @@ from warppiece.implementations.device.runtime import Runtime
 from warppiece.implementations.models.wordpiece.fields import DeviceTables, Switches
 from warppiece.implementations.models.wordpiece.tables import WordPieceTables
 from warppiece.implementations.triton.backend import TritonBackend
+from warppiece.implementations.triton.common.trie import (
+    NO_ID,
+    RARE_ID,
+    RAW_ADDED_ROOT,
+    step_trie,
+    walk_from,
+)
 from warppiece.implementations.triton.common.utf8 import LONGEST_UTF8, decode_utf8
 from warppiece.implementations.triton.launcher import CupyLauncher, Kernel, Launcher, triton_types
 from warppiece.implementations.triton.wordpiece.long_words import longest_piece
-from warppiece.implementations.triton.wordpiece.lookups import continue_word, cursor_at, step_trie
+from warppiece.implementations.triton.wordpiece.lookups import cursor_for_piece
 from warppiece.implementations.triton.wordpiece.tables import (
     ALONE,
     CODE_MASK,
@@ -24,16 +31,13 @@ from warppiece.implementations.triton.wordpiece.tables import (
     EXPANDS,
     KIND_MASK,
     LONGEST_EXPANSION,
-    NO_ID,
     RARE_CODE,
-    RARE_ID,
-    RAW_ADDED_ROOT,
-    WORD_ROOT,
 )
-from warppiece.implementations.triton.wordpiece.tile import TOKEN
 
 from ..naive import NaiveBackend
 
+TOKEN = tl.constexpr(1 << 23)
+"""Marks a slot that holds an id, and not a character."""
 INVALID = tl.constexpr(-1)
 """Stands for the count of a row that is not UTF-8."""
 
@@ -53,9 +57,9 @@ def longest_added(
     """The id of the added token at `position`, or NO_ID, and its end."""
     longest = NO_ID
     covered = position
-    cursor = cursor_at(RAW_ADDED_ROOT, position)
+    walk = walk_from(RAW_ADDED_ROOT, position)
     while position < end:
-        cursor, step = step_trie(tables, cursor, tl.load(text + position).to(tl.int32))
+        walk, step = step_trie(tables, walk, tl.load(text + position).to(tl.int32))
         position += step.taken.to(tl.int32)
         longest = tl.where(step.id != NO_ID, step.id & NO_ID, longest)
         covered = tl.where(step.id != NO_ID, position, covered)
@@ -118,7 +122,7 @@ def split_word(
     count = earlier
     position = begin
     while position < end:
-        cursor = continue_word(tables, cursor_at(WORD_ROOT, begin), position > begin)
+        cursor = cursor_for_piece(tables, position > begin)
         start = tl.where(end - begin > tables.max_word_chars, end, position)
         token, position = longest_piece(tables, switches, cursor, slots, start, end)
         if token == NO_ID:

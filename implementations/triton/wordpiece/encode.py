@@ -1,16 +1,15 @@
-"""UTF-8 in, WordPiece ids out, in one pass. What makes it fast:
+"""UTF-8 in, WordPiece ids out, in one pass, by the design of cupy/wordpiece/encode.cu.
 
-- A program is one warp, and a tensor has an element a lane. Scans, reductions and gathers then
-  compile to warp instructions, with no change of layout, and a barrier waits for no other warp.
-- Programs persist, taking segments of a few kibibytes until none is left, so their small scratch
-  areas stay in the caches and stand in for shared memory (tile.py).
-- Word boundaries are found with bit masks, 32 bytes a lane. Words are then listed, so that each
-  lane has one to work on.
-- Most words cost one 16-byte load. The others are split together afterwards, by a flat state
-  machine, so that they hold up the warp once a tile and not once a round (words.py).
-
-Loops of a fixed length use `range` where they can, and LLVM unrolls them. With `tl.static_range`
-Triton would analyse every copy of each load and store, which is most of its time to compile.
+- A program is one warp, and a tensor has an element a lane, so a barrier waits for no other warp.
+  Programs persist, taking segments of a few kibibytes until none is left.
+- Normalised text never leaves the program's own memory, and is never compacted (tile.py).
+- Word boundaries are found with bit masks, 32 bytes a lane. Characters to decode, words and tokens
+  are then listed, so that each lane has one to work on.
+- Most words cost one 16-byte load. The others are split together afterwards, so that they hold up
+  the warp once a tile and not once a round (words.py). Punctuation and CJK need no search, and most
+  pieces of an ASCII word cost one load (splitters.py).
+- Lanes never part. Where CUDA has a branch or a loop for each lane, this has a mask, `active`, and
+  goes on while any lane is.
 """
 
 from typing import NamedTuple
@@ -21,39 +20,40 @@ import triton.language as tl
 from ...device.chunk import Chunk
 from ...models.wordpiece.fields import DeviceTables, Switches
 from ..common.masks import (
-    STRIPS,
     TILE_BYTES,
-    VECTOR_BYTES,
     before,
     between,
+    contains,
     first_of,
     following,
-    is_empty,
     last_of,
+    load_own,
+    no_slots,
 )
 from ..common.segments import (
-    NO_CUT,
-    STATUS_BAD_OFFSETS,
+    Output,
     Segment,
-    find_segment,
-    report_segment,
-    skip_filler,
-    take_segment,
-)
-from ..common.utf8 import LONGEST_UTF8, is_continuation
-from ..common.warp import LANES
-from .added_tokens import keep_only, take_added_tokens
-from .long_words import collect_long_word, split_long_word
-from .normalize import (
-    classify_bytes,
-    decode_characters,
-    end_of_whole_characters,
-    find_source,
+    encode_segments,
+    finish_segment,
     mark_row_starts,
-    store_text,
+    report_invalid_byte,
+    skip_filler,
+    write_row_offsets,
 )
-from .output import report_invalid_byte, write_row_offsets, write_tokens
-from .tile import Classes, Tile, View, tile_of_program
+from ..common.utf8 import (
+    LONGEST_UTF8,
+    View,
+    is_continuation,
+    leave_out_last_character,
+    load_text,
+    view_from,
+)
+from ..common.warp import LANES, sync_lanes
+from .added_tokens import Found, take_added_tokens
+from .long_words import collect_long_word, split_long_word
+from .normalize import Classes, classify_bytes, decode_characters, keep_only, store_text
+from .output import write_tokens
+from .tile import Context, make_tile
 from .words import encode_words
 
 NO_LONG_WORD = tl.constexpr(-1)
@@ -63,145 +63,97 @@ class Place(NamedTuple):
     """How far a segment has been encoded."""
 
     byte: tl.tensor
-    row: tl.tensor
-    token: tl.tensor
-    """An index into the staged arrays."""
+    output: Output
     long_word: tl.tensor
     """How many characters have been collected of a word that outlasts a tile."""
 
 
 @triton.jit
 def encode(chunk: Chunk, scratch: tl.tensor, tables: DeviceTables, switches: Switches) -> None:
-    if tl.load(chunk.status + STATUS_BAD_OFFSETS) == 0:
-        tile = tile_of_program(scratch)
-        # Segments differ in cost, so each program takes a new one when it is free.
-        index = take_segment(chunk)
-        while index <= chunk.segments:
-            segment = find_segment(chunk, index)
-            tokens = tl.full((), 0, tl.int64)
-            if segment.end_byte != NO_CUT:
-                tokens = encode_segment(chunk, tables, switches, tile, segment)
-            report_segment(chunk, index, tokens)
-            index = take_segment(chunk)
+    tile = make_tile(scratch, switches)
+    encode_segments(Context(chunk, tables, switches, tile), chunk, encode_segment)
 
 
 @triton.jit
-def encode_segment(
-    chunk: Chunk, tables: DeviceTables, switches: Switches, tile: Tile, segment: Segment
-) -> tl.tensor:
+def encode_segment(context: Context, segment: Segment) -> tl.tensor:
     """Returns the number of tokens. After invalid UTF-8 it means nothing."""
     long_word = tl.full((), NO_LONG_WORD, tl.int32)
-    place = Place(segment.first_byte, segment.first_row, segment.staged, long_word)
+    place = Place(segment.first_byte, Output(segment.staged, segment.first_row), long_word)
     while place.byte < segment.end_byte:
-        view, classes, row_starts, invalid = fill_tile(
-            chunk, tables, switches, tile, segment, place
-        )
+        view, classes, invalid = fill_tile(context, segment, place)
         if invalid < TILE_BYTES:
-            report_invalid_byte(chunk, view.base + invalid)
-            place = Place(segment.end_byte, place.row, place.token, place.long_word)
+            report_invalid_byte(context.chunk, view.base + invalid)
+            place = Place(segment.end_byte, place.output, place.long_word)
+            sync_lanes()
         else:
-            place = encode_tile(
-                chunk, tables, switches, tile, segment, place, view, classes, row_starts
-            )
-        tl.debug_barrier()
-
-    tokens = place.token - segment.staged
-    row = place.row
-    while row < segment.end_row:
-        rows = row + tl.arange(0, LANES)
-        tl.store(chunk.row_offsets + rows, tokens, mask=rows < segment.end_row)
-        row += LANES
-    return tokens
+            place = encode_tile(context, segment, place, take_added_tokens(context, view, classes))
+    return finish_segment(context.chunk, segment, place.output)
 
 
 @triton.jit
-def fill_tile(
-    chunk: Chunk,
-    tables: DeviceTables,
-    switches: Switches,
-    tile: Tile,
-    segment: Segment,
-    place: Place,
-) -> tuple[View, Classes, tl.tensor, tl.tensor]:
-    """Also returns the slots where rows start, and the first invalid one or TILE_BYTES."""
-    start = place.byte
-    if switches.normalized_added_tokens:
+def fill_tile(context: Context, segment: Segment, place: Place) -> tuple[View, Classes, tl.tensor]:
+    """Also returns the first invalid slot, or TILE_BYTES."""
+    chunk, start = context.chunk, place.byte
+    if context.switches.normalized_added_tokens:
         # Such a token can end inside a character that expanded, and a tile with it.
         for _ in range(LONGEST_UTF8 - 1):
             is_inside = is_continuation(tl.load(chunk.data + start)) & (start > segment.first_byte)
             start -= is_inside.to(tl.int64)
-    skew = (chunk.data + start).to(tl.int64) & VECTOR_BYTES - 1
-    base = start - skew
+    view = view_from(chunk, segment.end_byte, start, place.byte)
 
-    row_starts = mark_row_starts(chunk, tile, base, place.row, segment.end_row)
-    source = find_source(chunk, tile, base)
-    letters, alone, decode, added = classify_bytes(tables, source)
-    tl.debug_barrier()  # the source may be the tile's own text
-    store_text(tables, tile, source)
-    tl.debug_barrier()
+    text = load_text(chunk, view)
+    mark_row_starts(context.tile.row_starts, chunk, segment, view, place.output.next_row)
+    classes = classify_bytes(context, text)
+    store_text(context, text)
+    view = leave_out_last_character(view, classes.letters | ~classes.decode)
+    classes = keep_only(classes, between((start - view.base).to(tl.int32), view.end))
 
-    is_last = segment.end_byte - base < TILE_BYTES
-    last_end = (segment.end_byte - base).to(tl.int32)
-    end = tl.where(is_last, last_end, end_of_whole_characters(letters, decode))
-    text = between(skew.to(tl.int32), end)
-    continuations = decode & ~letters
-    letters, alone, invalid = decode_characters(
-        chunk, tables, tile, end, letters & text, alone & text, decode & text, row_starts
-    )
-
-    view = View(base, (place.byte - base).to(tl.int32), end, is_last)
-    no_tokens = tl.zeros((STRIPS,), tl.uint32)
-    text = between(view.first, end)
-    classes = keep_only(Classes(letters, alone, no_tokens, no_tokens), text)
-    if is_empty(invalid):
-        view, classes = take_added_tokens(
-            chunk, tables, switches, tile, view, classes, added, ~continuations, row_starts
-        )
-    return view, classes, row_starts, first_of(invalid)
+    classes, invalid = decode_characters(context, view, classes)
+    if context.switches.normalized_added_tokens:
+        classes = keep_only(classes, ~before(view.first))
+    return view, classes, invalid
 
 
 @triton.jit
-def encode_tile(
-    chunk: Chunk,
-    tables: DeviceTables,
-    switches: Switches,
-    tile: Tile,
-    segment: Segment,
-    place: Place,
-    view: View,
-    classes: Classes,
-    row_starts: tl.tensor,
-) -> Place:
+def encode_tile(context: Context, segment: Segment, place: Place, found: Found) -> Place:
     """Encodes the words that end in the tile, or goes on with a long one."""
-    joinable = classes.letters & ~row_starts
-    joined = joinable & following(classes.letters) | classes.token_rests
-    starts = classes.alone | classes.token_starts | classes.letters & ~joined
-    may_go_on = (last_of(classes.letters) == view.end - 1) & ~view.is_last
+    view = found.view
+    letters, alone, decode, _added = found.classes
+    joinable = letters & ~load_own(context.tile.row_starts)
+    joined = joinable & following(letters)
+    starts = letters & ~joined
+    may_go_on = contains(letters, view.end - 1) & ~view.is_last
     end = tl.where(may_go_on, last_of(starts), view.end)
 
-    _, row, token, long_word = place
-    if long_word == NO_LONG_WORD:
-        starts &= before(end)
-        words = encode_words(tables, switches, tile, classes, starts, joined & before(end))
-        count = write_tokens(chunk, switches, tile, segment, view.base, words, token)
-        rows_end = tl.maximum(end, view.first + 1)  # a long word's row starts with it
-        earlier = token - segment.staged
-        row = write_row_offsets(
-            chunk, tile, view.base, rows_end, starts, row, segment.end_row, earlier
-        )
-        token += count
-        if end == view.first:
-            long_word = 0
-            end = view.end
+    if (place.long_word != NO_LONG_WORD) | (end == view.first):
+        place = continue_long_word(context, segment, place, view, joinable)
     else:
-        end = first_of(~joinable & ~before(view.first))
+        pieces = encode_words(context, starts & before(end), joined, letters & decode)
+        # The token of a character that is a word by itself is in its next slot, unless it is ASCII.
+        tokens = pieces | following(alone & decode) | found.tokens
+        output = write_tokens(context, segment, view, tokens, alone & ~decode, end, place.output)
+        place = Place(view.base + end, output, place.long_word)
+    return place
 
-    byte = view.base + end
-    if long_word != NO_LONG_WORD:
-        long_word = collect_long_word(chunk, tables, switches, tile, view, end, token, long_word)
-        if (end < view.end) | view.is_last:
-            token += split_long_word(chunk, tables, switches, segment, token, long_word)
-            long_word = NO_LONG_WORD
-        elif long_word > tl.maximum(tables.max_word_chars, 1):
-            byte = skip_filler(chunk, byte)
-    return Place(byte, row, token, long_word)
+
+@triton.jit
+def continue_long_word(
+    context: Context, segment: Segment, place: Place, view: View, joinable: tl.tensor
+) -> Place:
+    chunk, tables = context.chunk, context.tables
+    _byte, output, collected = place
+    end = first_of(~joinable & ~before(view.first))
+    if collected == NO_LONG_WORD:
+        none, own_row = tl.zeros((LANES,), tl.int32), view.first + 1
+        output = write_row_offsets(chunk, segment, view, no_slots(), none, own_row, output)
+        collected, end = 0, view.end
+
+    token, byte = output.next_token, view.base + end
+    collected = collect_long_word(context, view, end, token, collected)
+    if (end < view.end) | view.is_last:
+        token += split_long_word(chunk, tables, context.switches, segment, token, collected)
+        collected = NO_LONG_WORD
+    elif collected > tl.maximum(tables.max_word_chars, 1):
+        byte = skip_filler(chunk, byte)
+    sync_lanes()
+    return Place(byte, Output(token, output.next_row), collected)

@@ -1,14 +1,11 @@
 """How the kernel is built for a vocabulary."""
 
-from ...device.chunk import Chunk
 from ...models.wordpiece.fields import DeviceTables, Switches
 from ...models.wordpiece.tables import WordPieceTables
-from .. import tuning
-from ..launcher import Kernel, triton_types
+from ..launcher import Kernel, encoding_kernel_of
+from ..tuning import PROGRAMS_PER_SM, REGISTERS
 from .encode import encode
-from .tile import SCRATCH_BYTES
-
-PROGRAM_BYTES: int = SCRATCH_BYTES.value
+from .tile import SIZE, SIZE_WITH_SPANS
 
 
 def kernel_for(tables: WordPieceTables, spans: bool) -> Kernel:
@@ -16,10 +13,7 @@ def kernel_for(tables: WordPieceTables, spans: bool) -> Kernel:
 
 
 def encoding_kernel(switches: Switches) -> Kernel:
-    signature = {
-        "chunk": triton_types(Chunk),
-        "scratch": "*u8",
-        "tables": triton_types(DeviceTables),
-        "switches": switches,
-    }
-    return Kernel(encode, signature, aligned=("scratch", "tables"), registers=tuning.REGISTERS)
+    size = SIZE_WITH_SPANS if switches.spans else SIZE
+    return encoding_kernel_of(
+        encode, DeviceTables, switches, size.value, PROGRAMS_PER_SM, REGISTERS
+    )

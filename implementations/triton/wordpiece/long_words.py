@@ -9,20 +9,18 @@ import triton.language as tl
 
 from ...device.chunk import Chunk
 from ...models.wordpiece.fields import DeviceTables, Switches
-from ..common.segments import Segment, narrow_ids
-from ..common.warp import LANES, count_true, true_before
-from .lookups import Cursor, continue_word, cursor_at, step_piece
-from .output import write_spans
-from .tables import CODE_MASK, NO_ID, WORD_ROOT
-from .tile import GAP, Tile, View, is_character
+from ..common.masks import has_slot
+from ..common.segments import Segment, narrow_ids, write_span
+from ..common.trie import NO_ID
+from ..common.utf8 import View
+from ..common.warp import LANES, ballot, count_bits, count_earlier, lane, sync_lanes
+from .lookups import Cursor, cursor_for_piece, step_piece
+from .tile import Context, character_at
 
 
 @triton.jit
 def collect_long_word(
-    chunk: Chunk,
-    tables: DeviceTables,
-    switches: Switches,
-    tile: Tile,
+    context: Context,
     view: View,
     end: tl.tensor,
     staged: tl.tensor,
@@ -32,20 +30,22 @@ def collect_long_word(
 
     Past the limit it keeps just one more, the latest, for the word's span.
     """
-    spare = tl.maximum(tables.max_word_chars, 1)  # the span needs the first character too
+    chunk, tile = context.chunk, context.tile
+    spare = tl.maximum(context.tables.max_word_chars, 1)  # the span needs the first character too
+    sync_lanes()
     done = view.first
     while done < end:
-        position = done + tl.arange(0, LANES)
-        slot = tl.load(tile.slots + position, mask=position < end, other=GAP)
-        present = is_character(slot)
-        index = collected + true_before(present)
-        collected += count_true(present)
+        position = done + lane()
+        present = has_slot(tile.characters, position, position < end)
+        lanes = ballot(present)
+        index = collected + count_earlier(lanes)
+        collected += count_bits(lanes)
         kept = present & ((index < spare) | (index == collected - 1))
         token = staged + tl.minimum(index, spare)
-        tl.store(chunk.staged_ids + token, slot & CODE_MASK, mask=kept)
-        if switches.spans:
-            write_spans(chunk, token, view.base + position, view.base + position, kept)
-        tl.debug_barrier()
+        tl.store(chunk.staged_ids + token, character_at(tile, position, kept).code, mask=kept)
+        if context.switches.spans:
+            write_span(chunk, token, view.base + position, view.base + position, kept)
+        sync_lanes()
         collected = tl.minimum(collected, spare + 1)
         done += LANES
     return collected
@@ -64,7 +64,9 @@ def longest_piece(
     longest = NO_ID
     covered = end
     while position < end:
-        cursor, step = step_piece(tables, switches, cursor, tl.load(codes + position))
+        cursor, step = step_piece(
+            tables, switches, cursor, tl.load(codes + position), position < end
+        )
         position += step.taken.to(tl.int32)
         longest = tl.where(step.id != NO_ID, step.id, longest)
         covered = tl.where(step.id != NO_ID, position, covered)
@@ -86,7 +88,7 @@ def split_long_word(
     tokens = tl.full((), 0, tl.int32)
     begin = tokens
     while begin < length:
-        cursor = continue_word(tables, cursor_at(WORD_ROOT, begin), begin > 0)
+        cursor = cursor_for_piece(tables, begin > 0)
         start = tl.where(length > tables.max_word_chars, length, begin)
         token, end = longest_piece(tables, switches, cursor, characters, start, length)
         if token == NO_ID:
@@ -97,11 +99,11 @@ def split_long_word(
             spans = chunk.staged_spans + 2 * staged
             first_byte = tl.load(spans + 2 * begin.to(tl.int64))
             end_byte = tl.load(spans + 2 * end.to(tl.int64) - 1)
-            tl.debug_barrier()
+            sync_lanes()
             tl.store(spans + 2 * tokens.to(tl.int64), first_byte)
             tl.store(spans + 2 * tokens.to(tl.int64) + 1, end_byte)
             tl.store(chunk.staged_word_starts + staged + tokens, tokens == 0)
-        tl.debug_barrier()
+        sync_lanes()
         if chunk.narrow != 0:
             tl.store(narrow_ids(chunk, segment) + staged + tokens, token)
         else:

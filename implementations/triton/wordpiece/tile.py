@@ -1,15 +1,12 @@
-"""A program's workspace: a tile of text, normalised in place and then turned into ids in place.
-
-Triton cannot index shared memory, so this is global memory that stays in the caches. A lane may
-read what another has written only after `tl.debug_barrier()`.
+"""A program's workspace: a kibibyte of text, normalised in place and then turned into ids in place.
 
 Each byte of text has a slot. No character becomes more characters than it has bytes, and a token
-has at least one character, so the slots never run out. A slot holds one of:
+has at least one character, so the slots never run out and nothing is moved until the tokens are
+written. A slot is 24 bits, in two arrays so that ASCII text is already in its final form:
 
-- a byte of the text, which for ASCII is already the normalised character;
-- a decoded character, or `GAP` for a dropped one, and how many slots on the next one is;
-- `TOKEN` and the id of a word that needs no lookup;
-- once its word is split, an id. A word's ids lie side by side from its first slot.
+    an ASCII character   0ccccccc
+    any other            1wwccccc cccccccc cccccccc   (w: its width less one)
+    a token's id         000iiiii iiiiiiii iiiiiiii   (in a slot of its first character)
 """
 
 from typing import NamedTuple
@@ -17,123 +14,104 @@ from typing import NamedTuple
 import triton
 import triton.language as tl
 
-from ..common.masks import STRIPS, TILE_BYTES
+from ...device.chunk import Chunk
+from ...models.wordpiece.fields import DeviceTables, Switches
+from ..common.masks import LIST_SIZE, SHARED_MASK_BYTES, TILE_BYTES
+from ..common.memory import VECTOR_BYTES, allocate, array_at, load, store
+from ..common.segments import STARTS_WORD
+from ..common.utf8 import FIRST_NON_ASCII
+from ..common.warp import LANES, lane
 from .tables import CODE_MASK
 
+FIRST_PRINTABLE = tl.constexpr(0x20)
 GAP = tl.constexpr(0x1F0000)
-TOKEN = tl.constexpr(1 << 23)
-WIDTH_SHIFT = tl.constexpr(24)
+"""What a dropped character leaves."""
 
-CACHE_LINE = 128
-# Where each array starts. `text` has a line to spare, for loads that run past a word.
-_ROW_STARTS = tl.constexpr(TILE_BYTES.value + CACHE_LINE)
-_SLOTS = tl.constexpr(_ROW_STARTS.value + 4 * STRIPS.value)
-_BEGINS = tl.constexpr(_SLOTS.value + 4 * TILE_BYTES.value)
-_ENDS = tl.constexpr(_BEGINS.value + 2 * TILE_BYTES.value)
-_COUNTS = tl.constexpr(_ENDS.value + 2 * TILE_BYTES.value)
-_MISSES = tl.constexpr(_COUNTS.value + 2 * TILE_BYTES.value)
-_WHOLE_IDS = tl.constexpr(_MISSES.value + 2 * TILE_BYTES.value)
-_SPANS = tl.constexpr(_WHOLE_IDS.value + 4 * TILE_BYTES.value)
-SCRATCH_BYTES = tl.constexpr(_SPANS.value + 4 * TILE_BYTES.value)
+# Where each array starts. `high` is padded for loads that run past a word.
+_LOW = tl.constexpr(TILE_BYTES.value + VECTOR_BYTES.value)
+_LIST = tl.constexpr(_LOW.value + 2 * TILE_BYTES.value)
+_ROW_STARTS = tl.constexpr(_LIST.value + 2 * LIST_SIZE.value)
+_CHARACTERS = tl.constexpr(_ROW_STARTS.value + SHARED_MASK_BYTES)
+_JOINED = tl.constexpr(_CHARACTERS.value + SHARED_MASK_BYTES)
+_TOKENS = tl.constexpr(_JOINED.value + SHARED_MASK_BYTES)
+SIZE = tl.constexpr(_TOKENS.value + SHARED_MASK_BYTES)
+SIZE_WITH_SPANS = tl.constexpr(SIZE.value + 2 * TILE_BYTES.value)
 
 
 class Tile(NamedTuple):
-    text: tl.tensor
-    """The bytes, with ASCII in its normalised case."""
+    high: tl.tensor
+    low: tl.tensor
+    entries: tl.tensor
+    """A list of the slots that a step works on, so that 32 lanes take 32 at a time."""
     row_starts: tl.tensor
-    """A mask."""
-    slots: tl.tensor
-    begins: tl.tensor
-    """For each word, its first slot."""
-    ends: tl.tensor
-    """For each split word, one past its last slot."""
-    counts: tl.tensor
-    """For each split word, how many tokens it has; then for every word, how many came before."""
-    misses: tl.tensor
-    """The numbers of the words that need splitting."""
-    whole_ids: tl.tensor
-    """For each word, its id, or NO_ID if it is split. Scattered slots would cost more writes."""
-    spans: tl.tensor
-    """Beside each id, the slots of its first and last characters, from `pack_span`."""
+    """This and the next three are shared masks."""
+    characters: tl.tensor
+    """Where a normalised character starts."""
+    joined: tl.tensor
+    """The slots that go on with the word, or added token, before them. While decoding, spaces."""
+    tokens: tl.tensor
+    """Where they start. While decoding, the characters that are words by themselves."""
+    span_ends: tl.tensor
+    """For each token, its last slot and STARTS_WORD."""
 
 
-class View(NamedTuple):
-    """The part of the tile that holds text."""
+class Context(NamedTuple):
+    """What every step needs. Assigning it to a name would turn its switches into tensors."""
 
-    base: tl.tensor
-    """The position of slot 0 in the data."""
-    first: tl.tensor
-    end: tl.tensor
-    """One past the last slot, and itself a slot."""
-    is_last: tl.tensor
-    """Whether it is sure that no word or token goes on, as where the segment ends."""
+    chunk: Chunk
+    tables: DeviceTables
+    switches: Switches
+    tile: Tile
 
 
-class Classes(NamedTuple):
-    """Masks."""
-
-    letters: tl.tensor
-    """The slots of words, with any dropped characters in or beside them."""
-    alone: tl.tensor
-    """The first slot of each character that is a word by itself."""
-    token_starts: tl.tensor
-    """The first slot of each added token."""
-    token_rests: tl.tensor
-    """Their other slots."""
+class Character(NamedTuple):
+    code: tl.tensor
+    width: tl.tensor
+    """How many slots on the next one is."""
 
 
 @triton.jit
-def tile_of_program(scratch: tl.tensor) -> Tile:
-    own = scratch + tl.program_id(0).to(tl.int64) * SCRATCH_BYTES
+def make_tile(scratch: tl.tensor, switches: Switches) -> Tile:
+    memory = allocate(scratch, SIZE_WITH_SPANS if switches.spans else SIZE)
+    joined = array_at(memory, _JOINED, tl.uint32)
+    store(joined + LANES, 0, lane() == 0)  # `reach_from` reads past the last lane
     return Tile(
-        own,
-        (own + _ROW_STARTS).to(tl.pointer_type(tl.uint32)),
-        (own + _SLOTS).to(tl.pointer_type(tl.int32)),
-        (own + _BEGINS).to(tl.pointer_type(tl.uint16)),
-        (own + _ENDS).to(tl.pointer_type(tl.uint16)),
-        (own + _COUNTS).to(tl.pointer_type(tl.uint16)),
-        (own + _MISSES).to(tl.pointer_type(tl.uint16)),
-        (own + _WHOLE_IDS).to(tl.pointer_type(tl.int32)),
-        (own + _SPANS).to(tl.pointer_type(tl.int32)),
+        memory,
+        array_at(memory, _LOW, tl.uint16),
+        array_at(memory, _LIST, tl.uint16),
+        array_at(memory, _ROW_STARTS, tl.uint32),
+        array_at(memory, _CHARACTERS, tl.uint32),
+        joined,
+        array_at(memory, _TOKENS, tl.uint32),
+        array_at(memory, SIZE, tl.uint16),
     )
 
 
 @triton.jit
-def load_listed(entries: tl.tensor, active: tl.tensor) -> tl.tensor:
-    return tl.load(entries, mask=active, other=0).to(tl.int32)
+def character_at(tile: Tile, position: tl.tensor, active: tl.tensor) -> Character:
+    tag = load(tile.high + position, active)
+    wide = (tag << 16 | load(tile.low + position, active)) & CODE_MASK
+    return Character(tl.where(tag < FIRST_NON_ASCII, tag, wide), tl.maximum((tag >> 5) - 3, 1))
 
 
 @triton.jit
-def load_vectors(table: tl.tensor, index: tl.tensor) -> tuple[tl.tensor, ...]:
-    """The columns of these rows of an aligned table of four `uint32`, by one 16-byte load each."""
-    row = table + index.to(tl.int64) * 4
-    if len(index.shape) == 0:
-        columns = tl.load(row), tl.load(row + 1), tl.load(row + 2), tl.load(row + 3)
-    else:
-        rows = tl.load(row[:, None] + tl.arange(0, 4)[None, :])
-        even, odd = tl.split(tl.reshape(rows, (index.shape[0], 2, 2)))
-        first, third = tl.split(even)
-        second, fourth = tl.split(odd)
-        columns = first, second, third, fourth
-    return columns
+def put_character(
+    tile: Tile, position: tl.tensor, code: tl.tensor, width: tl.tensor, active: tl.tensor
+) -> None:
+    store(tile.high + position, (width - 1) << 5 | code >> 16 | FIRST_NON_ASCII, active)
+    store(tile.low + position, code, active)
 
 
 @triton.jit
-def width_of(slot: tl.tensor) -> tl.tensor:
-    return tl.maximum(slot >> WIDTH_SHIFT, 1)
-
-
-@triton.jit
-def is_character(slot: tl.tensor) -> tl.tensor:
-    """Neither a gap, nor a byte inside a character."""
-    return (slot < 0x80) | ((slot > 0xFF) & (slot & CODE_MASK != GAP))
-
-
-@triton.jit
-def pack_span(first: tl.tensor, last: tl.tensor) -> tl.tensor:
-    return first | last << 16
-
-
-@triton.jit
-def unpack_span(span: tl.tensor) -> tuple[tl.tensor, tl.tensor]:
-    return span & 0xFFFF, span >> 16
+def put_token(
+    context: Context,
+    first: tl.tensor,
+    last: tl.tensor,
+    token: tl.tensor,
+    starts_word: tl.tensor,
+    active: tl.tensor,
+) -> None:
+    store(context.tile.high + first, token >> 16, active)
+    store(context.tile.low + first, token, active)
+    if context.switches.spans:
+        store(context.tile.span_ends + first, last | tl.where(starts_word, STARTS_WORD, 0), active)

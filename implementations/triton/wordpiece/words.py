@@ -1,106 +1,47 @@
-"""Turns a tile's listed words into tokens."""
+"""Turns words into tokens."""
 
 import triton
 import triton.language as tl
 
-from ...models.wordpiece.fields import DeviceTables, Switches
-from ..common.masks import contains, end_of_runs, with_next_strip, write_list
-from ..common.warp import LANES, count_true, true_before
-from .lookups import find_whole_word
-from .splitters import split_words
-from .tables import CODE_MASK, NO_ID
-from .tile import GAP, TOKEN, Classes, Tile, is_character, load_listed, pack_span
+from ..common.masks import load_own, make_list, reach_from, sift_words, store_own
+from ..common.warp import any_lane
+from ..common.words import WholeWord
+from .lookups import whole_word
+from .splitters import split_alphanumeric, split_any
+from .tile import Context, put_token
 
 
 @triton.jit
-def look_up_whole_words(
-    tables: DeviceTables,
-    switches: Switches,
-    tile: Tile,
-    words: tl.tensor,
-    joined: tl.tensor,
-    unlettered: tl.tensor,
-) -> tl.tensor:
-    """Gives its id to each word that is one token. Lists the others, and returns their number.
-
-    Only a word that starts in `unlettered` can have an id already.
-    """
-    joined_pairs = with_next_strip(joined)
-    misses = 0
-    done = 0
-    while done < words:
-        number = done + tl.arange(0, LANES)
-        active = number < words
-        begin = load_listed(tile.begins + number, active)
-        end = tl.where(active, end_of_runs(joined_pairs, begin + 1), begin)
-        slot = tl.load(tile.slots + begin, mask=active & contains(unlettered, begin), other=0)
-        token = find_whole_word(tables, tile, begin, end - begin)
-        if tl.max(end - begin, axis=0) > tables.max_word_chars:
-            token = tl.where(
-                are_too_long(tables, tile, begin, end), tl.cast(tables.unknown_id, tl.int32), token
-            )
-        is_added = slot & TOKEN != 0
-        token = tl.where(is_added, slot & CODE_MASK, token)
-        if switches.spans:
-            span = trimmed_span(tile, begin, end, active & ~is_added)
-            tl.store(tile.spans + begin, span, mask=active)
-
-        tl.store(tile.whole_ids + number, token, mask=active)
-        missed = active & (token == NO_ID)
-        tl.store(tile.ends + number, end, mask=missed)
-        tl.store(tile.misses + misses + true_before(missed), number, mask=missed)
-        misses += count_true(missed)
-        done += LANES
-    return misses
+def look_up(context: Context, begin: tl.tensor) -> WholeWord:
+    length = reach_from(context.tile.joined, begin)
+    return whole_word(context.tables, context.switches, context.tile, begin, length)
 
 
 @triton.jit
-def are_too_long(tables: DeviceTables, tile: Tile, begin: tl.tensor, end: tl.tensor) -> tl.tensor:
-    """All lanes count the characters of each word that has too many slots."""
-    too_long = end - begin > tables.max_word_chars
-    chosen_end = tl.max(tl.where(too_long, end, 0), axis=0)
-    while chosen_end > 0:
-        chosen = end == chosen_end
-        counted = tl.max(tl.where(chosen, begin, 0), axis=0)
-        characters = 0
-        while counted < chosen_end:
-            position = counted + tl.arange(0, LANES)
-            slot = tl.load(tile.slots + position, mask=position < chosen_end, other=GAP)
-            characters += count_true(is_character(slot))
-            counted += LANES
-        too_long &= ~chosen | (characters > tables.max_word_chars)
-        chosen_end = tl.max(tl.where(too_long & (end < chosen_end), end, 0), axis=0)
-    tl.debug_barrier()
-    return too_long
-
-
-@triton.jit
-def trimmed_span(tile: Tile, begin: tl.tensor, end: tl.tensor, trim: tl.tensor) -> tl.tensor:
-    """A word's span leaves out the dropped characters at its ends."""
-    first, last = begin, end - 1
-    while count_true(trim) > 0:
-        late_start = ~is_character(tl.load(tile.slots + first, mask=trim, other=0))
-        early_end = ~is_character(tl.load(tile.slots + last, mask=trim, other=0))
-        first += late_start.to(tl.int32)
-        last -= early_end.to(tl.int32)
-        trim = (late_start | early_end) & (first < last)
-    return pack_span(first, last)
+def keep(context: Context, begin: tl.tensor, word: WholeWord, active: tl.tensor) -> None:
+    put_token(context, begin, begin + word.length - 1, word.id, True, active)
 
 
 @triton.jit
 def encode_words(
-    tables: DeviceTables,
-    switches: Switches,
-    tile: Tile,
-    classes: Classes,
-    starts: tl.tensor,
-    joined: tl.tensor,
+    context: Context, starts: tl.tensor, joined: tl.tensor, decoded: tl.tensor
 ) -> tl.tensor:
-    """`joined` holds the words' other slots. Returns the number of words."""
-    words = write_list(tile.begins, starts)
-    tl.debug_barrier()
-    misses = look_up_whole_words(tables, switches, tile, words, joined, ~classes.letters)
-    tl.debug_barrier()
-    split_words(tables, switches, tile, misses)
-    tl.debug_barrier()
-    return words
+    """Leaves the tokens of the words that begin at `starts` in their slots, and returns those.
+
+    `joined` holds the words' other slots, and `decoded` those that are not plain ASCII.
+    """
+    tile = context.tile
+    store_own(tile.joined, joined)
+    store_own(tile.tokens, starts)
+    # One loop takes all the misses: two would each wait for their longest word.
+    needs_any = any_lane(decoded != 0) | context.switches.hash_file
+    has_more = True
+    while has_more:
+        listing = make_list(tile.entries, starts)
+        misses = sift_words(context, tile.entries, listing.size, look_up, keep)
+        if needs_any:
+            split_any(context, misses)
+        else:
+            split_alphanumeric(context, misses)
+        starts, has_more = listing.left, ~listing.is_last
+    return load_own(tile.tokens)

@@ -12,7 +12,7 @@ TRITON_MUTANTS = [
         "triton-word-cut-at-lane-edge",
         "A lane does not look at the last byte of the lane before it.",
         f"{_TRITON}/common/masks.py",
-        {"mask << 1 | of_previous_strip(mask) >> 31": "mask << 1"},
+        {"mask << 1 | of_previous_lane(mask) >> 31": "mask << 1"},
     ),
     _Mutant(
         "triton-lead-byte-loses-a-bit",

@@ -77,12 +77,14 @@ def numba_type(kind: Any) -> Any:
         if isinstance(cell, ir.LiteralStructType):
             cell = ir.VectorType(cell.elements[0], len(cell.elements))
         return PointerType(kind, cell.as_pointer(kind.space))
+    if not isinstance(kind, structs.RecordClass):
+        return None
     fields = [ir.IntType(1) if it is types.boolean else it.llvm for it in _field_types(kind)]
     return RecordType(kind, ir.LiteralStructType(fields))
 
 
-def compile_function(function: Any, *, inline: bool = True) -> Any:
-    """Numba's result for a function, with the types that it is annotated with."""
+def compile_function(function: Any, *given: Any, inline: bool = True) -> Any:
+    """Numba's result for a function, with the types that it is annotated with, or else `given`."""
     load_numba_cuda()
     for declared in (*structs.RECORDS, *language.DEVICE_FUNCTIONS):
         if declared not in _installed:
@@ -92,13 +94,14 @@ def compile_function(function: Any, *, inline: bool = True) -> Any:
     cuda_target.target_context.install_registry(_lowering)
     *arguments, result = _field_types(function)
     options = {"forceinline": inline, "lineinfo": has_line_info(), "cc": _ANY_GPU}
-    return compile_cuda(function, result, tuple(arguments), **options)
+    return compile_cuda(function, result, given or tuple(arguments), **options)
 
 
 _compile_once = cache(compile_function)
 
 
 def _field_types(declared: Any) -> list[Any]:
+    """None for a template's parameter."""
     return [numba_type(kind) for kind in declared_types(declared).values()]
 
 
@@ -122,16 +125,18 @@ def _define(function: Any, typer: Callable[..., Any], emit: Emit, *only_for: Any
 
 def _takes(result: Any, parameters: list[Any]) -> Callable[..., Any]:
     def typer(*arguments: Any) -> Any:
-        convert = cuda_target.typing_context.can_convert
-        fits = len(arguments) == len(parameters) and all(map(convert, arguments, parameters))
-        return (result, *parameters) if fits else None
+        if len(arguments) != len(parameters):
+            return None
+        taken = [declared or given for declared, given in zip(parameters, arguments, strict=True)]
+        fits = all(map(cuda_target.typing_context.can_convert, arguments, taken))
+        return (result, *taken) if fits else None
 
     return typer
 
 
 def _define_device_function(function: Any) -> None:
     def call(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        compiled = _compile_once(function)
+        compiled = _compile_once(function, *signature.args)
         context.add_linking_libs([compiled.library])
         return context.call_internal(builder, compiled.fndesc, signature, arguments)
 

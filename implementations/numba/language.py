@@ -8,6 +8,8 @@ binding, as in C: an argument, a result or a field is converted to the type that
   either is. A plain integer takes the type of the other operand, and a shift that of its left one.
 - `//` and `%` are for values that are not negative.
 - `Cells` are a bare pointer into one address space. A narrow cell loads as an `I32`.
+- A parameter that is declared as anything else, such as `AnyContext` or a `Callable`, takes the
+  type of its argument. Its function is then a template, compiled once for each set of types.
 """
 
 from collections.abc import Callable
@@ -16,6 +18,10 @@ from typing import Any, TypeVar
 from ..structs import INT32, INT64, U64, UINT8, UINT16, UINT32, UINT64, Cells, Integer
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+AnyContext = TypeVar("AnyContext", bound=Any)
+"""A model's `Context`: it has a `chunk`, `tables`, a `tile` and a `variant` that is constant."""
+AnyTables = TypeVar("AnyTables", bound=Any)
+"""A model's `DeviceTables`."""
 
 DEVICE_FUNCTIONS: list[Any] = []
 

@@ -17,9 +17,11 @@ COMPILED = [name for name in backend_names() if "bpe" in backend_class(name).mod
 COMPILED.remove("reference")
 
 
-@pytest.fixture(params=COMPILED)
+@pytest.fixture(params=[*COMPILED, "numba-llvm"])
 def target(request, use_target):
-    return use_target(request.param)
+    """Numba's emulator too, which is quick enough once it has compiled."""
+    is_llvm = request.param == "numba-llvm"
+    return use_target("numba", emulate=True) if is_llvm else use_target(request.param)
 
 
 def test_every_path(target):

@@ -24,6 +24,7 @@ from warppiece.implementations.models.wordpiece.characters import (
 from warppiece.implementations.models.wordpiece.fields import DeviceTables
 from warppiece.implementations.numba.common.utf8 import LONGEST_UTF8, Decoded, decode_utf8
 from warppiece.implementations.numba.language import device, i64, u32
+from warppiece.implementations.numba.models.trie import Walk
 from warppiece.implementations.numba.wordpiece.lookups import Cursor, piece_cursor, trie_step
 from warppiece.implementations.structs import I64, U32, record
 
@@ -57,7 +58,7 @@ class Match(NamedTuple):
 
 @device
 def _longest_match(tables: DeviceTables, row: Row, cursor: Cursor, begin: I64, end: I64) -> Match:
-    is_raw = cursor.node == _RAW_ROOT
+    is_raw = cursor.walk.node == _RAW_ROOT
     longest = Match(NO_ID, begin)
     position = begin
     while position < end:
@@ -109,7 +110,7 @@ def _append_expansion(tables: DeviceTables, row: Row, filled: I64, code: U32) ->
 def _encode_row(tables: DeviceTables, row: Row) -> I64:
     word = filled = position = i64(0)
     while position < row.size:
-        added = _longest_match(tables, row, Cursor(_RAW_ROOT, 0, 0), position, row.size)
+        added = _longest_match(tables, row, Cursor(Walk(_RAW_ROOT, 0), 0), position, row.size)
         if added.id != NO_ID:
             filled = _split_word(tables, row, word, filled)
             row.slots[filled] = added.id & NO_ID

@@ -1,14 +1,19 @@
-"""Numba's bit and warp functions, with 32-bit types."""
+"""Numba's bit and warp functions with 32-bit types, and how a warp shares out words."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 from numba import cuda
 from numba.cuda import libdevice
 
 from ...structs import I32, U32, U64
-from ..language import device, i32, i64, native, u32, u64
+from ..language import AnyContext, device, i32, i64, native, u32, u64
 
 ALL_LANES = 0xFFFFFFFF
 
 WARP = 32
+
+Splitter = TypeVar("Splitter", bound=Any)
 
 
 @device
@@ -105,3 +110,45 @@ def permute_bytes(low: I32, high: I32, selector: I32) -> U32:
 @device
 def multiply_high(left: U64, right: U64) -> U64:
     return u64(libdevice.umul64hi(native(i64(left)), native(i64(right))))
+
+
+@device
+def warp_in_block() -> I32:
+    """From a shuffle, so that the compiler knows that the lanes agree."""
+    return from_lane(thread() // WARP, 0)
+
+
+@device
+def split_words(
+    context: AnyContext,
+    count: I32,
+    splitter: Splitter,
+    is_idle: Callable[[Splitter], bool],
+    start: Callable[[AnyContext, Splitter, int], Splitter],
+    step: Callable[[AnyContext, Splitter], Splitter],
+    finish: Callable[[AnyContext, Splitter], Splitter],
+) -> None:
+    """Has an idle `splitter` in each lane work through `count` words, which `start` numbers.
+
+    Lanes that have finished a word take the next ones.
+    """
+    taken = i32(0)
+    while taken < count:
+        idle = ballot(is_idle(splitter))
+        index = taken + count_ones(idle & low_bits(lane()))
+        if is_idle(splitter) and index < count:
+            splitter = start(context, splitter, index)
+        taken += count_ones(idle)
+
+        enough_idle = context.variant.refill_lanes if taken < count else i32(WARP)
+        while True:
+            steps = i32(0)
+            while steps < context.variant.steps_per_check:
+                if not is_idle(splitter):
+                    splitter = step(context, splitter)
+                steps += 1
+            if count_ones(ballot(is_idle(splitter))) >= enough_idle:
+                break
+        if is_idle(splitter):
+            splitter = finish(context, splitter)
+        sync_warp()

@@ -7,7 +7,7 @@ from ...models.ids import NO_ID, RARE_ID
 from ...models.trie import Root
 from ...models.wordpiece.characters import CODE_MASK, PADDED
 from ...structs import I32, U32, record
-from ..common.added_tokens import Match, Matches, add_match, begin_with, from_previous_lane
+from ..common.added_tokens import Match, choose_matches
 from ..common.masks import (
     TILE_BYTES,
     Mask,
@@ -19,16 +19,16 @@ from ..common.masks import (
     lane_start,
     last_of,
 )
-from ..common.utf8 import code_at, is_continuation
-from ..common.warp import all_lanes, any_lane, lane, sync_warp, trailing_zeros
+from ..common.utf8 import View, code_at, is_continuation
+from ..common.warp import any_lane, lane, sync_warp, trailing_zeros
 from ..language import device, u32
+from ..models.trie import Walk
 from .lookups import Cursor, Piece, trie_step
 from .normalize import Classes, keep_only
 from .tile import (
     FIRST_PRINTABLE,
     Character,
     Context,
-    View,
     character_at,
     put_token,
     report_rare_row,
@@ -93,7 +93,7 @@ def _is_in_next_tile(view: View, position: I32) -> bool:
 @device
 def _longest_at(context: Context, text: Text, start: I32) -> Piece:
     longest = Piece(NO_ID, 0, 0)
-    cursor = Cursor(text.root, 0, 0)
+    cursor = Cursor(Walk(text.root, 0), 0)
     position = start
     while position == start or has_slot(context.tile.joined, position):
         character = _character_at(context, text, position)
@@ -134,27 +134,6 @@ def _match_at(context: Context, text: Text, start: I32) -> Match:
 
 
 @device
-def _choose_matches(context: Context, text: Text, candidates: Mask) -> Matches:
-    arriving = Match(0, False)
-    while True:
-        last = arriving
-        chosen = begin_with(arriving)
-        while candidates & ~chosen.covered != 0:
-            bit = trailing_zeros(candidates & ~chosen.covered)
-            match = _match_at(context, text, lane_start() + bit)
-            if match.end == 0:
-                candidates ^= u32(1) << bit
-            else:
-                chosen = add_match(chosen, lane_start() + bit, match)
-                last = match
-        sync_warp()
-        news = from_previous_lane(last)
-        if all_lanes(news.end == arriving.end and news.counts == arriving.counts):
-            return chosen
-        arriving = news
-
-
-@device
 def _join(context: Context, joined: Mask) -> None:
     sync_warp()
     context.tile.joined[lane()] = joined
@@ -191,7 +170,7 @@ def _take(context: Context, contents: Contents, root: U32, candidates: Mask) -> 
     text = Text(view, root)
     free = between(view.first, view.end) & ~contents.taken
     _join(context, free & following(free) & ~context.tile.row_starts[lane()])
-    chosen = _choose_matches(context, text, candidates & free)
+    chosen = choose_matches(context, text, candidates & free, _match_at)
 
     # An id overwrites text, so from here on a lane reads no slot outside its own tokens.
     _join(context, chosen.taken & ~chosen.starts)

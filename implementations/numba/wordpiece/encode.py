@@ -34,18 +34,27 @@ from ..common.masks import (
 )
 from ..common.segments import (
     BAD_OFFSETS,
-    HAS_RARE_ROWS,
-    INVALID_BYTE,
-    NO_CUT,
+    Output,
     Segment,
-    find_segment,
-    report_segment,
+    encode_segments,
+    finish_segment,
+    mark_row_starts,
     skip_filler,
-    take_segment,
+    write_row_offsets,
 )
-from ..common.utf8 import LONGEST_UTF8, is_continuation
-from ..common.warp import WARP, from_lane, lane, leading_zeros, sync_warp, thread
-from ..language import address_of, atomic_max, device, i32, i64, shared_cells
+from ..common.utf8 import (
+    BYTE_VALUES,
+    FIRST_NON_ASCII,
+    LONGEST_UTF8,
+    View,
+    is_continuation,
+    leave_out_last_character,
+    load_text,
+    report_invalid_byte,
+    view_from,
+)
+from ..common.warp import WARP, lane, sync_warp, thread, warp_in_block
+from ..language import device, shared_cells
 from .added_tokens import Contents, take_added_tokens
 from .long_words import collect_long_word
 from .normalize import (
@@ -53,16 +62,14 @@ from .normalize import (
     classify_bytes,
     decode_characters,
     keep_only,
-    load_text,
     store_text,
 )
-from .output import Output, mark_row_starts, write_row_offsets, write_tokens
+from .output import write_tokens
 from .tables import Variant
-from .tile import FIRST_NON_ASCII, Context, View, tile_at, tile_size
+from .tile import Context, tile_at, tile_size
 from .words import encode_words, split_long_word
 
-_BYTE_VALUES = 256
-_ASCII_IDS = 4 * _BYTE_VALUES  # a block's memory starts with the byte classes
+_ASCII_IDS = 4 * BYTE_VALUES  # a block's memory starts with the byte classes
 _TILES = _ASCII_IDS + 4 * FIRST_NON_ASCII
 _NO_LONG_WORD = -1
 
@@ -92,8 +99,7 @@ def make_kernel(variant: Variant) -> Callable[[Chunk, DeviceTables], None]:
             hash_file, spans, normalized, single_word, block_warps, refill_lanes, steps_per_check
         )
         memory = shared_cells(cuda.shared.array(shared_bytes, uint8, alignment=VECTOR_BYTES))
-        warp = from_lane(thread() // WARP, 0)
-        tile = tile_at(memory + (_TILES + warp * tile_bytes))
+        tile = tile_at(memory + (_TILES + warp_in_block() * tile_bytes))
         if chunk.status[BAD_OFFSETS] == 0:
             _run_warp(Context(constants, chunk, tables, memory, memory + _ASCII_IDS, tile))
 
@@ -103,7 +109,7 @@ def make_kernel(variant: Variant) -> Callable[[Chunk, DeviceTables], None]:
 @device
 def _run_warp(context: Context) -> None:
     byte = thread()
-    while byte < _BYTE_VALUES:
+    while byte < BYTE_VALUES:
         context.byte_classes[byte] = context.tables.byte_classes[byte]
         if byte < FIRST_NON_ASCII:
             context.ascii_ids[byte] = context.tables.alone_ids[byte]
@@ -111,23 +117,11 @@ def _run_warp(context: Context) -> None:
     if lane() == 0:
         context.tile.has_rare_rows[0] = context.tile.joined[WARP] = 0
     cuda.syncthreads()
-
-    # Segments differ in cost, so each warp takes a new one when it is free.
-    index = take_segment(context.chunk)
-    while index <= context.chunk.segments:
-        segment = find_segment(context.chunk, index)
-        tokens = _encode_segment(context, segment) if segment.end.byte != NO_CUT else i64(0)
-        if lane() == 0:
-            report_segment(context.chunk, segment, index, tokens)
-        sync_warp()
-        index = take_segment(context.chunk)
-    if lane() == 0 and context.tile.has_rare_rows[0] != 0:
-        atomic_max(context.chunk.status, HAS_RARE_ROWS, 1)
+    encode_segments(context, _encode_segment)
 
 
 @device
 def _encode_segment(context: Context, segment: Segment) -> I64:
-    """Returns the number of tokens. After invalid UTF-8 it means nothing."""
     output = Output(segment.staged, segment.begin.row)
     progress = Progress(segment.begin.byte, output, _NO_LONG_WORD)
     while progress.position < segment.end.byte:
@@ -137,13 +131,7 @@ def _encode_segment(context: Context, segment: Segment) -> I64:
         progress = _encode_tile(
             context, segment, take_added_tokens(context, filled.contents), progress
         )
-
-    tokens = progress.output.next_token - segment.staged
-    row = progress.output.next_row + lane()
-    while row < segment.end.row:
-        context.chunk.row_offsets[row] = tokens
-        row += WARP
-    return tokens
+    return finish_segment(context.chunk, segment, progress.output)
 
 
 @device
@@ -153,27 +141,18 @@ def _fill_tile(context: Context, segment: Segment, progress: Progress) -> Filled
     start = (
         _resume_point(context.chunk, segment, progress.position) if may_split else progress.position
     )
-    skew = i32(address_of(context.chunk.data + start) % VECTOR_BYTES)
-    base = start - skew
-    is_last = segment.end.byte - base <= TILE_BYTES
-    view = View(base, progress.position - base, min(segment.end.byte - base, TILE_BYTES), is_last)
-
+    view = view_from(context.chunk, segment.end.byte, start, progress.position)
     text = load_text(context.chunk, view)
     mark_row_starts(context, segment, view, progress.output.next_row)
     classes = classify_bytes(context.byte_classes, text)
     store_text(context.tile, text, context.tables.lowercase != 0)
-    if not is_last:
-        # Leave out the last character, which may be cut short.
-        firsts = classes.letters | ~classes.decode
-        end = from_lane(TILE_BYTES - 1 - leading_zeros(firsts), WARP - 1)
-        view = View(base, view.first, end, is_last)
+    view = leave_out_last_character(view, classes.letters | ~classes.decode)
 
-    normalized = decode_characters(context, view, keep_only(classes, between(skew, view.end)))
+    loaded = between(start - view.base, view.end)
+    normalized = decode_characters(context, view, keep_only(classes, loaded))
     is_valid = normalized.invalid == TILE_BYTES
     if not is_valid:
-        if lane() == 0:
-            atomic_max(context.chunk.status, INVALID_BYTE, ~(base + normalized.invalid))
-        sync_warp()
+        report_invalid_byte(context.chunk, view.base + normalized.invalid)
     classes = normalized.classes
     if may_split:
         classes = keep_only(classes, ~before(view.first))
@@ -207,9 +186,8 @@ def _encode_tile(
     if progress.long_word_chars != _NO_LONG_WORD:
         end = first_of(~joinable & ~before(view.first))
     elif end == view.first:
-        output = write_row_offsets(
-            context, segment, view, 0, 0, view.first + 1, output
-        )  # its row's
+        # A long word starts here, and perhaps its row.
+        output = write_row_offsets(context.chunk, segment, view, 0, 0, view.first + 1, output)
         end = view.end
     else:
         pieces = encode_words(

@@ -13,11 +13,11 @@ class Tuning(NamedTuple):
     """Choices that change the speed and nothing else. `Variant` describes the last two."""
 
     block_warps: int = 4
-    resident_blocks: int = 9
+    resident_blocks: int = 9  # sweep: 8, 10
     """On an H100 they leave 60 KiB to the L1 cache. It bounds the registers of a thread."""
     resident_blocks_with_spans: int = 7
-    refill_lanes: int = 8
-    steps_per_check: int = 2
+    refill_lanes: int = 8  # sweep: 4, 16
+    steps_per_check: int = 2  # sweep: 1, 3
 
     def build(self, switches: Switches) -> Build:
         variant = Variant(*switches, self.block_warps, self.refill_lanes, self.steps_per_check)

@@ -10,18 +10,18 @@ from typing import NamedTuple
 from ...device.chunk import NarrowIds
 from ...structs import I32, I64, U32, record
 from ..common.masks import (
-    LONGEST_REACH,
     add_slot,
     count_slots,
+    end_of_word,
     has_slot,
-    reach_from,
     remove_slot,
     remove_slots,
 )
+from ..common.segments import write_span
+from ..common.utf8 import View
 from ..common.warp import WARP, ballot, count_ones, lane, low_bits, sync_warp
 from ..language import device
-from .output import write_span
-from .tile import Character, Context, View, character_at, put_token
+from .tile import Character, Context, character_at, put_token
 
 
 @record
@@ -51,14 +51,10 @@ def listed_words(context: Context) -> Words:
 def word_at(context: Context, words: Words, index: I32) -> Word:
     if words.is_long:
         return Word(0, words.chars)
-    begin = last = context.tile.listed[index]
+    begin = context.tile.listed[index]
     if context.variant.spans:
         remove_slot(context.tile.tokens, begin)  # it may start with dropped characters
-    while True:
-        reach = reach_from(context.tile.joined, last)
-        last += reach - 1
-        if reach < LONGEST_REACH:
-            return Word(begin, last + 1)
+    return Word(begin, end_of_word(context.tile.joined, begin))
 
 
 @device

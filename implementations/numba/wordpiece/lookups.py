@@ -15,16 +15,18 @@ from warppiece.reference.cudf.hash_file import (
 )
 
 from ...models.ids import NO_ID
-from ...models.trie import LEAF, SPILL_FLAGS, SPILL_STRIDE, Root
+from ...models.trie import Root
 from ...models.wordpiece.characters import RARE_CODE
 from ...models.wordpiece.fields import DeviceTables
 from ...models.wordpiece.hashed import FILTER_BITS, FILTER_MULTIPLIER
-from ...models.words import KEY_BYTES
 from ...structs import I32, U32, U64, record
 from ..common.masks import LONGEST_REACH
-from ..common.warp import join, low_bits, multiply_high
+from ..common.utf8 import FIRST_NON_ASCII
+from ..common.warp import multiply_high
 from ..language import device, i64, u32, u64
-from .tile import FIRST_NON_ASCII, GAP, Context
+from ..models.trie import Walk, walk_on
+from ..models.words import find_whole_word
+from .tile import GAP, Context
 
 _WORD_ROOT = Root.WORD.value
 _CONTINUATION_ROOT = Root.CONTINUATION.value
@@ -37,22 +39,19 @@ _PRIME_EXCESS = PRIME - (1 << KEY_BITS)
 class Cursor(NamedTuple):
     """A piece so far. The compiler drops the fields that a lookup does not use."""
 
-    node: U32
-    detour: U32
-    """Past the slots of the trie that held another edge than the one sought."""
+    walk: Walk
     key: U64
     """For a hash file."""
 
 
 @record
 class Step(NamedTuple):
+    """A `TrieStep`, for either lookup."""
+
     cursor: Cursor
     taken: bool
-    """Whether the cursor took the character; if not, offer it again unless `is_last`."""
     is_last: bool
-    """Whether no longer piece can exist."""
     id: U32
-    """Of the piece so far, if the character was taken and is not a gap."""
 
 
 @record
@@ -66,37 +65,8 @@ class Piece(NamedTuple):
 
 @device
 def trie_step(tables: DeviceTables, cursor: Cursor, code: U32) -> Step:
-    """One load and no branch, so that a lane that meets a collision holds up no other."""
-    hashed = cursor.node * tables.edge_multiplier >> tables.edge_shift
-    slot = (hashed + code + cursor.detour) & tables.last_edge
-    edge = tables.edges[slot]
-
-    found = (edge.parent == cursor.node) & (edge.code == code)
-    taken = found | (code == GAP)
-    is_leaf = edge.flags >= LEAF
-    never_spilled = edge.flags >> code % SPILL_FLAGS & 1 == 0
-    moved = Cursor(slot if found else cursor.node, 0 if taken else cursor.detour + SPILL_STRIDE, 0)
-    is_last = found & is_leaf | (not taken) & never_spilled
-    return Step(moved, taken, is_last, edge.id if found else NO_ID)
-
-
-@device
-def _key_part(low: U32, high: U32, skew: I32, length: I32) -> U32:
-    """Four bytes of a word, from `skew` bytes into `low`, padded after `length` of them."""
-    return u32(join(high, low) >> 8 * skew) | ~low_bits(8 * length)
-
-
-@device
-def _word_in_table(context: Context, begin: I32, length: I32) -> U32:
-    tables = context.tables
-    words = context.tile.high_words + begin // 4
-    front = _key_part(words[0], words[1], begin % 4, length)
-    middle = _key_part(words[1], words[2], begin % 4, length - 4)
-    back = _key_part(words[2], words[3], begin % 4, length - 8)
-    mixed = front * tables.front_multiplier + middle * tables.middle_multiplier
-    slot = tables.words[(mixed + back * tables.back_multiplier) >> tables.word_shift]
-    same = (slot.front == front) & (slot.middle == middle) & (slot.back == back)
-    return slot.id if same & (length <= KEY_BYTES) else NO_ID
+    step = walk_on(tables, cursor.walk, code, code == GAP)
+    return Step(Cursor(step.walk, 0), step.taken, step.is_last, step.id)
 
 
 # The arithmetic is that of reference/cudf/hash_file.py, where the wrap at 2^64 is written out.
@@ -147,7 +117,7 @@ def _hash_file_step(tables: DeviceTables, cursor: Cursor, code: U32) -> Step:
         return Step(cursor, True, False, NO_ID)
     key = _extend_key(cursor.key, code)
     token = _find_key(tables, key) if _may_hold(tables, key) else NO_ID
-    return Step(Cursor(0, 0, key), True, False, token)
+    return Step(Cursor(cursor.walk, key), True, False, token)
 
 
 @device
@@ -168,7 +138,7 @@ def _word_in_hash_file(context: Context, begin: I32, length: I32) -> U32:
 @device
 def piece_cursor(tables: DeviceTables, continues: bool) -> Cursor:
     root = _CONTINUATION_ROOT if continues else _WORD_ROOT
-    return Cursor(root, 0, tables.continuation_key if continues else 0)
+    return Cursor(Walk(root, 0), tables.continuation_key if continues else 0)
 
 
 @device
@@ -182,4 +152,4 @@ def piece_step(context: Context, cursor: Cursor, code: U32) -> Step:
 def whole_word(context: Context, begin: I32, length: I32) -> U32:
     if context.variant.hash_file:
         return _word_in_hash_file(context, begin, length)
-    return _word_in_table(context, begin, length)
+    return find_whole_word(context.tables, context.tile.high, begin, length)

@@ -9,8 +9,9 @@ from ...models.ids import NO_ID, RARE_ID
 from ...models.wordpiece.alphanumeric import ASCII_CODES, END_OF_WORD, LENGTH_SHIFT, PAIRS
 from ...models.wordpiece.characters import RARE_CODE
 from ...structs import I32, U32, record
-from ..common.warp import count_ones, join
+from ..common.warp import count_ones, join, split_words
 from ..language import device, i32, i64, u32
+from ..models.trie import Walk
 from .long_words import (
     Word,
     Words,
@@ -20,6 +21,7 @@ from .long_words import (
     read,
     retract,
     starts_character,
+    word_at,
 )
 from .lookups import Cursor, Piece, piece_cursor, piece_step
 from .tile import Context
@@ -30,6 +32,7 @@ _ID_MASK = (1 << LENGTH_SHIFT) - 1
 
 @record
 class Splitter(NamedTuple):
+    words: Words
     word: Word
     piece_begin: I32
     position: I32
@@ -38,16 +41,17 @@ class Splitter(NamedTuple):
 
 
 @device
-def idle_splitter() -> Splitter:
-    return Splitter(Word(0, 0), 0, 0, Cursor(0, 0, 0), Piece(NO_ID, 0, 0))
-
-
-@device
-def is_idle(splitter: Splitter, is_alphanumeric: bool) -> bool:
-    return (splitter.piece_begin if is_alphanumeric else splitter.position) >= splitter.word.end
+def _walk(words: Words, word: Word, piece_begin: I32, position: I32, node: U32) -> Splitter:
+    cursor = Cursor(Walk(node, 0), 0)
+    return Splitter(words, word, piece_begin, position, cursor, Piece(NO_ID, 0, 0))
 
 
 # For any word.
+
+
+@device
+def _is_idle(splitter: Splitter) -> bool:
+    return splitter.position >= splitter.word.end
 
 
 @device
@@ -55,7 +59,8 @@ def _start_piece(
     context: Context, splitter: Splitter, word: Word, begin: I32, continues: bool
 ) -> Splitter:
     nothing = Piece(NO_ID, splitter.longest.last, splitter.longest.after)
-    return Splitter(word, begin, begin, piece_cursor(context.tables, continues), nothing)
+    cursor = piece_cursor(context.tables, continues)
+    return Splitter(splitter.words, word, begin, begin, cursor, nothing)
 
 
 @device
@@ -67,12 +72,14 @@ def _nearest_character(context: Context, words: Words, position: I32, direction:
 
 
 @device
-def give_up(context: Context, words: Words, splitter: Splitter) -> Splitter:
+def _finish(context: Context, splitter: Splitter) -> Splitter:
     """Makes a word that stopped short of its end one unknown token.
 
     Dropped characters at a word's end need no piece, and a word of nothing else has no token.
     """
-    word, piece_begin = splitter.word, splitter.piece_begin
+    words, word, piece_begin = splitter.words, splitter.word, splitter.piece_begin
+    if piece_begin >= word.end:
+        return splitter
     has_characters = count_characters(context, words, piece_begin, word.end) > 0
     if has_characters or piece_begin == word.begin:
         retract(context, words, word)
@@ -85,26 +92,28 @@ def give_up(context: Context, words: Words, splitter: Splitter) -> Splitter:
 
 
 @device
-def start_word(context: Context, words: Words, splitter: Splitter, word: Word) -> Splitter:
+def _start(context: Context, splitter: Splitter, index: I32) -> Splitter:
+    words = splitter.words
+    word = word_at(context, words, index)
     started = _start_piece(context, splitter, word, word.begin, False)
     limit = context.tables.max_word_chars
     if (
         word.end - word.begin > limit
         and count_characters(context, words, word.begin, word.end) > limit
     ):
-        return Splitter(word, word.begin, word.end, started.cursor, started.longest)
+        return Splitter(words, word, word.begin, word.end, started.cursor, started.longest)
     return started
 
 
 @device
-def step(context: Context, words: Words, splitter: Splitter) -> Splitter:
-    word = splitter.word
+def _step(context: Context, splitter: Splitter) -> Splitter:
+    words, word = splitter.words, splitter.word
     character = read(context, words, splitter.position)
     after = splitter.position + character.width
     found = piece_step(context, splitter.cursor, character.code)
     longest = Piece(found.id, splitter.position, after) if found.id != NO_ID else splitter.longest
     position = word.end if found.is_last else after if found.taken else splitter.position
-    stepped = Splitter(word, splitter.piece_begin, position, found.cursor, longest)
+    stepped = Splitter(words, word, splitter.piece_begin, position, found.cursor, longest)
     if (position < word.end) | (longest.id == NO_ID):
         return stepped
 
@@ -113,12 +122,17 @@ def step(context: Context, words: Words, splitter: Splitter) -> Splitter:
     return _start_piece(context, stepped, word, longest.after, True)
 
 
+@device
+def split_any_words(context: Context, words: Words, count: I32) -> None:
+    split_words(context, count, _walk(words, Word(0, 0), 0, 0, 0), _is_idle, _start, _step, _finish)
+
+
 # For a word that the alphanumeric trie serves, in half as many steps, and shorter ones.
 
 
 @device
-def _walk(word: Word, piece_begin: I32, position: I32, node: U32) -> Splitter:
-    return Splitter(word, piece_begin, position, Cursor(node, 0, 0), Piece(NO_ID, 0, 0))
+def _has_no_piece(walk: Splitter) -> bool:
+    return walk.piece_begin >= walk.word.end
 
 
 @device
@@ -135,30 +149,41 @@ def _child_bit(letter: U32) -> U32:
 @device
 def _start_alphanumeric_piece(context: Context, word: Word, begin: I32, pairs: U32) -> Splitter:
     node = pairs + _letter(context, word, begin) * ASCII_CODES + _letter(context, word, begin + 1)
-    return _walk(word, begin, begin + 2, node)
+    return _walk(listed_words(context), word, begin, begin + 2, node)
 
 
 @device
-def start_alphanumeric_word(context: Context, word: Word) -> Splitter:
+def _start_walk(context: Context, walk: Splitter, index: I32) -> Splitter:
+    word = word_at(context, walk.words, index)
     if word.end - word.begin <= context.tables.max_word_chars:
         return _start_alphanumeric_piece(context, word, word.begin, _WORD_PAIRS)
-    emit(context, listed_words(context), word.begin, word.end - 1, context.tables.unknown_id, True)
-    return _walk(word, word.end, word.end, 0)
+    emit(context, walk.words, word.begin, word.end - 1, context.tables.unknown_id, True)
+    return _walk(walk.words, word, word.end, word.end, 0)
 
 
 @device
-def step_alphanumeric(context: Context, walk: Splitter) -> Splitter:
+def _step_walk(context: Context, walk: Splitter) -> Splitter:
     word, begin = walk.word, walk.piece_begin
-    node = context.tables.alphanumeric[walk.cursor.node]
+    node = context.tables.alphanumeric[walk.cursor.walk.node]
     # With the child's own bit at the top, what is left counts the children up to it.
     bit = _child_bit(_letter(context, word, walk.position))
     children = join(node.high_children, node.low_children) << 63 - bit
     if i64(children) < 0:
         child = node.before_children + count_ones(u32(children)) + count_ones(u32(children >> 32))
-        return _walk(word, begin, walk.position + 1, child)
+        return _walk(walk.words, word, begin, walk.position + 1, child)
 
     after = begin + i32(node.piece >> LENGTH_SHIFT)
-    emit(
-        context, listed_words(context), begin, after - 1, node.piece & _ID_MASK, begin == word.begin
-    )
+    emit(context, walk.words, begin, after - 1, node.piece & _ID_MASK, begin == word.begin)
     return _start_alphanumeric_piece(context, word, after, _CONTINUATION_PAIRS)
+
+
+@device
+def _finish_walk(context: Context, walk: Splitter) -> Splitter:
+    """It never stops short."""
+    return walk
+
+
+@device
+def split_alphanumeric_words(context: Context, count: I32) -> None:
+    idle = _walk(listed_words(context), Word(0, 0), 0, 0, 0)
+    split_words(context, count, idle, _has_no_piece, _start_walk, _step_walk, _finish_walk)

@@ -1,11 +1,12 @@
-"""The Numba kernel with no GPU: its LLVM code on the CPU, and its source under the simulator.
+"""The Numba kernels with no GPU: their LLVM code on the CPU, and their source under the simulator.
 
-It also takes the tests of awkward shapes and of real text, and on a GPU all that are for backends.
+They also take the tests of shapes, of BPE and of real text, and on a GPU all that are for backends.
 """
 
 import pytest
 
 from tests.implementations.bad_text import check_bad_offsets, check_invalid_utf8
+from tests.implementations.bpe_support import FLAWED, ROWS, bpe_tables, check_every_path
 from tests.implementations.support import (
     SHAPES,
     VOCABULARIES,
@@ -17,6 +18,7 @@ from warppiece.harness.emulators.errors import KernelError
 from warppiece.harness.languages.numba import values
 from warppiece.harness.languages.numba.emulator import SimulatedNumbaBackend
 from warppiece.harness.workloads import as_text
+from warppiece.implementations.numba.bpe import launch as bpe_launch
 from warppiece.implementations.numba.language import i32, u32
 from warppiece.implementations.numba.wordpiece import launch
 from warppiece.implementations.reference.backend import ReferenceBackend
@@ -41,6 +43,10 @@ def test_tuning_changes_no_id(target, monkeypatch):
     tuning = launch.Tuning(block_warps=2, refill_lanes=1, steps_per_check=3)
     monkeypatch.setattr(launch, "TUNING", tuning)
     check_shape(target.make(tables_of("added")), "every alignment")
+    monkeypatch.setattr(
+        bpe_launch, "TUNING", bpe_launch.Tuning(block_warps=2, refill_lanes=1, steps_per_check=3)
+    )
+    check_every_path(target.make(bpe_tables()))
 
 
 @pytest.fixture
@@ -48,7 +54,7 @@ def simulated(request):
     if reason := SimulatedNumbaBackend.unavailable_reason():
         pytest.skip(reason)
     request.node.user_properties.append(("backend", "numba: under Numba's simulator"))
-    return lambda vocabulary: SimulatedNumbaBackend(tables_of(vocabulary))
+    return lambda name: SimulatedNumbaBackend(bpe_tables() if name == "bpe" else tables_of(name))
 
 
 def assert_exact_with_spans(backend, rows):
@@ -77,6 +83,18 @@ def test_simulated_invalid_utf8(simulated):
 @pytest.mark.parametrize("vocabulary", VOCABULARIES)
 def test_simulated_shapes(simulated, vocabulary, shape):
     check_shape(simulated(vocabulary), shape)
+
+
+def test_simulated_bpe(simulated):
+    backend = simulated("bpe")
+    assert_exact_with_spans(backend, ROWS[:10])
+    text = as_text(FLAWED[:2])
+    assert_same(backend.encode(text), ReferenceBackend(backend.tables).encode(text))
+
+
+@pytest.mark.slow
+def test_simulated_bpe_on_every_path(simulated):
+    check_every_path(simulated("bpe"))
 
 
 def test_simulated_integers_are_those_of_c():

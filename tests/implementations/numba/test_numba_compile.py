@@ -13,6 +13,7 @@ from warppiece.implementations import sources
 from warppiece.implementations.device import chunk
 from warppiece.implementations.models.wordpiece.fields import DeviceTables, Switches
 from warppiece.implementations.numba import launcher as launch
+from warppiece.implementations.numba.bpe import launch as bpe
 from warppiece.implementations.numba.compatibility import load_numba_cuda
 from warppiece.implementations.numba.wordpiece.launch import Tuning
 from warppiece.implementations.structs import layout_of
@@ -37,15 +38,40 @@ def figure(code, unit):
 @pytest.mark.parametrize(("hashed", "spans", "added"), list(product([False, True], repeat=3)))
 def test_every_variant_compiles_for_hopper(hashed, spans, added):
     build = Tuning().build(Switches(hashed, spans, added, added))
+    code = fitted_to_hopper(build, H100_SHARED_BYTES[spans])
+    if build == PLAIN:
+        assert figure(code, "bytes spill stores") == 0
+
+
+def bpe_switches():
+    """The quick ones set each switch both ways."""
+    quick = {
+        (False, False, False, True, False),
+        (False, True, False, True, False),
+        (True, True, True, False, True),
+    }
+    for flags in product([False, True], repeat=len(bpe.Switches._fields)):
+        name = "".join(str(int(flag)) for flag in flags)
+        yield pytest.param(
+            bpe.Switches(*flags), id=name, marks=() if flags in quick else pytest.mark.slow
+        )
+
+
+@pytest.mark.parametrize("switches", list(bpe_switches()))
+def test_every_bpe_variant_compiles_for_hopper(switches):
+    code = fitted_to_hopper(bpe.Tuning().build(switches), H100_SHARED_BYTES[False])
+    assert figure(code, "bytes spill stores") == 0
+
+
+def fitted_to_hopper(build, shared_bytes):
     code = assemble(build)
     threads, blocks = build.bounds
     assert figure(code, "registers") * threads * blocks <= H100_REGISTERS
     shared = int(re.search(r"\.shared .*\[(\d+)\]", code.ptx)[1]) + RESERVED_SHARED_BYTES
-    assert H100_SHARED_BYTES[spans] // shared == blocks, "`Tuning` is out of date"
+    assert shared_bytes // shared == blocks, "`Tuning` is out of date"
     # Every function is inlined, every access knows its address space, and nothing is a float.
     assert not re.search(r"\.func|\.local|\.f64|\b(ld|st|atom)\.(v\d\.)?[usb]\d", code.ptx)
-    if build == PLAIN:
-        assert figure(code, "bytes spill stores") == 0
+    return code
 
 
 def test_the_kernel_takes_the_structs_that_the_host_packs():

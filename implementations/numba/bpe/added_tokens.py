@@ -1,0 +1,110 @@
+"""Takes added tokens out of the text before the tile's last cut.
+
+None reaches across a cut, and no `single_word` token touches one. The text is in NFC by now, or
+else its row is redone, so normalised tokens are sought in it too.
+"""
+
+from ...models.added import IS_WORD, LSTRIP, RSTRIP, SINGLE_WORD
+from ...models.bpe.characters import WHITESPACE
+from ...models.bpe.fields import TAKEN
+from ...models.ids import NO_ID
+from ...structs import I32, U32
+from ..common.added_tokens import Match, Matches, choose_matches
+from ..common.masks import LANE_BYTES, Mask, following, has_slot, lane_start, preceding
+from ..common.utf8 import character_start, code_at
+from ..common.warp import WARP, any_lane, lane, sync_warp, trailing_zeros
+from ..language import device, i32, u32
+from .lookups import longest_match
+from .tile import Context, kind_at, put_token
+
+
+@device
+def _is_word(context: Context, position: I32) -> bool:
+    return context.tables.characters[code_at(context.tile.text, position)] & IS_WORD != 0
+
+
+@device
+def _match_at(context: Context, root: U32, start: I32) -> Match:
+    """It leaves the token's entry in its first slot."""
+    text, joined = context.tile.text, context.tile.joined
+    token = longest_match(context, root, start, joined, has_slot)
+    if token.number == NO_ID:
+        return Match(0, False)
+    put_token(context, start, token.end - 1, token.number, True)
+    if token.number & SINGLE_WORD == 0:
+        return Match(token.end, True)
+    follows_word = has_slot(joined, start) and _is_word(context, character_start(text, start - 1))
+    precedes_word = has_slot(joined, token.end) and _is_word(context, token.end)
+    return Match(token.end, not (follows_word or precedes_word))
+
+
+@device
+def _whitespace(context: Context) -> Mask:
+    spaces = u32(0)
+    bit = i32(0)
+    while bit < LANE_BYTES:
+        if kind_at(context, lane_start() + bit) & WHITESPACE:
+            spaces |= u32(1) << bit
+        bit += 1
+    return spaces
+
+
+@device
+def _strip(
+    context: Context, leftward: Mask, rightward: Mask, chosen: Matches, joined: Mask
+) -> Mask:
+    """Spreads from the first slots of tokens over the whitespace that they take."""
+    if not any_lane(leftward | rightward != 0):
+        return 0
+    spaces, starts = _whitespace(context), chosen.starts & chosen.taken
+    loose = spaces & ~chosen.taken
+    onward = joined & (loose | chosen.taken & ~starts)
+    grows = True
+    while grows:
+        left = preceding(leftward & joined) & loose & ~leftward
+        right = following(rightward) & onward & ~rightward
+        leftward |= left
+        rightward |= right
+        grows = any_lane(left | right != 0)
+    # Two tokens want such a space.
+    context.tile.rare[lane()] |= following(rightward) & joined & starts & spaces
+    return leftward | rightward
+
+
+@device
+def _mark_taken(context: Context, slots: Mask) -> None:
+    while slots != 0:
+        context.tile.kinds[lane_start() + trailing_zeros(slots)] = TAKEN
+        slots &= slots - 1
+    sync_warp()
+
+
+@device
+def take_added_tokens(context: Context, root: U32, candidates: Mask, free: Mask) -> Mask:
+    """`free` is the text that no token has taken. Returns what is left of it."""
+    if not any_lane(candidates & free != 0):
+        return free
+    tile = context.tile
+    joined = free & following(free) & ~tile.row_starts[lane()]
+    sync_warp()
+    tile.joined[lane()] = joined
+    if lane() == 0:
+        tile.joined[WARP] = 0
+    sync_warp()
+    chosen = choose_matches(context, root, candidates & free, _match_at)
+
+    starts = left = chosen.starts & chosen.taken
+    lstrips = rstrips = u32(0)
+    while left != 0:
+        bit = trailing_zeros(left)
+        entry = tile.slots[lane_start() + bit]
+        lstrips |= u32(entry & LSTRIP != 0) << bit
+        rstrips |= u32(entry & RSTRIP != 0) << bit
+        tile.slots[lane_start() + bit] = entry & NO_ID
+        left &= left - 1
+    tile.tokens[lane()] |= starts
+    if context.variant.prefix_space:
+        tile.rare[lane()] |= starts  # the text after each may need one
+    taken = chosen.taken | _strip(context, lstrips, rstrips, chosen, joined)
+    _mark_taken(context, taken)
+    return free & ~taken

@@ -1,0 +1,288 @@
+"""UTF-8 in, BPE ids out, in one pass. Work is divided by bytes, as in ../wordpiece/encode.py.
+
+- A tile ends at a cut, and so does each lane's share of it. A lane can then find words by itself,
+  with the plain loop of a CPU, for any pattern (split.py).
+- Most words are one token and cost one 16-byte load. The others are merged afterwards, a lane a
+  word, in shared memory (merges.py).
+- Text that is in NFC is only looked at. A tile stops before a flaw, and the few words round that
+  are normalised into a tile of their own (normalize.py). A missing prefix space is a flaw too.
+- What does not fit this is left as rare: docs/design.md has the list.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from numba import cuda, uint8
+
+from ...device.chunk import Chunk
+from ...models.bpe.automaton import MOST_STATES
+from ...models.bpe.characters import CLASSES
+from ...models.bpe.fields import DeviceTables
+from ...models.ids import RARE_ID
+from ...models.trie import Root
+from ...structs import I32, I64, U32, record
+from ..common.masks import (
+    TILE_BYTES,
+    VECTOR_BYTES,
+    Mask,
+    before,
+    between,
+    contains,
+    first_of,
+    lane_start,
+    last_of,
+)
+from ..common.segments import (
+    BAD_OFFSETS,
+    Output,
+    Segment,
+    encode_segments,
+    finish_segment,
+    mark_row_starts,
+    stage_tokens,
+)
+from ..common.utf8 import (
+    BYTE_VALUES,
+    LaneText,
+    SharedVectors,
+    View,
+    flag_bytes,
+    leave_out_last_character,
+    load_text,
+    report_invalid_byte,
+    store_bytes,
+    view_from,
+)
+from ..common.warp import (
+    WARP,
+    any_lane,
+    count_ones,
+    from_lane,
+    lane,
+    running_sum,
+    sync_warp,
+    thread,
+    trailing_zeros,
+    warp_in_block,
+)
+from ..language import atomic_or, device, i32, shared_cells
+from .added_tokens import take_added_tokens
+from .normalize import LONGEST_STRETCH, classify_characters, normalize, unspaced_row_starts
+from .split import class_cuts, find_words, first_cut, own_cuts, own_range
+from .tables import Variant
+from .tile import SMALL_TABLES_SIZE, Context, Range, put_token, small_tables_at, tile_at, tile_size
+from .words import encode_words
+
+_RAW_ROOT = Root.RAW_ADDED.value
+_NORMALIZED_ROOT = Root.NORMALIZED_ADDED.value
+
+
+@record
+class Loaded(NamedTuple):
+    view: View
+    text: LaneText
+
+
+@record
+class Filled(NamedTuple):
+    view: View
+    raw_starts: Mask
+    """Where an added token may start."""
+    normalized_starts: Mask
+    is_valid: bool
+
+
+@record
+class Stop(NamedTuple):
+    end: I32
+    """The slot where the next tile starts."""
+    flawed: Range
+    """The stretch from there on, if it is to be normalised."""
+
+
+def make_kernel(variant: Variant) -> Callable[[Chunk, DeviceTables], None]:
+    spans, nfc, prefix, ranks_are_ids, unreachable, warps, refill_lanes, steps_per_check = variant
+    tile_bytes = tile_size(spans)
+    shared_bytes = SMALL_TABLES_SIZE + warps * tile_bytes
+
+    def encode(chunk: Chunk, tables: DeviceTables) -> None:
+        constants = Variant(
+            spans, nfc, prefix, ranks_are_ids, unreachable, warps, refill_lanes, steps_per_check
+        )
+        memory = shared_cells(cuda.shared.array(shared_bytes, uint8, alignment=VECTOR_BYTES))
+        tile = tile_at(memory + (SMALL_TABLES_SIZE + warp_in_block() * tile_bytes))
+        if chunk.status[BAD_OFFSETS] == 0:
+            _run_warp(Context(constants, chunk, tables, small_tables_at(memory), tile))
+
+    return encode
+
+
+@device
+def _run_warp(context: Context) -> None:
+    small, tables = context.small, context.tables
+    index = thread()
+    while index < MOST_STATES * CLASSES:
+        small.automaton[index] = tables.automaton[index]
+        if index < BYTE_VALUES:
+            small.byte_flags[index] = tables.byte_flags[index]
+            small.kinds[index] = tables.kinds[index]
+            small.byte_ids[index] = tables.byte_ids[index]
+        if index < CLASSES:
+            small.class_cuts[index] = tables.class_cuts[index]
+        index += context.variant.block_warps * WARP
+    if lane() == 0:
+        context.tile.has_rare_rows[0] = 0
+    cuda.syncthreads()
+    encode_segments(context, _encode_segment)
+
+
+@device
+def _encode_segment(context: Context, segment: Segment) -> I64:
+    position = segment.begin.byte
+    output = Output(segment.staged, segment.begin.row)
+    flawed = Range(0, 0)
+    while position < segment.end.byte:
+        is_mended = flawed.end > flawed.begin
+        if is_mended:
+            loaded = _mend(context, position, flawed)
+        else:
+            loaded = _load(context, segment, position, output.next_row)
+        filled = _fill_tile(context, loaded, is_mended)
+        if not filled.is_valid:
+            return 0
+
+        stop = _encode_tile(context, filled)
+        view, end = filled.view, stop.end
+        tokens = context.tile.tokens[lane()] | _rare_tokens(context, end)
+        if is_mended:
+            position += flawed.end - flawed.begin
+            # NFC may have made more tokens than there are staged cells, one for each byte so far.
+            room = position - segment.begin.byte - (output.next_token - segment.staged)
+            tokens = _fitted(context, tokens, room)
+            end = i32(1)  # only its own row starts in it
+        else:
+            position = view.base + end
+        output = stage_tokens(context, segment, view, tokens, end, output, _id_at, _span_end_at)
+        flawed = stop.flawed
+    return finish_segment(context.chunk, segment, output)
+
+
+@device
+def _load(context: Context, segment: Segment, position: I64, next_row: I64) -> Loaded:
+    view = view_from(context.chunk, segment.end.byte, position, position)
+    text = load_text(context.chunk, view)
+    mark_row_starts(context, segment, view, next_row)
+    return Loaded(view, text)
+
+
+@device
+def _lane_text(vectors: SharedVectors) -> LaneText:
+    return LaneText(vectors[0], vectors[1])
+
+
+@device
+def _mend(context: Context, position: I64, flawed: Range) -> Loaded:
+    """The stretch at which the last tile stopped, normalised."""
+    needs_space = contains(unspaced_row_starts(context), flawed.begin)
+    sync_warp()
+    size = normalize(context, flawed, needs_space) if lane() == 0 else i32(0)
+    sync_warp()
+    context.tile.row_starts[lane()] = 0
+    view = View(position, 0, from_lane(size, 0), True)
+    return Loaded(view, _lane_text(context.tile.text + lane_start()))
+
+
+@device
+def _fill_tile(context: Context, loaded: Loaded, is_mended: bool) -> Filled:
+    tile = context.tile
+    store_bytes(tile.text, loaded.text)
+    store_bytes(tile.kinds, loaded.text)
+    tile.tokens[lane()] = tile.rare[lane()] = tile.flaws[lane()] = 0
+
+    flags = flag_bytes(context.small.byte_flags, loaded.text)
+    view = leave_out_last_character(loaded.view, ~flags.y)
+    inside = between(view.first, view.end)
+    invalid = classify_characters(context, view, flags.x & inside, flags.y & inside)
+    if invalid != TILE_BYTES:
+        report_invalid_byte(context.chunk, view.base + invalid)
+    sync_warp()
+    if is_mended:
+        tile.flaws[lane()] = 0
+    return Filled(
+        view, 0 if is_mended else flags.z & inside, flags.w & inside, invalid == TILE_BYTES
+    )
+
+
+@device
+def _encode_tile(context: Context, filled: Filled) -> Stop:
+    """Encodes the text up to the tile's last cut."""
+    view = filled.view
+    first = between(view.first, view.first + 1)
+    text_starts = first | context.tile.row_starts[lane()] & before(view.end)
+    cuts = text_starts | first_cut(context, view, own_cuts)
+    stop = Stop(view.end if view.is_last else last_of(cuts), Range(0, 0))
+    if stop.end == view.first:
+        context.tile.rare[lane()] = first
+        return Stop(view.end, Range(0, 0))
+    if context.variant.nfc or context.variant.prefix_space:
+        stop = _stop_at_flaw(context, cuts, filled.raw_starts, stop.end)
+
+    free = between(view.first, stop.end)
+    if any_lane(filled.raw_starts | filled.normalized_starts != 0):
+        free = take_added_tokens(context, _RAW_ROOT, filled.raw_starts, free)
+        free = take_added_tokens(context, _NORMALIZED_ROOT, filled.normalized_starts, free)
+        # Phrases leave few cuts. With them out of the way, all those of the split hold.
+        cuts = text_starts | first_cut(context, view, class_cuts)
+    own = own_range(cuts & before(stop.end), stop.end)
+    encode_words(context, find_words(context, view, own, stop.end) & free)
+    return stop
+
+
+@device
+def _stop_at_flaw(context: Context, cuts: Mask, raw_starts: Mask, end: I32) -> Stop:
+    """At the cut before the first flaw, if the stretch from there can have a tile of its own."""
+    flaw = first_of(context.tile.flaws[lane()] | unspaced_row_starts(context))
+    if flaw >= end:
+        return Stop(end, Range(0, 0))
+    through_flaw = before(flaw + 1)
+    stretch = Range(last_of(cuts & through_flaw), min(first_of(cuts & ~through_flaw), end))
+    may_hold_token = first_of(raw_starts & ~before(stretch.begin)) < stretch.end
+    if context.variant.spans or may_hold_token or stretch.end - stretch.begin > LONGEST_STRETCH:
+        context.tile.rare[lane()] = between(flaw, flaw + 1)
+        return Stop(stretch.end, Range(0, 0))
+    return Stop(stretch.begin, stretch)
+
+
+@device
+def _put_rare(context: Context, position: I32) -> None:
+    put_token(context, position, position, RARE_ID, True)
+    atomic_or(context.tile.has_rare_rows, 0, 1)
+
+
+@device
+def _rare_tokens(context: Context, end: I32) -> Mask:
+    rare = left = context.tile.rare[lane()] & before(end)
+    while left != 0:
+        _put_rare(context, lane_start() + trailing_zeros(left))
+        left &= left - 1
+    return rare
+
+
+@device
+def _fitted(context: Context, tokens: Mask, room: I64) -> Mask:
+    """`tokens`, or else one that marks their row as rare."""
+    if from_lane(running_sum(count_ones(tokens)), WARP - 1) <= room:
+        return tokens
+    if lane() == 0:
+        _put_rare(context, 0)
+    return before(1)
+
+
+@device
+def _id_at(context: Context, first: I32) -> U32:
+    return context.tile.slots[first]
+
+
+@device
+def _span_end_at(context: Context, first: I32) -> I32:
+    return context.tile.span_ends[first]

@@ -1,0 +1,138 @@
+"""A warp's workspace: a kibibyte of text, with a slot for each byte in which tokens are made."""
+
+from typing import NamedTuple
+
+from ...device.chunk import Chunk
+from ...models.bpe.automaton import MOST_STATES
+from ...models.bpe.characters import CLASSES
+from ...models.bpe.fields import DeviceTables
+from ...structs import I32, U32, record
+from ..common.masks import (
+    MASK_BYTES,
+    TILE_BYTES,
+    VECTOR_BYTES,
+    SharedBytes,
+    SharedHalves,
+    SharedMask,
+    SharedWords,
+)
+from ..common.segments import STARTS_WORD
+from ..common.utf8 import BYTE_VALUES
+from ..language import device
+from .tables import Variant
+
+# Where the small tables start, in bytes. A block's tiles follow them.
+_SMALL_KINDS = 4 * BYTE_VALUES
+_BYTE_IDS = _SMALL_KINDS + 4 * BYTE_VALUES
+_CLASS_CUTS = _BYTE_IDS + 4 * BYTE_VALUES
+_AUTOMATON = _CLASS_CUTS + 2 * CLASSES
+SMALL_TABLES_SIZE = _AUTOMATON + 2 * MOST_STATES * CLASSES
+
+# Where the parts of a tile start.
+_KINDS_THEN_LIST = TILE_BYTES + VECTOR_BYTES  # `text` is padded for loads that run past a word
+_LIST_THEN_SLOTS = _KINDS_THEN_LIST + TILE_BYTES
+_ROW_STARTS = _LIST_THEN_SLOTS + 4 * TILE_BYTES
+_TOKENS = _ROW_STARTS + MASK_BYTES
+_RARE = _TOKENS + MASK_BYTES
+_FLAWS_THEN_WORDS = _RARE + MASK_BYTES
+_HAS_RARE_ROWS = _FLAWS_THEN_WORDS + MASK_BYTES
+_SPAN_ENDS = _HAS_RARE_ROWS + 4
+
+
+@record
+class SmallTables(NamedTuple):
+    """Those of `DeviceTables` that are read for every byte, in shared memory."""
+
+    byte_flags: SharedWords
+    kinds: SharedWords
+    byte_ids: SharedWords
+    class_cuts: SharedHalves
+    automaton: SharedHalves
+
+
+@record
+class Tile(NamedTuple):
+    text: SharedBytes
+    kinds: SharedBytes
+    """Until the words are found: see models/bpe/fields.py."""
+    listed: SharedHalves
+    """Then, in the same memory, the slots that a step works on."""
+    decoding_list: SharedHalves
+    slots: SharedWords
+    """In the same memory. merges.py leaves a token's id in its first."""
+    row_starts: SharedMask
+    tokens: SharedMask
+    """Where they start."""
+    rare: SharedMask
+    """A slot of each row that must be redone."""
+    flaws: SharedMask
+    """The characters that NFC may change. The next two take over its memory in turn."""
+    word_ends: SharedMask
+    joined: SharedMask
+    """The slots that go on with the word, or added token, before them."""
+    has_rare_rows: SharedWords
+    span_ends: SharedHalves
+    """Only with spans: for each token, its last slot and `STARTS_WORD`."""
+
+
+@record
+class Context(NamedTuple):
+    """All that stays the same for a warp. It takes one register, for the tile's address."""
+
+    variant: Variant
+    chunk: Chunk
+    tables: DeviceTables
+    small: SmallTables
+    tile: Tile
+
+
+@record
+class Range(NamedTuple):
+    """Slots from one cut to another, which one lane works through."""
+
+    begin: I32
+    end: I32
+
+
+def tile_size(spans: bool) -> int:
+    size = _SPAN_ENDS + (2 * TILE_BYTES if spans else 0)
+    return -(-size // VECTOR_BYTES) * VECTOR_BYTES
+
+
+@device
+def small_tables_at(memory: SharedBytes) -> SmallTables:
+    return SmallTables(
+        memory, memory + _SMALL_KINDS, memory + _BYTE_IDS, memory + _CLASS_CUTS, memory + _AUTOMATON
+    )
+
+
+@device
+def tile_at(memory: SharedBytes) -> Tile:
+    return Tile(
+        memory,
+        memory + _KINDS_THEN_LIST,
+        memory + _KINDS_THEN_LIST,
+        memory + _LIST_THEN_SLOTS,
+        memory + _LIST_THEN_SLOTS,
+        memory + _ROW_STARTS,
+        memory + _TOKENS,
+        memory + _RARE,
+        memory + _FLAWS_THEN_WORDS,
+        memory + _FLAWS_THEN_WORDS,
+        memory + _FLAWS_THEN_WORDS,
+        memory + _HAS_RARE_ROWS,
+        memory + _SPAN_ENDS,
+    )
+
+
+@device
+def kind_at(context: Context, position: I32) -> U32:
+    """The slot's entry of `small.kinds`."""
+    return context.small.kinds[context.tile.kinds[position]]
+
+
+@device
+def put_token(context: Context, first: I32, last: I32, token: U32, starts_word: bool) -> None:
+    context.tile.slots[first] = token
+    if context.variant.spans:
+        context.tile.span_ends[first] = last | (STARTS_WORD if starts_word else 0)

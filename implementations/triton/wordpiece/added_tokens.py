@@ -22,6 +22,7 @@ from ..common.masks import (
     no_slots,
     store_own,
 )
+from ..common.search import Search, advance, search_from
 from ..common.segments import report_rare_rows
 from ..common.trie import (
     NO_ID,
@@ -29,17 +30,12 @@ from ..common.trie import (
     RARE_ID,
     RAW_ADDED_ROOT,
     step_trie,
-    walk_from,
 )
 from ..common.utf8 import View, code_at, ending_at, is_continuation
 from ..common.warp import LANES, any_lane, lane, sync_lanes
-from .lookups import Piece, longer_piece, no_piece
 from .normalize import Classes, keep_only
 from .tables import CODE_MASK, PADDED
 from .tile import FIRST_PRINTABLE, GAP, Character, Context, Tile, character_at, put_token
-
-UNDECIDED = tl.constexpr(1 << 30)
-"""Stands for an entry where the tile ends before it is known which token starts there, if any."""
 
 
 class Matcher(NamedTuple):
@@ -81,19 +77,11 @@ def is_in_next_tile(view: View, position: tl.tensor) -> tl.tensor:
 
 
 @triton.jit
-def longest_at(matcher: Matcher, start: tl.tensor, walking: tl.tensor) -> Piece:
-    longest, walk, position = no_piece(), walk_from(matcher.root, start), start
-    while any_lane(walking):
-        code, width = read(matcher, position, walking)
-        walk, step = step_trie(matcher.context.tables, walk, code, code == GAP, walking)
-        entry, last, after = longer_piece(longest, step, position, position + width)
-        walking &= ~step.is_last
-        position = tl.where(walking & step.taken, position + width, position)
-        goes_on = has_slot(matcher.context.tile.joined, position, walking) | (position == start)
-        is_undecided = walking & ~goes_on & is_in_next_tile(matcher.view, position)
-        longest = Piece(tl.where(is_undecided, UNDECIDED, entry), last, after)
-        walking &= goes_on
-    return longest
+def step_search(matcher: Matcher, search: Search) -> Search:
+    code, width = read(matcher, search.position, ~search.is_over)
+    walk, step = step_trie(matcher.context.tables, search.walk, code, code == GAP, ~search.is_over)
+    goes_on = has_slot(matcher.context.tile.joined, search.position + width, ~search.is_over)
+    return advance(search, walk, step, width, goes_on)
 
 
 @triton.jit
@@ -121,12 +109,12 @@ def touches_word(
 
 
 @triton.jit
-def match_at(matcher: Matcher, start: tl.tensor, active: tl.tensor) -> Match:
-    """One that is undecided reaches past the view."""
-    entry, _last, end = longest_at(matcher, start, active)
-    is_undecided, counts = entry == UNDECIDED, entry != NO_ID
+def judge(matcher: Matcher, start: tl.tensor, token: Search, active: tl.tensor) -> Match:
+    """If the tile ends before it is known which token starts there, it reaches past the view."""
+    is_undecided = active & token.could_go_on & is_in_next_tile(matcher.view, token.position)
+    counts, end = active & (token.entry != NO_ID), tl.where(active, token.end, 0)
     if matcher.context.switches.single_word_tokens:
-        is_single = entry & SINGLE_WORD != 0
+        is_single = counts & ~is_undecided & (token.entry & SINGLE_WORD != 0)
         follows_word, _left = touches_word(matcher, start, -1, is_single)
         precedes_word, right = touches_word(matcher, end, 1, is_single)
         is_undecided |= is_single & is_in_next_tile(matcher.view, right)
@@ -156,15 +144,19 @@ def take(context: Context, found: Found, root: tl.constexpr, candidates: tl.tens
         view, tile = found.view, context.tile
         free = between(view.first, view.end) & ~found.taken
         join(tile, free & following(free) & ~load_own(tile.row_starts))
-        chosen = choose_matches(Matcher(context, view, root), candidates & free, match_at)
+        chosen = choose_matches(
+            Matcher(context, view, root), root, candidates & free, step_search, judge
+        )
 
         # An id overwrites text, so from here on a lane reads no slot outside its own tokens.
         join(tile, chosen.taken & ~chosen.starts)
         left = chosen.starts & chosen.taken
         while any_lane(left != 0):
             start = first_in_lane(left)
-            token = longest_at(Matcher(context, view, root), start, left != 0)
-            put_entry(context, start, token.last, token.id, left != 0)
+            token = search_from(root, start, left != 0)
+            while any_lane(~token.is_over):
+                token = step_search(Matcher(context, view, root), token)
+            put_entry(context, start, token.last, token.entry, left != 0)
             left &= left - 1
         sync_lanes()
         found = Found(

@@ -37,30 +37,6 @@ class Cursor(NamedTuple):
     """For a hash file."""
 
 
-class Piece(NamedTuple):
-    id: tl.tensor
-    last: tl.tensor
-    """The slot of its last character."""
-    next: tl.tensor
-    """The slot after that character."""
-
-
-@triton.jit
-def no_piece() -> Piece:
-    zeros = tl.zeros((LANES,), tl.int32)
-    return Piece(zeros + NO_ID, zeros, zeros)
-
-
-@triton.jit
-def longer_piece(longest: Piece, step: Step, position: tl.tensor, after: tl.tensor) -> Piece:
-    found = step.id != NO_ID
-    return Piece(
-        tl.where(found, step.id, longest.id),
-        tl.where(found, position, longest.last),
-        tl.where(found, after, longest.next),
-    )
-
-
 @triton.jit
 def cursor_for_piece(tables: DeviceTables, continues: tl.tensor) -> Cursor:
     node = tl.where(continues, tl.full((), CONTINUATION_ROOT, tl.uint32), WORD_ROOT)

@@ -21,7 +21,7 @@ from ..common.masks import (
 from ..common.memory import load, load_entry
 from ..common.trie import NO_ID
 from ..common.warp import LANES, any_lane, count_bits, split_words
-from .lookups import Cursor, Piece, cursor_for_piece, longer_piece, no_piece, step_piece
+from .lookups import Cursor, cursor_for_piece, step_piece
 from .tables import (
     ASCII_CODES,
     CONTINUATION_PAIRS,
@@ -36,6 +36,14 @@ from .tile import Context, character_at, put_token
 class Bounds(NamedTuple):
     begin: tl.tensor
     end: tl.tensor
+
+
+class Piece(NamedTuple):
+    id: tl.tensor
+    last: tl.tensor
+    """The slot of its last character."""
+    next: tl.tensor
+    """The slot after that character."""
 
 
 class Splitter(NamedTuple):
@@ -84,7 +92,7 @@ def emit(
 def split_any(context: Context, count: tl.tensor) -> None:
     zeros = tl.zeros((LANES,), tl.int32)
     cursor = cursor_for_piece(context.tables, zeros != 0)
-    idle = Splitter(Bounds(zeros, zeros), zeros, zeros, cursor, no_piece())
+    idle = Splitter(Bounds(zeros, zeros), zeros, zeros, cursor, Piece(zeros + NO_ID, zeros, zeros))
     split_words(context, count, idle, is_idle, start, step, finish)
 
 
@@ -135,7 +143,12 @@ def step(context: Context, splitter: Splitter) -> Splitter:
     is_busy = position < word.end
     code, width = character_at(context.tile, position, is_busy)
     cursor, outcome = step_piece(context.tables, context.switches, cursor, code, is_busy)
-    longest = longer_piece(longest, outcome, position, position + width)
+    found = outcome.id != NO_ID
+    longest = Piece(
+        tl.where(found, outcome.id, longest.id),
+        tl.where(found, position, longest.last),
+        tl.where(found, position + width, longest.next),
+    )
     position = tl.where(outcome.taken, position + width, position)
     position = tl.where(outcome.is_last, word.end, position)
 

@@ -25,6 +25,8 @@ from ..targets import Mode, Target, find_target
 
 KIB, MIB, GIB = 1 << 10, 1 << 20, 1 << 30
 BACKEND, NAIVE, PEER, LIMIT = "backend", "naive", "peer", "limit"
+VARIANT = "variant"
+"""A backend's own kernels, built in a way that is not shipped."""
 MORE_BACKENDS = "WARPPIECE_BENCHMARK_BACKENDS"
 """A variable of the environment, with a `module:Class` for each and spaces between."""
 TOKENIZERS_1, TOKENIZERS_1_FOLDER = "tokenizers-1", "WARPPIECE_TOKENIZERS_1"
@@ -63,6 +65,12 @@ class Contender:
         """What its figures hold for: the hash of a backend's source, or a peer's version."""
         if self.kind == NAIVE:
             return _naive_hash(self.name.removesuffix("-naive"))
+        if self.kind == VARIANT and self.backend_class is not None:
+            original = backend_class(self.name.partition("-")[0])
+            hashes = source_hash(original, self.model or "wordpiece") + source_hash(
+                self.backend_class
+            )
+            return hashlib.sha256(hashes.encode()).hexdigest()[:16]
         if self.name == DECODER.name:
             return _decoder_hash(self.model or "wordpiece")
         if self.backend_class is not None:
@@ -116,6 +124,11 @@ NAIVE_KERNELS = tuple(
     Contender(f"{name}-naive", NAIVE, language.naive, most_bytes=64 * MIB)
     for name, language in LANGUAGES.items()
 )
+VARIANTS = (
+    Contender(
+        "triton-plain", VARIANT, "warppiece.harness.languages.triton.plain:PlainTritonBackend"
+    ),
+)
 
 
 @cache
@@ -139,7 +152,9 @@ def fewer_threads() -> tuple[Contender, ...]:
 
 def current_sources() -> dict[str, str]:
     """The hash of each backend's source as it is now, by `source_key`."""
-    everyone = [replace(each, model=model) for each in (*backends(), DECODER) for model in MODELS]
+    everyone = [
+        replace(each, model=model) for each in (*backends(), *VARIANTS, DECODER) for model in MODELS
+    ]
     everyone += NAIVE_KERNELS
     sources = {source_key(each.name, each.model): each.source for each in everyone if each.source}
     return sources | {f"cpu-{count}": sources["cpu"] for count in (1, 2)}

@@ -15,7 +15,7 @@ from tests.benchmarks.support import QUICK_BYTES, QUICK_CORPUS_BYTES
 from warppiece.harness.targets import Mode
 from warppiece.harness.timing import startup
 from warppiece.harness.timing.checks import WrongOutputError
-from warppiece.harness.timing.contenders import LIMIT, NAIVE, PEER, backends
+from warppiece.harness.timing.contenders import LIMIT, NAIVE, PEER, VARIANT, backends
 from warppiece.harness.timing.record import FAILED, OK, SKIPPED, WRONG, Key, Row
 from warppiece.harness.timing.recorder import Recorder
 from warppiece.harness.timing.texts import Library, missing_files
@@ -175,7 +175,7 @@ def _turn(item):
     contender = item.callspec.params["contender"]
     if key.task == "cold_start":
         return 0
-    if contender.kind == NAIVE:
+    if contender.kind in (NAIVE, VARIANT):
         return len(backends()) + 3
     names = [each.name for each in backends()]
     if contender.on_device and (contender.name != names[0] or contender.model):

@@ -16,7 +16,7 @@ from tests.benchmarks.support import (
 from warppiece.harness.timing import calls
 from warppiece.harness.timing.bpe_peers import Peer, new_peer
 from warppiece.harness.timing.checks import check_ids
-from warppiece.harness.timing.contenders import BPE_PEERS, MIB, PEER
+from warppiece.harness.timing.contenders import BPE_PEERS, MIB, PEER, VARIANTS
 from warppiece.harness.timing.texts import BPE_CORPORA
 from warppiece.harness.timing.vocabularies import BPE_VOCABULARIES
 
@@ -46,7 +46,7 @@ loaded_once = lru_cache(maxsize=1)(warmed_up)
 
 @each_case(*BPE_VOCABULARIES)
 @each_corpus
-@each_of(*with_bpe(ON_DEVICE))
+@each_of(*with_bpe([*ON_DEVICE, *VARIANTS]))
 def test_bpe_device_text(timer, library, fit, contender, corpus, case):
     time_in_place(timer, contender, library.bpe_corpus(corpus, case), fit(SIZE))
 

@@ -17,13 +17,13 @@ from warppiece import SubwordTokenizer
 from warppiece.harness.targets import Mode
 from warppiece.harness.timing import calls, device
 from warppiece.harness.timing.checks import WrongOutputError, check_ids, check_padded
-from warppiece.harness.timing.contenders import GIB, HARDWARE, MIB, NAIVE_KERNELS
+from warppiece.harness.timing.contenders import GIB, HARDWARE, MIB, NAIVE_KERNELS, VARIANTS
 
 SIZE = 256 * MIB
 
 
 @each_corpus
-@each_of(*ON_DEVICE, *NAIVE_KERNELS)
+@each_of(*ON_DEVICE, *VARIANTS, *NAIVE_KERNELS)
 def test_device_text(timer, library, fit, contender, corpus):
     time_in_place(timer, contender, library.corpus(corpus), fit(SIZE))
 

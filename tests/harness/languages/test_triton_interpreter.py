@@ -10,6 +10,8 @@ from warppiece.implementations.triton.launcher import Kernel
 triton = pytest.importorskip("triton")
 tl = pytest.importorskip("triton.language")
 
+from warppiece.implementations.triton.common import memory, ptx, warp  # noqa: E402
+
 
 @triton.jit
 def reverse(values):
@@ -56,6 +58,23 @@ def shift_too_far(values):
     tl.store(values + lane, lane << lane + 1)
 
 
+@triton.jit
+def load_shared_too_early(values):
+    cells = memory.array_at(memory.allocate(values, 128), 0, tl.int32)
+    memory.store(cells + warp.lane(), 1)
+    memory.load(cells + 31 - warp.lane())
+
+
+@triton.jit
+def store_past_shared_memory(values):
+    memory.store(memory.allocate(values, 16) + warp.lane(), 1)
+
+
+@triton.jit
+def differ_on_a_scalar(values):
+    tl.store(values, ptx.as_scalar(warp.lane()))
+
+
 @pytest.fixture
 def run(use_target):
     use_target("triton", emulate=True)
@@ -86,6 +105,9 @@ def test_a_correct_kernel_runs_and_can_still_be_compiled(run, monkeypatch, tmp_p
         (read_past_the_end, "out of bounds, at byte 128 of a buffer of 128"),
         (read_misaligned, "misaligned"),
         (shift_too_far, "shift is out of range"),
+        (load_shared_too_early, "loads what another stored"),
+        (store_past_shared_memory, "out of bounds, at byte 31 of a buffer of 16"),
+        (differ_on_a_scalar, "lanes differ"),
     ],
 )
 def test_bugs_are_found(run, function, message):

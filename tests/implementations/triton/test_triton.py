@@ -145,6 +145,27 @@ def test_the_naive_kernel(use_target):
         naive.encode(text_from_bytes([b"a", b"b\xc3", b"\xa9"]))
 
 
+def test_alphanumeric_words(make):
+    """A tile of plain ASCII has its own splitter, and punctuation needs no lookup."""
+    rows = ["a04fa4fa9 Playing7, 0 zz9!? " * 12 + "ab" * 40, "b" * 100 + " " + "b" * 101]
+    assert_spans_exact(make(tables_of("uncased")), as_text(rows))
+
+
+def test_more_tokens_than_a_list_holds(make):
+    assert_spans_exact(make(tables_of("uncased")), as_text(["a,a." * 140]))
+
+
+@pytest.mark.parametrize("vocabulary", ["added", "hash file"])
+def test_without_inline_ptx(use_target, vocabulary):
+    use_target("triton", emulate=True)
+    from warppiece.harness.languages.triton.interpreter import InterpretingLauncher
+    from warppiece.harness.languages.triton.plain import PlainTritonBackend
+
+    runtime = EmulatedRuntime(keep_misalignment=True)
+    plain = PlainTritonBackend(tables_of(vocabulary), runtime, InterpretingLauncher(runtime.memory))
+    assert_spans_exact(plain, misaligned(as_text([*MIXED, " " * 1024 + "a04fa4fa9, x"]), skew=3))
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("shape", SHAPES)
 @pytest.mark.parametrize("vocabulary", VOCABULARIES)

@@ -21,6 +21,7 @@ from warppiece.implementations.triton.backend import TritonBackend
 triton = pytest.importorskip("triton")
 
 from warppiece.implementations.triton.wordpiece.launch import encoding_kernel  # noqa: E402
+from warppiece.implementations.triton.wordpiece.tile import SIZE  # noqa: E402
 
 HOPPER = 90
 PLAIN = Switches(hash_file=False, normalized_added_tokens=False, spans=False)
@@ -33,18 +34,43 @@ def resources(compiled):
     return {name: int(value) for name, value in re.findall(r"(\w+):(\d+)", listing)}
 
 
-@pytest.mark.parametrize("switches", list(product([False, True], repeat=3)), ids=str)
-def test_every_variant_compiles_for_hopper(switches):
-    compiled = encoding_kernel(Switches(*switches, switches[-1])).compile(HOPPER)
+def check_for_hopper(kernel):
+    compiled = kernel.compile(HOPPER)
     assert resources(compiled)["REG"] <= tuning.REGISTERS
-    # Only the number of a program's next segment passes through shared memory: no tensor does.
+    # Only the number of a program's next segment passes through Triton's own shared memory.
     assert compiled.metadata.shared == (0 if triton.__version__.startswith("3.9.") else 8)
+    return compiled
 
 
-def test_the_common_kernel_hardly_spills_and_loads_vectors():
-    compiled = encoding_kernel(PLAIN).compile(HOPPER)
-    assert resources(compiled)["STACK"] <= 32  # a few values that are read once a tile
+@pytest.mark.parametrize(
+    "switches",
+    [
+        switches if len(set(switches)) == 1 else pytest.param(switches, marks=pytest.mark.slow)
+        for switches in product([False, True], repeat=3)
+    ],
+    ids=str,
+)
+def test_every_variant_compiles_for_hopper(switches):
+    check_for_hopper(encoding_kernel(Switches(*switches, switches[-1])))
+
+
+def test_the_common_kernel_keeps_its_tile_in_shared_memory():
+    kernel = encoding_kernel(PLAIN)
+    compiled = kernel.compile(HOPPER)
+    assert (resources(compiled)["STACK"], kernel.scratch_bytes) == (0, 0)
+    assert resources(compiled)["SHARED"] >= SIZE.value
+    assert "SHFL.BFLY" not in compiled.asm["sass"]  # what `as_scalar` leaves must be dropped
+
+
+def test_the_plain_setting_is_a_kernel_of_its_own_with_none_of_our_ptx():
+    from warppiece.harness.languages.triton.plain import plain_module
+
+    kernel = plain_module("wordpiece.launch").encoding_kernel(PLAIN)
+    compiled = check_for_hopper(kernel)
+    assert "elementwise_inline_asm" not in compiled.asm["ttir"]
     assert "ld.global.v4.b32" in compiled.asm["ptx"]
+    assert kernel.scratch_bytes == SIZE.value
+    assert kernel._source().hash() != encoding_kernel(PLAIN)._source().hash()
 
 
 def test_the_naive_kernel_compiles():

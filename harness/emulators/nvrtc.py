@@ -31,6 +31,7 @@ class Compiled:
     log: str
     """The compiler's warnings and ptxas's report, as they wrote them."""
     kernels: dict[str, Resources]
+    ptx: str
 
 
 def unavailable_reason() -> str | None:
@@ -57,7 +58,8 @@ def compile_cubin(source: str, arch: str = "sm_90", options: Sequence[str] = ())
         status = nvrtc.nvrtcCompileProgram(program, len(flags), encoded)
         log = _fetch(program, "ProgramLog").rstrip(b"\0").decode(errors="replace")
         _check(status, log)
-        return Compiled(_fetch(program, "CUBIN"), log, _parse_report(log))
+        ptx = _fetch(program, "PTX").rstrip(b"\0").decode(errors="replace")
+        return Compiled(_fetch(program, "CUBIN"), log, _parse_report(log), ptx)
     finally:
         nvrtc.nvrtcDestroyProgram(ctypes.byref(program))
 

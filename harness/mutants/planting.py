@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import StrEnum
-from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from importlib.machinery import ModuleSpec, SourceFileLoader
 from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
@@ -29,7 +29,7 @@ class PlantingError(RuntimeError):
 @dataclass(frozen=True)
 class Patch:
     file: str
-    """From the root of the repository."""
+    """From the root of the repository, or a plug-in's by its whole path."""
     edits: Mapping[str, str]
     """Each fragment, which occurs once, and what replaces it."""
 
@@ -78,11 +78,9 @@ def plant(*patches: Patch) -> None:
     _read_cuda_with(texts)
     _name_machine_code_after(modules)
     for path, text in modules.items():
-        name = ".".join(("warppiece", *path.relative_to(_ROOT).with_suffix("").parts))
-        if name in sys.modules:
-            _run_again(sys.modules[name], text)
-        else:
-            sys.meta_path.insert(0, _Finder(name, text))
+        if module := next((x for x in list(sys.modules.values()) if _is_of(x, path)), None):
+            _run_again(module, text)
+    sys.meta_path.insert(0, _Finder(modules))
 
 
 @contextmanager
@@ -124,6 +122,11 @@ def _name_machine_code_after(texts: Mapping[Path, str]) -> None:
     disk_cache.file_name = file_name
 
 
+def _is_of(module: object, path: Path) -> bool:
+    file = vars(module).get("__file__") if isinstance(module, ModuleType) else None
+    return isinstance(file, str) and file.endswith(path.name) and Path(file).resolve() == path
+
+
 def _compile(text: str, file: str) -> CodeType:
     # Triton reads a function's source again, through this cache. An entry with no time stays.
     linecache.cache[file] = len(text), None, text.splitlines(keepends=True), file
@@ -143,14 +146,18 @@ class _Loader(SourceFileLoader):
 class _Finder:
     """Leaves a module to be imported in its turn, since a kernel's may need preparing for."""
 
-    name: str
-    text: str
+    texts: Mapping[Path, str]
 
     def find_spec(self, name: str, path: Any, target: Any = None) -> ModuleSpec | None:
-        if name != self.name or not (spec := PathFinder.find_spec(name, path)):
+        if not any(name.rpartition(".")[2] in (x.stem, x.parent.name) for x in self.texts):
+            return None
+        # A package that is installed as editable may have a finder of its own.
+        specs = (x.find_spec(name, path) for x in sys.meta_path if not isinstance(x, _Finder))
+        spec = next(filter(None, specs), None)
+        if not spec or (file := Path(str(spec.origin)).resolve()) not in self.texts:
             return None
         spec.loader = loader = _Loader(name, str(spec.origin))
-        loader.text = self.text
+        loader.text = self.texts[file]
         return spec
 
 

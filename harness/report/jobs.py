@@ -1,5 +1,6 @@
 """The sections on whole jobs: files to ids, training shards, and embeddings."""
 
+from ..clocks import Clocks
 from ..timing.contenders import DATASETS, TRANSFORMERS
 from ..timing.corpus_files import FILES, PARQUET, PLAIN, ZSTD
 from ..timing.embedding import BATCH_ROWS, MOST_TOKENS
@@ -29,7 +30,8 @@ def files(results: Results) -> list[Block]:
     body = [[Cell("GB/s"), *(results.cell(row, gigabytes) for row in rows)]]
     if any(row.case for row in rows):
         body.append([Cell("of the speed from text"), *map(share, rows)])
-    for stage in dict.fromkeys(stage for row in rows for stage in row.facts):
+    stages = (name for row in rows for name in row.facts if name not in Clocks._fields)
+    for stage in dict.fromkeys(stages):
         seconds = (row.facts.get(stage, 0) / 1e6 for row in rows)
         body.append([Cell(stage), *(Cell(units.duration(x)) if x else NO_FIGURE for x in seconds)])
     header = ("english", *(f"{row.contender}, {_FORMATS[row.case]}" for row in rows))

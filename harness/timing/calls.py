@@ -12,13 +12,12 @@ import numpy as np
 
 from warppiece import Tokenizer
 from warppiece._formats.description import Description
-from warppiece._huggingface.loading.precedence import load
 from warppiece.implementations.host.strings import FEWEST_ROWS
 from warppiece.implementations.models import tables_for
 from warppiece.implementations.models.tables import Tables
 
 from .contenders import NANOTOKEN, PEER, TOKENIZERS, TRANSFORMERS, Contender
-from .vocabularies import in_tiktoken_cache, is_rank_file
+from .vocabularies import load_vocabulary
 
 Call = Callable[[Any], Any]
 
@@ -61,6 +60,10 @@ def new_tokenizer(contender: Contender, model: Path) -> Tokenizer:
 
 
 shared_tokenizer = cache(new_tokenizer)
+
+
+def tables_of(model: Path) -> Tables:
+    return _load(model)[1]
 
 
 def to_host_ids(contender: Contender, model: Path, *, fresh: bool = False) -> Call:
@@ -165,11 +168,7 @@ def _nanotoken_tensors(peer: Any, rows: list[str]) -> Any:
 
 @cache
 def _load(model: Path) -> tuple[Description, Tables]:
-    if is_rank_file(model):
-        with in_tiktoken_cache(model):
-            description = load(f"tiktoken:{model.stem}")
-    else:
-        description = load(model)
+    description = load_vocabulary(model)
     return description, tables_for(description.vocabulary)
 
 

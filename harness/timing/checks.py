@@ -16,9 +16,12 @@ class WrongOutputError(AssertionError):
 
 
 def check_ids(result: Any, sample: Sample, rows: int | None = None) -> None:
-    """`result` must be `rows` rows of `sample`, repeated as need be. It is compared where it is."""
-    found, once = as_ragged(result), sample.ids
-    rows = len(once) if rows is None else rows
+    """`result` must be `rows` rows of `sample`, repeated as need be."""
+    check_repetition(as_ragged(result), sample.ids, len(sample.ids) if rows is None else rows)
+
+
+def check_repetition(found: Ragged, once: Ragged, rows: int) -> None:
+    """`once` is on the host. They are compared where `found` is."""
     if len(found) != rows:
         raise WrongOutputError(f"{len(found):,} rows came back for {rows:,}")
     xp = array_module(found.ids)
@@ -67,6 +70,8 @@ def _check_repeated_ids(found: Any, once: Any) -> None:
 
 def _first_difference(found: Any, once: Any) -> int | None:
     """Where `found` is first not `once` over and over."""
+    if not len(found):
+        return None
     whole = len(found) - len(found) % len(once)
     parts = ((0, found[:whole].reshape(whole // len(once), len(once))), (whole, found[whole:]))
     for start, part in parts:

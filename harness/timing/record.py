@@ -58,7 +58,7 @@ class Row:
     q1: float = 0.0
     q3: float = 0.0
     facts: dict[str, int] = field(default_factory=dict)
-    """Other figures, such as `peak_bytes`; for a file, each stage's microseconds."""
+    """Other figures, such as `peak_bytes` and `Clocks`; for a file, each stage's microseconds."""
 
     @property
     def key(self) -> Key:

@@ -15,6 +15,12 @@ _PATH = re.compile(r"(?<![\w.])(?:/[\w.+-]+){2,}")
 _REASON_CHARS = 200
 
 
+def short_reason(reason: str, most_chars: int = _REASON_CHARS) -> str:
+    """Its first line, with no folder of the user's."""
+    first_line = reason.strip().partition("\n")[0]
+    return _PATH.sub(lambda path: Path(path[0]).name, first_line)[:most_chars]
+
+
 class Recorder:
     """It updates the record that `folder` has for this kind of machine. None keeps no file."""
 
@@ -56,9 +62,7 @@ class Recorder:
         self._save(replace(self.record, rows=self.record.rows | {row.key: unfinished}))
 
     def end(self, row: Row, status: str, reason: str = "") -> None:
-        first_line = reason.strip().partition("\n")[0]
-        row.status = status
-        row.reason = _PATH.sub(lambda path: Path(path[0]).name, first_line)[:_REASON_CHARS]
+        row.status, row.reason = status, short_reason(reason)
         if status == FAILED and row.mode == Mode.GPU:
             self.gpu_is_lost = not device.is_usable()
         self.rows.append(row)

@@ -105,7 +105,7 @@ class Library:
 
     def corpus(self, name: str) -> Sample:
         if name not in self._samples:
-            self._samples[name] = self.sample(self._rows(name), name)
+            self._samples[name] = self.sample(self.rows(name), name)
         return self._samples[name]
 
     def bpe_model(self, vocabulary: str) -> Path:
@@ -119,7 +119,7 @@ class Library:
 
     def bpe_corpus(self, name: str, vocabulary: str) -> Sample:
         if (key := f"{name} {vocabulary}") not in self._samples:
-            self._samples[key] = self.judged(self.bpe_model(vocabulary), self._rows(name))
+            self._samples[key] = self.judged(self.bpe_model(vocabulary), self.rows(name))
         return self._samples[key]
 
     def shape(self, name: str) -> Sample:
@@ -152,7 +152,7 @@ class Library:
         hash_vocab(self.model() / "vocab.txt", self.scratch / "hash.txt")
         return self.scratch / "hash.txt"
 
-    def _rows(self, corpus: str) -> list[str]:
+    def rows(self, corpus: str) -> list[str]:
         rows = self._all_rows(corpus)
         return rows[:: max(1, sum(map(len, rows)) // self._most_bytes) if self._most_bytes else 1]
 

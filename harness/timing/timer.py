@@ -4,6 +4,8 @@ import time
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from ..clocks import read_clocks, worst_of
+from ..targets import Mode
 from .record import Row
 
 _BUDGET_SECONDS = 0.05
@@ -51,18 +53,25 @@ class Timer:
             seconds, _ = _timed(call, given)
         rounds = min(max(int(_BUDGET_SECONDS / seconds), _FEWEST_ROUNDS), _MOST_ROUNDS)
         self._benchmark.pedantic(call, (given,), rounds=rounds, warmup_rounds=rounds // 10)
+        self._note_clocks()
         self._finish()
 
     def each(self, jobs: Iterable[tuple[Callable[[Any], Any], Any]], rounds: int) -> Any:
         """A round for each call and input, which are made off the clock. Gives the last result."""
         queue = iter(jobs)
         result = self._benchmark.pedantic(_apply, setup=lambda: (next(queue), {}), rounds=rounds)
+        self._note_clocks()
         self._finish()
         return result
 
     def report(self, seconds: list[float]) -> None:
         """Times that were taken in another process."""
         self.each(((CLOCK.advance, each) for each in seconds), len(seconds))
+
+    def _note_clocks(self) -> None:
+        """Straight after the rounds. Reading them during a round would slow it."""
+        if self.row.mode == Mode.GPU:
+            self.row.facts |= worst_of([read_clocks()])
 
     def _finish(self) -> None:
         if self._benchmark.disabled:

@@ -13,7 +13,9 @@ from pathlib import Path
 from typing import Any
 from unittest import mock
 
+from warppiece._formats.description import Description
 from warppiece._huggingface.loading.locate import locate
+from warppiece._huggingface.loading.precedence import load
 from warppiece.implementations.host.threads import core_count
 
 BPE_VOCABULARIES = ("gpt2", "qwen", "o200k_base", "cl100k_base", "ModernBERT-base")
@@ -46,6 +48,13 @@ def find_vocabulary(name: str, data: Path) -> Path:
     if found is None:
         raise UnavailableError(f"neither the data folder nor Hugging Face's cache has {name}")
     return found.parent
+
+
+def load_vocabulary(model: Path) -> Description:
+    if not is_rank_file(model):
+        return load(model)
+    with in_tiktoken_cache(model):
+        return load(f"tiktoken:{model.stem}")
 
 
 def is_rank_file(model: Path) -> bool:

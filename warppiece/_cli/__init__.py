@@ -11,7 +11,7 @@ import typer
 from warppiece import __version__
 from warppiece.implementations.registry import BackendUnavailableError
 
-from . import backends, count, encode, fuzz, hash_vocab, report
+from . import backends, count, encode, fuzz, hash_vocab, profile, report
 
 _FAILED = 1
 _BAD_INPUT = 2
@@ -27,6 +27,7 @@ app.command("count")(count.run)
 app.command("hash-vocab")(hash_vocab.run)
 app.command("backends")(backends.run)
 app.command("fuzz")(fuzz.run)
+app.command("profile")(profile.run)
 app.command("report")(report.run)
 
 

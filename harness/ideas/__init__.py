@@ -1,0 +1,1 @@
+"""What each idea in the CUDA kernels bought: edits that take one out, and change no id."""

@@ -1,0 +1,234 @@
+"""Each idea, and the plainer code that stands in for it."""
+
+from typing import NamedTuple
+
+from ..mutants import Patch
+
+_COMMON, _DEVICE = "implementations/cupy/common", "implementations/device"
+_WORDPIECE, _BPE = "implementations/cupy/wordpiece", "implementations/cupy/bpe"
+
+
+class Idea(NamedTuple):
+    name: str
+    title: str
+    """As in "the kernel without ..."."""
+    patches: tuple[Patch, ...]
+
+
+def _idea(name: str, title: str, edits: dict[str, dict[str, str]]) -> Idea:
+    return Idea(name, title, tuple(Patch(file, each) for file, each in edits.items()))
+
+
+NOTHING = _idea("nothing", "nothing taken out", {})
+
+_WHOLE_WORDS = "whole_words", "one lookup for a whole word"
+_POOLING = "pooled_misses", "pooling a tile's other words"
+_SMALL_TABLES = "small_tables", "small tables in shared memory"
+
+# The rest of the loop's body then takes 32 words at a time, from the front of the list.
+_IN_ROUNDS = """for (int round = 0; round < listing.count; round += WARP) {
+    int in_round = min(listing.count - round, WARP);
+    if (lane() < in_round) tile.list[lane()] = tile.list[round + lane()];
+    __syncwarp();
+    int misses ="""
+_ROUNDS = {"int misses =": _IN_ROUNDS, "} while (!listing.is_last)": "}} while (!listing.is_last)"}
+
+_REFILL = _idea(
+    "refill",
+    "free lanes taking the next word",
+    {f"{_COMMON}/warp.cuh": {"taken < count ? REFILL_LANES : WARP": "WARP"}},
+)
+_QUEUE = _idea(
+    "queue",
+    "free warps taking the next segment",
+    {
+        f"{_COMMON}/segments.cuh": {
+            "i64 index = take_segment(chunk);": (
+                "i64 index = i64(blockIdx.x) * BLOCK_WARPS + warp_in_block();"
+            ),
+            "index = take_segment(chunk))": "index += gridDim.x * BLOCK_WARPS)",
+        }
+    },
+)
+_VECTOR_LOADS = _idea(
+    "vector_loads",
+    "loading text 16 bytes at a time",
+    {
+        f"{_COMMON}/utf8.cuh": {
+            "a = __ldcs(vectors);\n        b = __ldcs(vectors + 1);": """LaneText text = {};
+                for (int i = 0; i < LANE_BYTES; ++i) {
+                    text.words[i / 4] |= u32(chunk.data[position + i]) << 8 * (i % 4);
+                }
+                return text;"""
+        }
+    },
+)
+_NARROW = {"if (chunk.narrow)": "if (false)"}
+_NARROW_IDS = _idea(
+    "narrow_ids",
+    "staging ids in 16 bits",
+    {
+        f"{_COMMON}/segments.cuh": _NARROW,
+        f"{_WORDPIECE}/long_words.cuh": _NARROW,
+        f"{_DEVICE}/gather.cu": _NARROW,
+    },
+)
+_CONVERGENCE = _idea(
+    "convergence",
+    "showing that a warp stays together",
+    {
+        f"{_COMMON}/warp.cuh": {
+            "__shfl_sync(ALL_LANES, threadIdx.x / WARP, 0)": "threadIdx.x / WARP"
+        }
+    },
+)
+_INLINE_PTX = _idea(
+    "inline_ptx",
+    "two instructions in inline PTX",
+    {
+        f"{_COMMON}/warp.cuh": {
+            "#ifdef __CUDA_ARCH__\n    int bit;": "#if 0\n    int bit;",
+            "*= 2) {\n#ifdef __CUDA_ARCH__": "*= 2) {\n#if 0",
+        }
+    },
+)
+_SHARED = (_REFILL, _QUEUE, _VECTOR_LOADS, _NARROW_IDS, _CONVERGENCE, _INLINE_PTX)
+
+_SEARCH_ALONE = """__device__ inline u32 search_alone(const Tables& tables, u32 code) {
+    if (code == RARE_CODE) return RARE_ID;
+    TrieWalk walk = {WORD_ROOT};
+    Step step;
+    do step = walk.step(tables, code);
+    while (!step.taken && !step.is_last);
+    return step.id == NO_ID || tables.max_word_chars == 0 ? tables.unknown_id : step.id;
+}
+struct Tile {"""
+
+_OF_WORDPIECE = (
+    _idea(
+        *_WHOLE_WORDS,
+        {
+            f"{_WORDPIECE}/words.cuh": {
+                "look_up_whole_words(tile, tables, listing.count)": "listing.count"
+            }
+        },
+    ),
+    _idea(
+        *_POOLING,
+        {f"{_WORDPIECE}/words.cuh": _ROUNDS | {"tables, listing.count)": "tables, in_round)"}},
+    ),
+    _idea(
+        "alphanumeric_trie",
+        "the alphanumeric trie",
+        {f"{_WORDPIECE}/words.cuh": {"!HASH_FILE && __all_sync(ALL_LANES, decoded == 0)": "false"}},
+    ),
+    _idea(
+        "lone_characters",
+        "the table of lone characters",
+        {
+            f"{_WORDPIECE}/tile.cuh": {"struct Tile {": _SEARCH_ALONE},
+            f"{_WORDPIECE}/normalize.cuh": {
+                "__ldg(tables.alone_ids + code)": "search_alone(tables, code)"
+            },
+            f"{_WORDPIECE}/output.cuh": {
+                "const u32* ascii_ids": "const Tables& tables",
+                "ascii_ids[tile.high[first]]": "search_alone(tables, tile.high[first])",
+            },
+            f"{_WORDPIECE}/encode.cuh": {"workspace.ascii_ids": "tables"},
+        },
+    ),
+    _idea(
+        *_SMALL_TABLES,
+        {
+            f"{_WORDPIECE}/encode.cuh": {
+                "workspace.byte_classes": "tables.byte_classes",
+                "workspace.ascii_ids": "tables.alone_ids",
+            }
+        },
+    ),
+)
+
+_POINTERS = """struct SmallTables {
+    const u32 *byte_flags, *kinds, *byte_ids;
+    const u16 *class_cuts, *automaton;
+    __device__ void fill(const Tables& t) {
+        *this = {t.byte_flags, t.kinds, t.byte_ids, t.class_cuts, t.automaton};
+        __syncthreads();
+    }
+};
+struct Unused {"""
+
+_OF_BPE = (
+    _idea(
+        *_WHOLE_WORDS,
+        {
+            f"{_BPE}/words.cuh": {
+                "sift_words(tile.list, listing.count, look_up, keep)": "listing.count"
+            }
+        },
+    ),
+    _idea(
+        *_POOLING, {f"{_BPE}/words.cuh": _ROUNDS | {"listing.count, look_up": "in_round, look_up"}}
+    ),
+    _idea(
+        "lanes_find_words",
+        "every lane finding words",
+        {f"{_BPE}/encode.cu": {"own_range(cuts & before(end)": "own_range(first & before(end)"}},
+    ),
+    _idea(
+        "byte_pairs",
+        "a direct table of byte pairs",
+        {
+            f"{_BPE}/merges.cuh": {
+                "__ldg(tables.byte_ranks + left + BYTE_VALUES * right)": (
+                    "ranks_of(tables).find(small.byte_ids[left], small.byte_ids[right])"
+                )
+            }
+        },
+    ),
+    _idea(
+        "two_loads",
+        "loading a pair's two slots at once",
+        {
+            f"{_BPE}/lookups.cuh": {
+                "u64 second = __ldg(slots + (": "const u64* second = (slots + (",
+                "? first : second": "? first : __ldg(second)",
+            }
+        },
+    ),
+    _idea(
+        "overlapped_search",
+        "searching while ranks load",
+        {
+            f"{_BPE}/merges.cuh": {
+                "best = least_slot();": "",
+                "best = min(best, min(left_pair, right_pair));": "best = least_slot();",
+            }
+        },
+    ),
+    _idea(
+        "four_slots",
+        "searching four slots at a time",
+        {
+            f"{_BPE}/merges.cuh": {
+                "if (last - position >= LONG_WORD)": "if (false)",
+                "position += 4) least = min(least, least_of_four(position, last));": (
+                    "++position) least = min(least, tile.slots[position]);"
+                ),
+            }
+        },
+    ),
+    _idea(
+        *_SMALL_TABLES,
+        {
+            f"{_BPE}/tables.cuh": {"struct SmallTables {": _POINTERS},
+            f"{_BPE}/encode.cu": {"__shared__ SmallTables small;": "SmallTables small;"},
+        },
+    ),
+)
+
+IDEAS = {
+    model: {idea.name: idea for idea in (NOTHING, *own, *_SHARED)}
+    for model, own in (("wordpiece", _OF_WORDPIECE), ("bpe", _OF_BPE))
+}
+"""By model and name."""

@@ -1,0 +1,1 @@
+"""`warppiece profile`: where the time of a GPU backend's kernels goes."""

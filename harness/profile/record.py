@@ -7,6 +7,7 @@ from typing import Any, Self, get_args, get_origin, get_type_hints
 
 from warppiece._staging import atomic_writer
 
+from ..clocks import Clocks
 from ..timing.record import OK, check_machine, damaged, read_json
 
 FORMAT = "warppiece-profiles"
@@ -114,6 +115,8 @@ class ProfileRecord:
         try:
             record: Self = _checked(given, cls)
             check_machine(record.machine)
+            for clocks in filter(None, (each.clocks for each in record.profiles)):
+                Clocks(**clocks)
         except (AttributeError, KeyError, TypeError, ValueError) as error:
             raise damaged(path, error) from None
         return record

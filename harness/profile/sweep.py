@@ -57,7 +57,8 @@ def declared_in(path: Path, model: str) -> Iterator[Trial]:
             raise ValueError(f"{path}, line {number}: write a sweep as `NAME = 8  # sweep: 4, 16`")
         for value in values:
             edited = f"{constant['start']}{value}{constant['end']}{mark[0]}"
-            patch = Patch(str(path), {f"{line}\n": f"{edited}\n"})
+            start = "\n" * (number > 1)  # or it could be the end of another line
+            patch = Patch(str(path), {start + line: start + edited})
             yield Trial(constant["name"].lstrip("_"), name, constant["usual"], value, patch)
 
 

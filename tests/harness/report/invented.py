@@ -2,7 +2,8 @@
 
 import json
 
-from warppiece.harness.timing.record import OK, REAL_TEXT, Record, Row
+from warppiece.harness.profile.record import KernelProfile, Profile, ProfileRecord, Setting
+from warppiece.harness.timing.record import OK, REAL_TEXT, WRONG, Record, Row
 from warppiece.harness.timing.texts import MODELS, SHAPES
 
 MIB = 1 << 20
@@ -109,6 +110,31 @@ def with_bpe(record):
     return record
 
 
+def profile_record():
+    def profile(backend, model, text):
+        counters = {"issue": 70.0, "l1": 80.0, "memory": 10.0, "lanes": 20.0, "instructions": 2.5}
+        encode = KernelProfile("encode", 48, 38_784, 0, 1, 8e-4, 2048, 256, 0.625, counters)
+        encode.stalls, encode.lines = {"long_scoreboard": 0.3}, {f"{model}/words.cuh:9": 0.1}
+        encode.files = {f"{model}/encode.cu": 1.0, f"{model}/words.cuh": 0.6}
+        encode.files_hold_calls = backend != "triton"
+        plan = KernelProfile("plan", 47, launches=1, seconds=2e-5)
+        gather = KernelProfile("gather", 56, launches=1, seconds=1.8e-4, counters={"memory": 85.0})
+        found = Profile(
+            backend, model, "invented", text, "abc", bytes=256 * MIB, call_seconds=11e-4
+        )
+        found.clocks = {"sm_mhz": 1980, "most_sm_mhz": 1980, "memory_mhz": 2619, "throttled": 0}
+        found.kernels = [plan, encode, gather]
+        return found
+
+    found = [profile(x, m, t) for x in GPUS for m in ("wordpiece", "bpe") for t in MODELS]
+    constant = "REFILL_LANES", "common/warp.cuh", "8"
+    found[0].sweep = [
+        Setting(*constant, "1", OK, seconds=11e-4, registers=48),
+        Setting(*constant, "99", WRONG, "id 0 is 1, not 2"),
+    ]
+    return ProfileRecord(machine(), found, [])
+
+
 def campaign():
     tally = {"backend": "cupy", "mode": "emulated", "distinct_cases": 1234, "vocabulary_seeds": 31}
     tally |= {"classes_hit": {"a": 1}, "classes_missed": [], "failures": {"mismatch": 1}}
@@ -139,6 +165,8 @@ def write(folder, *records):
     for record in records:
         if isinstance(record, Record):
             record.save(folder / record.file_name)
+        elif isinstance(record, ProfileRecord):
+            record.save(folder / "profiles.json")
         else:
             (folder / f"{record['format']}.json").write_text(json.dumps(record))
     return folder

@@ -59,7 +59,10 @@ def test_a_wrong_import_is_seen(copy, file, line):
 def test_every_language_has_the_same_files(folder):
     def names(language):
         files = (ROOT / "implementations" / language / folder).glob("[a-z]*.*")
-        return {file.stem for file in files} - {"padded_rows"}  # which only CUDA C++ has
+        if (language, folder) == ("cupy", "common"):
+            files = [*files, *(ROOT / "implementations" / "models").glob("*.cuh")]
+        # Only CUDA C++ has a second kernel, and only Triton has to reach below itself.
+        return {file.stem for file in files} - {"padded_rows", "memory", "ptx"}
 
     assert len(names("cupy")) >= 4
     assert [names(language) for language in LANGUAGES] == [names("cupy")] * len(LANGUAGES)

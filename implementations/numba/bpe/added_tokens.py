@@ -4,18 +4,38 @@ None reaches across a cut, and no `single_word` token touches one. The text is i
 else its row is redone, so normalised tokens are sought in it too.
 """
 
+from typing import NamedTuple
+
 from ...models.added import IS_WORD, LSTRIP, RSTRIP, SINGLE_WORD
 from ...models.bpe.characters import WHITESPACE
 from ...models.bpe.fields import TAKEN
 from ...models.ids import NO_ID
-from ...structs import I32, U32
+from ...structs import I32, U32, record
 from ..common.added_tokens import Match, Matches, choose_matches
-from ..common.masks import LANE_BYTES, Mask, following, has_slot, lane_start, preceding
+from ..common.masks import (
+    LANE_BYTES,
+    Mask,
+    SharedBytes,
+    SharedMask,
+    following,
+    has_slot,
+    lane_start,
+    preceding,
+)
+from ..common.search import Search, advance
+from ..common.trie import walk_on
 from ..common.utf8 import character_start, code_at
 from ..common.warp import WARP, any_lane, lane, sync_warp, trailing_zeros
 from ..language import device, i32, u32
-from .lookups import longest_match
 from .tile import Context, kind_at, put_token
+
+
+@record
+class Text(NamedTuple):
+    root: U32
+    bytes: SharedBytes
+    joined: SharedMask
+    """A match goes on only through these."""
 
 
 @device
@@ -24,16 +44,23 @@ def _is_word(context: Context, position: I32) -> bool:
 
 
 @device
-def _match_at(context: Context, root: U32, start: I32) -> Match:
+def _step(context: Context, text: Text, search: Search) -> Search:
+    step = walk_on(context.tables, search.walk, text.bytes[search.position], False)
+    return advance(search, step, 1, has_slot(text.joined, search.position + 1))
+
+
+@device
+def _judge(context: Context, text: Text, start: I32, search: Search) -> Match:
     """It leaves the token's entry in its first slot."""
-    text, joined = context.tile.text, context.tile.joined
-    token = longest_match(context, root, start, joined, has_slot)
-    if token.number == NO_ID:
+    token, joined = search.longest, text.joined
+    if token.entry == NO_ID:
         return Match(0, False)
-    put_token(context, start, token.end - 1, token.number, True)
-    if token.number & SINGLE_WORD == 0:
+    put_token(context, start, token.last, token.entry, True)
+    if token.entry & SINGLE_WORD == 0:
         return Match(token.end, True)
-    follows_word = has_slot(joined, start) and _is_word(context, character_start(text, start - 1))
+    follows_word = has_slot(joined, start) and _is_word(
+        context, character_start(text.bytes, start - 1)
+    )
     precedes_word = has_slot(joined, token.end) and _is_word(context, token.end)
     return Match(token.end, not (follows_word or precedes_word))
 
@@ -91,7 +118,9 @@ def take_added_tokens(context: Context, root: U32, candidates: Mask, free: Mask)
     if lane() == 0:
         tile.joined[WARP] = 0
     sync_warp()
-    chosen = choose_matches(context, root, candidates & free, _match_at)
+    chosen = choose_matches(
+        context, Text(root, tile.text, tile.joined), candidates & free, _step, _judge
+    )
 
     starts = left = chosen.starts & chosen.taken
     lstrips = rstrips = u32(0)

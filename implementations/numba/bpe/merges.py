@@ -11,10 +11,12 @@ from ...models.ids import NO_ID, RARE_ID
 from ...models.trie import Root
 from ...structs import I32, U32, record
 from ..common.masks import SharedWords, add_slot, end_of_word
+from ..common.search import advance, search_from
+from ..common.trie import walk_on
 from ..common.utf8 import BYTE_VALUES, SharedVectors
 from ..common.warp import split_words
 from ..language import device, i32, u32
-from .lookups import find_rank, longest_match
+from .lookups import find_rank
 from .tile import Context, Range, put_token
 
 _POSITION_BITS = 10
@@ -83,16 +85,15 @@ def _least_slot(slots: SharedWords, word: Range) -> U32:
 
 
 @device
-def _is_in(word: Range, position: I32) -> bool:
-    return position < word.end
-
-
-@device
 def _take_unreachable(context: Context, word: Range) -> bool:
     """With `ignore_merges`, a whole word may be a token that merging would not make."""
-    found = longest_match(context, _WORD_ROOT, word.begin, word, _is_in)
+    search = search_from(_WORD_ROOT, word.begin)
+    while not search.is_over:
+        step = walk_on(context.tables, search.walk, context.tile.text[search.position], False)
+        search = advance(search, step, 1, search.position + 1 < word.end)
+    found = search.longest
     if found.end == word.end:
-        put_token(context, word.begin, word.end - 1, found.number, True)
+        put_token(context, word.begin, found.last, found.entry, True)
     return found.end == word.end
 
 

@@ -3,8 +3,8 @@
 from ...structs import I32, U32
 from ..common.masks import Mask, make_list, sift_words, unlisted
 from ..common.warp import lane
+from ..common.words import find_whole_word
 from ..language import device
-from ..models.words import find_whole_word
 from .merges import merge_words
 from .tile import Context, put_token
 

@@ -19,14 +19,15 @@ from ..common.masks import (
     lane_start,
     last_of,
 )
+from ..common.search import Search, advance, search_from
+from ..common.trie import walk_on
 from ..common.utf8 import View, code_at, is_continuation
 from ..common.warp import any_lane, lane, sync_warp, trailing_zeros
 from ..language import device, u32
-from ..models.trie import Walk
-from .lookups import Cursor, Piece, trie_step
 from .normalize import Classes, keep_only
 from .tile import (
     FIRST_PRINTABLE,
+    GAP,
     Character,
     Context,
     character_at,
@@ -36,8 +37,6 @@ from .tile import (
 
 _RAW_ROOT = Root.RAW_ADDED.value
 _NORMALIZED_ROOT = Root.NORMALIZED_CODES.value
-_UNDECIDED = 1 << 30
-"""Stands for an entry where the tile ends before it is known which token starts there, if any."""
 
 
 @record
@@ -91,37 +90,27 @@ def _is_in_next_tile(view: View, position: I32) -> bool:
 
 
 @device
-def _longest_at(context: Context, text: Text, start: I32) -> Piece:
-    longest = Piece(NO_ID, 0, 0)
-    cursor = Cursor(Walk(text.root, 0), 0)
-    position = start
-    while position == start or has_slot(context.tile.joined, position):
-        character = _character_at(context, text, position)
-        step = trie_step(context.tables, cursor, character.code)
-        cursor = step.cursor
-        if step.id != NO_ID:
-            longest = Piece(step.id, position, position + character.width)
-        if step.is_last:
-            return longest
-        if step.taken:
-            position += character.width
-    return Piece(_UNDECIDED, 0, 0) if _is_in_next_tile(text.view, position) else longest
+def _step(context: Context, text: Text, search: Search) -> Search:
+    character = _character_at(context, text, search.position)
+    step = walk_on(context.tables, search.walk, character.code, character.code == GAP)
+    goes_on = has_slot(context.tile.joined, search.position + character.width)
+    return advance(search, step, character.width, goes_on)
 
 
 @device
-def _match_at(context: Context, text: Text, start: I32) -> Match:
-    """One that is undecided reaches past the view."""
-    token = _longest_at(context, text, start)
-    if token.id == NO_ID:
-        return Match(0, False)
-    if token.id == _UNDECIDED:
+def _judge(context: Context, text: Text, start: I32, search: Search) -> Match:
+    """If the tile ends before it is known which token starts there, the match reaches past it."""
+    token = search.longest
+    if search.could_go_on and _is_in_next_tile(text.view, search.position):
         return Match(TILE_BYTES, False)
-    if not context.variant.single_word_tokens or token.id & SINGLE_WORD == 0:
-        return Match(token.after, True)
+    if token.entry == NO_ID:
+        return Match(0, False)
+    if not context.variant.single_word_tokens or token.entry & SINGLE_WORD == 0:
+        return Match(token.end, True)
 
     joined = context.tile.joined
     left = start
-    right = token.after
+    right = token.end
     while has_slot(joined, left) and not _starts_character(context, text, left - 1):
         left -= 1
     while has_slot(joined, right) and not _starts_character(context, text, right):
@@ -130,7 +119,7 @@ def _match_at(context: Context, text: Text, start: I32) -> Match:
         return Match(TILE_BYTES, False)
     follows_word = has_slot(joined, left) and _is_word(context, text, left - 1)
     precedes_word = has_slot(joined, right) and _is_word(context, text, right)
-    return Match(token.after, not (follows_word or precedes_word))
+    return Match(token.end, not (follows_word or precedes_word))
 
 
 @device
@@ -170,15 +159,17 @@ def _take(context: Context, contents: Contents, root: U32, candidates: Mask) -> 
     text = Text(view, root)
     free = between(view.first, view.end) & ~contents.taken
     _join(context, free & following(free) & ~context.tile.row_starts[lane()])
-    chosen = choose_matches(context, text, candidates & free, _match_at)
+    chosen = choose_matches(context, text, candidates & free, _step, _judge)
 
     # An id overwrites text, so from here on a lane reads no slot outside its own tokens.
     _join(context, chosen.taken & ~chosen.starts)
     tokens = left = chosen.starts & chosen.taken
     while left != 0:
         start = lane_start() + trailing_zeros(left)
-        token = _longest_at(context, text, start)
-        _put_token(context, start, token.last, token.id)
+        search = search_from(root, start)
+        while not search.is_over:
+            search = _step(context, text, search)
+        _put_token(context, start, search.longest.last, search.longest.entry)
         left &= left - 1
     sync_warp()
     contents = Contents(

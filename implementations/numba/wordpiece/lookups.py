@@ -21,11 +21,11 @@ from ...models.wordpiece.fields import DeviceTables
 from ...models.wordpiece.hashed import FILTER_BITS, FILTER_MULTIPLIER
 from ...structs import I32, U32, U64, record
 from ..common.masks import LONGEST_REACH
+from ..common.trie import Walk, walk_on
 from ..common.utf8 import FIRST_NON_ASCII
 from ..common.warp import multiply_high
+from ..common.words import find_whole_word
 from ..language import device, i64, u32, u64
-from ..models.trie import Walk, walk_on
-from ..models.words import find_whole_word
 from .tile import GAP, Context
 
 _WORD_ROOT = Root.WORD.value

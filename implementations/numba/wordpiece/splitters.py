@@ -9,9 +9,9 @@ from ...models.ids import NO_ID, RARE_ID
 from ...models.wordpiece.alphanumeric import ASCII_CODES, END_OF_WORD, LENGTH_SHIFT, PAIRS
 from ...models.wordpiece.characters import RARE_CODE
 from ...structs import I32, U32, record
+from ..common.trie import Walk
 from ..common.warp import count_ones, join, split_words
 from ..language import device, i32, i64, u32
-from ..models.trie import Walk
 from .long_words import (
     Word,
     Words,

@@ -1,11 +1,11 @@
-"""The table of whole words of ../../models/words.py, for Numba."""
+"""The table of whole words of models/words.py, for Numba."""
 
 from ...models.ids import NO_ID
 from ...models.words import KEY_BYTES
 from ...structs import I32, U32
-from ..common.masks import SharedWords
-from ..common.warp import join, low_bits
 from ..language import AnyTables, device, u32
+from .masks import SharedWords
+from .warp import join, low_bits
 
 
 @device

@@ -1,4 +1,4 @@
-"""The trie of ../../models/trie.py, for Numba."""
+"""The trie of models/trie.py, for Numba."""
 
 from typing import NamedTuple
 

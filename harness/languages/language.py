@@ -16,3 +16,5 @@ class Language:
     """Its naive kernel, as `module:Class`, which shows what the tuning bought."""
     colour: str
     """In plots. Okabe and Ito's can be told apart by colour-blind readers."""
+    other_naive: tuple[tuple[str, str], ...] = ()
+    """Other ways to write the naive kernel: a word for each, and its `module:Class`."""

@@ -4,11 +4,12 @@ They give no spans, and take no hash file and only plain added tokens of the raw
 """
 
 from abc import abstractmethod
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 
-from warppiece.implementations.arrays import array_module
+from warppiece.implementations.arrays import Array, array_module
 from warppiece.implementations.device.constants import Constants
 from warppiece.implementations.device.cuda_source import declare_fields, read_source
 from warppiece.implementations.device.cupy_runtime import CupyRuntime
@@ -26,6 +27,9 @@ from warppiece.implementations.structs import pack, pack_fields
 from warppiece.implementations.text import Text, check_offsets, raise_invalid_utf8
 
 THREADS = 128
+
+EncodeRows = Callable[[Array, Array, Array, Array], None]
+"""Launches a kernel on the data, the offsets, the staged tokens and the ends of cupy/naive.cu."""
 
 
 def cuda_source() -> str:
@@ -49,12 +53,24 @@ class NaiveBackend(Backend):
         self._runtime = runtime or CupyRuntime()
         self._constants = Constants(self._runtime)
         self._device_tables = tables.on_device(self._constants.upload)
-        self._encode_rows = self._load_kernel()
+        self._encode_rows = self._load_encode_rows()
         self._gather_rows = self._runtime.compile(cuda_source(), "gather_rows")
 
     @abstractmethod
-    def _load_kernel(self) -> Kernel:
-        """It takes the rows and the tables."""
+    def _load_encode_rows(self) -> EncodeRows: ...
+
+    def _with_structs(self, kernel: Kernel) -> EncodeRows:
+        """For a kernel that takes the rows and the tables."""
+
+        def launch(*arrays: Array) -> None:
+            blocks = len(arrays[1]) // THREADS + 1
+            kernel(blocks, THREADS, self._rows(*arrays), pack(self._device_tables))
+
+        return launch
+
+    def _rows(self, data: Array, offsets: Array, staged: Array, ends: Array) -> bytes:
+        addresses = map(self._runtime.address, (data, offsets, staged, ends))
+        return pack_fields(len(offsets) - 1, *addresses)
 
     def encode(self, text: Text, *, spans: bool = False) -> Ragged:
         if spans:
@@ -68,8 +84,7 @@ class NaiveBackend(Backend):
                 runtime.zeros(count + 1, np.int64),
             )
             arrays = (text.data, text.offsets, staged, ends)
-            rows = pack_fields(count, *map(runtime.address, arrays))
-            self._encode_rows(count // THREADS + 1, THREADS, rows, pack(self._device_tables))
+            self._encode_rows(*arrays)
             xp = array_module(ends)
             if len(invalid := xp.flatnonzero(ends < 0)):
                 raise_invalid_utf8(text, near=int(text.offsets[invalid[0] - 1]))
@@ -77,7 +92,7 @@ class NaiveBackend(Backend):
             ends[:] = xp.cumsum(ends)
             ids = runtime.empty(int(ends[-1]), np.int32)
             result = pack_fields(runtime.address(ids))
-            self._gather_rows(count * WARP // THREADS + 1, THREADS, rows, result)
+            self._gather_rows(count * WARP // THREADS + 1, THREADS, self._rows(*arrays), result)
             ragged = Ragged(ids, ends, backend=self.name)
             if (ids == RARE_ID).any():
                 return redo_rare_rows(ReferenceBackend(self.tables), text, ragged, NO_FRAME)

@@ -64,7 +64,7 @@ class Contender:
     def source(self) -> str:
         """What its figures hold for: the hash of a backend's source, or a peer's version."""
         if self.kind == NAIVE:
-            return _naive_hash(self.name.removesuffix("-naive"))
+            return _naive_hash(self.name.partition("-")[0])
         if self.kind == VARIANT and self.backend_class is not None:
             original = backend_class(self.name.partition("-")[0])
             hashes = source_hash(original, self.model or "wordpiece") + source_hash(
@@ -121,8 +121,9 @@ HARDWARE = Contender("hardware", LIMIT)
 HASH_BUILDER = Contender("hash_vocab", BACKEND)
 DECODER = Contender("batch_decode", BACKEND)
 NAIVE_KERNELS = tuple(
-    Contender(f"{name}-naive", NAIVE, language.naive, most_bytes=64 * MIB)
+    Contender("-".join(filter(None, (name, way, "naive"))), NAIVE, spec, most_bytes=64 * MIB)
     for name, language in LANGUAGES.items()
+    for way, spec in (("", language.naive), *language.other_naive)
 )
 VARIANTS = (
     Contender(

@@ -16,4 +16,5 @@ LANGUAGE = Language(
     is_slow_to_emulate=True,
     naive=f"{__name__}.naive:NaiveNumbaBackend",
     colour="#009e73",
+    other_naive=(("dialect", f"{__name__}.naive:NaiveDialectBackend"),),
 )

@@ -201,11 +201,11 @@ class NaiveTritonBackend(NaiveBackend):
     def unavailable_reason(cls) -> str | None:
         return TritonBackend.unavailable_reason()
 
-    def _load_kernel(self) -> Callable[..., None]:
+    def _load_encode_rows(self) -> Callable[..., None]:
         run = self._launcher.load(KERNEL, self._device_tables)
 
-        def launch(_blocks: int, _threads: int, rows: bytes, _tables: bytes) -> None:
-            count, *addresses = memoryview(rows).cast("q")
+        def launch(*arrays: object) -> None:
+            count, *addresses = memoryview(self._rows(*arrays)).cast("q")
             if count:
                 run(count, addresses)
 

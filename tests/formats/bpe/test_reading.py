@@ -142,7 +142,6 @@ def test_another_decoder_is_refused_when_it_is_used(tmp_path):
     assert json.loads((tmp_path / "tokenizer.json").read_bytes())["decoder"] == {"type": "Fuse"}
 
 
-@pytest.mark.parametrize("backend", ["triton"])
-def test_a_backend_with_no_kernel_for_bpe_says_so(backend, tmp_path):
+def test_a_backend_with_no_kernel_for_bpe_says_so(tmp_path):
     with pytest.raises(RuntimeError, match="no kernel for a 'bpe' model"):
-        Tokenizer.from_pretrained(write(tmp_path, FOLDERS["gpt2"]), backend=backend)
+        Tokenizer.from_pretrained(write(tmp_path, FOLDERS["gpt2"]), backend="tests.plugins:Lengths")

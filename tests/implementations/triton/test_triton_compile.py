@@ -13,6 +13,7 @@ import pytest
 
 from tests.implementations.support import tables_of
 from warppiece.implementations.device.chunk import Chunk
+from warppiece.implementations.models.bpe.fields import Switches as BpeSwitches
 from warppiece.implementations.models.wordpiece.fields import Switches
 from warppiece.implementations.structs import pack_fields
 from warppiece.implementations.triton import tuning
@@ -20,6 +21,7 @@ from warppiece.implementations.triton.backend import TritonBackend
 
 triton = pytest.importorskip("triton")
 
+from warppiece.implementations.triton.bpe import launch as bpe  # noqa: E402
 from warppiece.implementations.triton.wordpiece.launch import encoding_kernel  # noqa: E402
 from warppiece.implementations.triton.wordpiece.tile import SIZE  # noqa: E402
 
@@ -36,7 +38,7 @@ def resources(compiled):
 
 def check_for_hopper(kernel):
     compiled = kernel.compile(HOPPER)
-    assert resources(compiled)["REG"] <= tuning.REGISTERS
+    assert resources(compiled)["REG"] <= kernel.registers
     # Only the number of a program's next segment passes through Triton's own shared memory.
     assert compiled.metadata.shared == (0 if triton.__version__.startswith("3.9.") else 8)
     return compiled
@@ -71,6 +73,29 @@ def test_the_plain_setting_is_a_kernel_of_its_own_with_none_of_our_ptx():
     assert "ld.global.v4.b32" in compiled.asm["ptx"]
     assert kernel.scratch_bytes == SIZE.value
     assert kernel._source().hash() != encoding_kernel(PLAIN)._source().hash()
+
+
+# Between them, each switch is on and off. A kernel with spans leaves out the mending of flaws.
+@pytest.mark.parametrize(
+    "switches",
+    [
+        BpeSwitches(False, True, True, False, True),
+        pytest.param(BpeSwitches(True, False, False, True, False), marks=pytest.mark.slow),
+    ],
+    ids=["mending", "spans"],
+)
+def test_the_bpe_kernel_compiles_for_hopper(switches):
+    compiled = check_for_hopper(bpe.encoding_kernel(switches))
+    assert resources(compiled)["STACK"] <= 32  # a few values that are read once a tile
+
+
+@pytest.mark.slow
+def test_the_bpe_kernel_compiles_in_the_plain_setting():
+    from warppiece.harness.languages.triton.plain import plain_module
+
+    gpt2 = BpeSwitches(False, False, False, True, False)
+    kernel = plain_module("bpe.launch").encoding_kernel(gpt2)
+    assert "elementwise_inline_asm" not in check_for_hopper(kernel).asm["ttir"]
 
 
 def test_the_naive_kernel_compiles():

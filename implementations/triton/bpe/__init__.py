@@ -1,0 +1,1 @@
+"""The kernel for byte-level BPE. Start with encode.py."""

@@ -1,0 +1,223 @@
+"""UTF-8 in, BPE ids out, in one pass. A program is one warp, as in ../wordpiece/encode.py.
+
+- A tile ends at a cut, and so does each lane's share of it. A lane can then find words by itself,
+  for any pattern (split.py).
+- Most words are one token and cost one 16-byte load. The others are merged afterwards, a lane a
+  word, in the tile's slots (merges.py).
+- Text that is in NFC is only looked at. A tile stops before a flaw, and the few words round that
+  are normalised into a tile of their own (normalize.py). A missing prefix space is a flaw too.
+- What does not fit this is left as rare: docs/design.md has the list.
+
+Triton's branches are taken by all lanes or none. So where each lane has a loop of its own, all go
+round until the last has finished, and a mask keeps the others from changing anything.
+"""
+
+from typing import NamedTuple
+
+import triton
+import triton.language as tl
+
+from ...device.chunk import Chunk
+from ...models.bpe.fields import DeviceTables, Switches
+from ..common.masks import (
+    TILE_BYTES,
+    before,
+    between,
+    contains,
+    first_in_lane,
+    first_of,
+    last_of,
+    load_own,
+    no_slots,
+    store_own,
+)
+from ..common.memory import load
+from ..common.segments import (
+    Output,
+    Segment,
+    encode_segments,
+    finish_segment,
+    mark_row_starts,
+    report_invalid_byte,
+    report_rare_rows,
+    stage_tokens,
+)
+from ..common.trie import NORMALIZED_ADDED_ROOT, RARE_ID, RAW_ADDED_ROOT
+from ..common.utf8 import (
+    View,
+    flag_bytes,
+    leave_out_last_character,
+    load_text,
+    reload_bytes,
+    store_bytes,
+    view_from,
+)
+from ..common.warp import any_lane, count_bits, lane, sync_lanes
+from .added_tokens import take_all
+from .normalize import LONGEST_STRETCH, classify_characters, normalize, unspaced_row_starts
+from .split import find_words, first_cut
+from .tile import Encoder, Range, Tile, allocate_tile, put_token
+from .words import encode_words
+
+
+class Candidates(NamedTuple):
+    """Masks of where an added token may start."""
+
+    raw: tl.tensor
+    normalized: tl.tensor
+
+
+@triton.jit
+def encode(chunk: Chunk, scratch: tl.tensor, tables: DeviceTables, switches: Switches) -> None:
+    tile = allocate_tile(scratch, switches)
+    encode_segments(Encoder(chunk, tables, switches, tile), chunk, encode_segment)
+
+
+@triton.jit
+def encode_segment(encoder: Encoder, segment: Segment) -> tl.tensor:
+    """Returns the number of tokens. After invalid UTF-8 it means nothing."""
+    chunk, tile = encoder.chunk, encoder.tile
+    position, output = segment.first_byte, Output(segment.staged, segment.first_row)
+    flawed = no_range()  # the stretch at which the last tile stopped, if it is to be normalised
+    while position < segment.end_byte:
+        flawed_bytes = flawed.end - flawed.begin
+        view, text = next_text(encoder, segment, position, output, flawed)
+        view, candidates, invalid = fill_tile(encoder, view, text, flawed_bytes != 0)
+        if invalid != TILE_BYTES:
+            report_invalid_byte(chunk, view.base + invalid)
+            position = segment.end_byte
+        else:
+            end, flawed = encode_tile(encoder, view, candidates)
+            rare = load_own(tile.rare) & before(end)
+            tokens = load_own(tile.tokens) | rare
+            if flawed_bytes == 0:
+                position = view.base + end
+            else:
+                position += flawed_bytes
+                end = 1  # only its own row starts in it
+                # NFC may have made more tokens than there are staged cells, one for each byte.
+                room = position - segment.first_byte - (output.next_token - segment.staged)
+                if tl.sum(count_bits(tokens), axis=0) > room:
+                    tokens, rare = before(end), before(end)
+            put_rare(encoder, rare)
+            output = stage_tokens(
+                tile,
+                chunk,
+                segment,
+                view,
+                tile.list,
+                tile.span_ends,
+                tokens,
+                end,
+                output,
+                encoder.switches.spans,
+                id_at,
+            )
+    return finish_segment(chunk, segment, output)
+
+
+@triton.jit
+def no_range() -> Range:
+    return Range(tl.full((), 0, tl.int32), tl.full((), 0, tl.int32))
+
+
+@triton.jit
+def id_at(tile: Tile, first: tl.tensor) -> tl.tensor:
+    return load(tile.slots + first)
+
+
+@triton.jit
+def next_text(
+    encoder: Encoder, segment: Segment, position: tl.tensor, output: Output, flawed: Range
+) -> tuple[View, tuple[tl.tensor, ...]]:
+    """The flawed stretch in NFC if there is one, and otherwise the data from `position` on."""
+    chunk, tile = encoder.chunk, encoder.tile
+    has_flaws: tl.constexpr = encoder.switches.nfc or encoder.switches.prefix_space
+    if not has_flaws or encoder.switches.spans or flawed.begin == flawed.end:
+        view = view_from(chunk, segment.end_byte, position, position)
+        text = load_text(chunk, view)
+        mark_row_starts(tile.row_starts, chunk, segment, view, output.next_row)
+    else:
+        needs_space = contains(unspaced_row_starts(encoder), flawed.begin)
+        size = normalize(encoder.tables, tile, flawed, needs_space)
+        view = View(position, tl.full((), 0, tl.int32), size, tl.full((), True, tl.int1))
+        store_own(tile.row_starts, no_slots())
+        text = reload_bytes(tile.text)
+    return view, text
+
+
+@triton.jit
+def fill_tile(
+    encoder: Encoder, view: View, text: tl.tuple, is_mended: tl.tensor
+) -> tuple[View, Candidates, tl.tensor]:
+    """Also returns the first invalid slot, or TILE_BYTES."""
+    tile = encoder.tile
+    store_bytes(tile.text, text)
+    store_bytes(tile.kinds, text)
+    store_own(tile.tokens, no_slots())
+    store_own(tile.rare, no_slots())
+    store_own(tile.flaws, no_slots())
+
+    leads, continuations, raw, normalized = flag_bytes(text, encoder.tables.byte_flags)
+    view = leave_out_last_character(view, ~continuations)
+    inside = between(view.first, view.end)
+    invalid = classify_characters(encoder, view, leads & inside, continuations & inside)
+    sync_lanes()
+    if is_mended:
+        raw = no_slots()
+        store_own(tile.flaws, no_slots())
+    return view, Candidates(raw & inside, normalized & inside), invalid
+
+
+@triton.jit
+def encode_tile(encoder: Encoder, view: View, candidates: Candidates) -> tuple[tl.tensor, Range]:
+    """Encodes the text up to the tile's last cut.
+
+    Returns the slot where the next tile starts, and the stretch from there that has a flaw.
+    """
+    tables, tile = encoder.tables, encoder.tile
+    first = between(view.first, view.first + 1)
+    text_starts = first | load_own(tile.row_starts) & before(view.end)
+    cuts = text_starts | first_cut(tables, tile, view, False)
+    end, flawed = tl.where(view.is_last, view.end, last_of(cuts)), no_range()
+    if end == view.first:
+        store_own(tile.rare, first)
+        end = view.end
+    else:
+        if encoder.switches.nfc or encoder.switches.prefix_space:
+            end, flawed = stop_at_flaw(encoder, cuts, end, candidates.raw)
+        free = between(view.first, end)
+        if any_lane(candidates.raw | candidates.normalized != 0):
+            free = take_all(encoder, RAW_ADDED_ROOT, candidates.raw, free)
+            free = take_all(encoder, NORMALIZED_ADDED_ROOT, candidates.normalized, free)
+            # Phrases leave few cuts. With them out of the way, all those of the split hold.
+            cuts = text_starts | first_cut(tables, tile, view, True)
+        encode_words(encoder, find_words(tables, tile, view, cuts, end) & free)
+    return end, flawed
+
+
+@triton.jit
+def stop_at_flaw(
+    encoder: Encoder, cuts: tl.tensor, end: tl.tensor, raw_starts: tl.tensor
+) -> tuple[tl.tensor, Range]:
+    """Stops at the cut before the first flaw, if the stretch from there can have its own tile."""
+    flaw = first_of(load_own(encoder.tile.flaws) | unspaced_row_starts(encoder))
+    flawed = no_range()
+    if flaw < end:
+        through_flaw = before(flaw + 1)
+        begin, end = last_of(cuts & through_flaw), tl.minimum(first_of(cuts & ~through_flaw), end)
+        may_hold_token = any_lane(raw_starts & between(begin, end) != 0)
+        if encoder.switches.spans or may_hold_token | (end - begin > LONGEST_STRETCH):
+            store_own(encoder.tile.rare, between(flaw, flaw + 1))
+        else:
+            end, flawed = begin, Range(begin, end)
+    return end, flawed
+
+
+@triton.jit
+def put_rare(encoder: Encoder, rare: tl.tensor) -> None:
+    while any_lane(rare != 0):
+        first = first_in_lane(rare)
+        put_token(encoder, Range(first, first + 1), RARE_ID, True, rare != 0)
+        report_rare_rows(encoder.chunk, lane() == 0)
+        rare &= rare - 1

@@ -1,0 +1,107 @@
+"""A program's workspace: a kibibyte of text, with a slot for each byte in which tokens are made."""
+
+from typing import NamedTuple
+
+import triton
+import triton.language as tl
+
+from ...device.chunk import Chunk
+from ...models.bpe.fields import DeviceTables, Switches
+from ..common.masks import SHARED_MASK_BYTES, TILE_BYTES, load_own, store_own
+from ..common.memory import VECTOR_BYTES, allocate, array_at, store
+from ..common.segments import STARTS_WORD
+from ..common.warp import LANES, lane
+
+# Where each array starts. The text is padded for loads that run past a word.
+_KINDS = tl.constexpr(TILE_BYTES.value + VECTOR_BYTES.value)
+_SLOTS = tl.constexpr(_KINDS.value + TILE_BYTES.value)
+_ROW_STARTS = tl.constexpr(_SLOTS.value + 4 * TILE_BYTES.value)
+_TOKENS = tl.constexpr(_ROW_STARTS.value + SHARED_MASK_BYTES)
+_RARE = tl.constexpr(_TOKENS.value + SHARED_MASK_BYTES)
+_FLAWS = tl.constexpr(_RARE.value + SHARED_MASK_BYTES)
+_SPAN_ENDS = tl.constexpr(_FLAWS.value + SHARED_MASK_BYTES)
+
+SIZE = _SPAN_ENDS
+SIZE_WITH_SPANS = tl.constexpr(_SPAN_ENDS.value + 2 * TILE_BYTES.value)
+
+
+class Tile(NamedTuple):
+    text: tl.tensor
+    kinds: tl.tensor
+    """Until the words are found: see models/bpe/fields.py."""
+    list: tl.tensor
+    """Then, in their place, the slots that a step works on."""
+    decoding_list: tl.tensor
+    slots: tl.tensor
+    """In the place of that list. merges.py leaves a token's id in its first."""
+    span_ends: tl.tensor
+    """For each token, its last slot and STARTS_WORD. Only a kernel with spans has it."""
+
+    # Shared masks. The last three take turns in one place.
+    row_starts: tl.tensor
+    tokens: tl.tensor
+    """Where they start."""
+    rare: tl.tensor
+    """A slot of each row that must be redone."""
+    flaws: tl.tensor
+    """The characters that NFC may change."""
+    word_ends: tl.tensor
+    joined: tl.tensor
+    """The slots that go on with the word, or added token, before them."""
+
+
+class Encoder(NamedTuple):
+    """Never assign it to a name: that would make tensors of the switches."""
+
+    chunk: Chunk
+    tables: DeviceTables
+    switches: Switches
+    tile: Tile
+
+
+class Range(NamedTuple):
+    """Slots from one cut to another."""
+
+    begin: tl.tensor
+    end: tl.tensor
+
+
+@triton.jit
+def allocate_tile(scratch: tl.tensor, switches: Switches) -> Tile:
+    memory = allocate(scratch, SIZE_WITH_SPANS if switches.spans else SIZE)
+    last_mask = array_at(memory, _FLAWS, tl.uint32)
+    return Tile(
+        memory,
+        array_at(memory, _KINDS, tl.uint8),
+        array_at(memory, _KINDS, tl.uint16),
+        array_at(memory, _SLOTS, tl.uint16),
+        array_at(memory, _SLOTS, tl.uint32),
+        array_at(memory, _SPAN_ENDS, tl.uint16),
+        array_at(memory, _ROW_STARTS, tl.uint32),
+        array_at(memory, _TOKENS, tl.uint32),
+        array_at(memory, _RARE, tl.uint32),
+        last_mask,
+        last_mask,
+        last_mask,
+    )
+
+
+@triton.jit
+def add_own(shared: tl.tensor, mask: tl.tensor) -> None:
+    store_own(shared, load_own(shared) | mask)
+
+
+@triton.jit
+def set_joined(tile: Tile, joined: tl.tensor) -> None:
+    store_own(tile.joined, joined)
+    store(tile.joined + LANES, 0, lane() == 0)  # `reach_from` reads past the last lane
+
+
+@triton.jit
+def put_token(
+    encoder: Encoder, slots: Range, token: tl.tensor, starts_word: tl.tensor, active: tl.tensor
+) -> None:
+    store(encoder.tile.slots + slots.begin, token, active)
+    if encoder.switches.spans:
+        span_end = slots.end - 1 | tl.where(starts_word, STARTS_WORD, 0)
+        store(encoder.tile.span_ends + slots.begin, span_end, active)

@@ -4,6 +4,7 @@ import hashlib
 import inspect
 import os
 import platform
+import re
 import subprocess
 from collections.abc import Iterable
 from contextlib import suppress
@@ -13,6 +14,8 @@ from pathlib import Path
 from typing import Any
 
 from warppiece.implementations.device.backend import GpuBackend
+from warppiece.implementations.device.cuda_source import expand_source
+from warppiece.implementations.device.plugin import CudaBackend
 from warppiece.implementations.host.threads import core_count
 from warppiece.implementations.interface import Backend
 from warppiece.implementations.registry import backend_class
@@ -21,6 +24,7 @@ from warppiece.implementations.sources import IMPLEMENTATIONS, source_files
 from .targets import Mode, Target
 
 _ROOT = IMPLEMENTATIONS.parent
+_OUR_BACKENDS = "warppiece.implementations."
 _PACKAGES = (
     *("warppiece", "numpy", "numba", "cupy-cuda12x", "cupy-cuda13x", "numba-cuda", "triton"),
     *("hypothesis", "tokenizers", "tiktoken", "transformers", "torch"),
@@ -52,15 +56,27 @@ def source_key(name: str, model: str) -> str:
 
 
 def source_hash(backend: type[Backend], model: str = "wordpiece") -> str:
-    """Of one model's code in a backend and in all that is under it; of a plug-in's own module."""
+    """Of one model's code in a backend and in all that is under it; or of a plug-in's own."""
     module = Path(inspect.getfile(backend)).resolve()
     if IMPLEMENTATIONS not in module.parents:
-        return hashlib.sha256(module.read_bytes()).hexdigest()[:16]
+        return hashlib.sha256(module.read_bytes() + _under(backend, model).encode()).hexdigest()[
+            :16
+        ]
     folders = [module.parent.name, *["device"] * issubclass(backend, GpuBackend)]
     digest = hashlib.sha256()
     for path in source_files(model, *folders):
         digest.update(f"{path.relative_to(_ROOT).as_posix()}\0".encode() + path.read_bytes())
     return digest.hexdigest()[:16]
+
+
+def _under(plugin: type[Backend], model: str) -> str:
+    """Its CUDA source, and the hash of our GPU code that it is built on."""
+    base = next(each for each in plugin.__mro__ if each.__module__.startswith(_OUR_BACKENDS))
+    if issubclass(plugin, CudaBackend):
+        source = Path(plugin.source)
+        kernel = expand_source(source.resolve()) if source.is_file() else ""
+        return re.sub(r"(?m)^#line .*", "", kernel) + source_hash(GpuBackend, model)
+    return source_hash(base, model) if issubclass(base, GpuBackend) else ""
 
 
 def _processor() -> str:

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
+from warppiece.implementations.device.backend import GpuBackend
+from warppiece.implementations.device.plugin import CudaBackend
 from warppiece.implementations.engine import Engine
 from warppiece.implementations.interface import Backend
 from warppiece.implementations.models.tables import Tables
@@ -14,12 +16,11 @@ from warppiece.implementations.registry import (
     backend_names,
 )
 
+from . import subclasses
 from .languages import LANGUAGES
 
-_EMULATED: dict[type[Backend], type[Backend]] = {
-    each.backend: each.emulated for each in LANGUAGES.values()
-}
-_SLOW_TO_EMULATE = {each.backend for each in LANGUAGES.values() if each.is_slow_to_emulate}
+_SLOW_TO_EMULATE = tuple(each.backend for each in LANGUAGES.values() if each.is_slow_to_emulate)
+_REAL_NAMES = {each.emulated: name for name, each in LANGUAGES.items()}
 
 
 class Mode(StrEnum):
@@ -50,8 +51,8 @@ class Target:
     def backend_class(self) -> type[Backend]:
         if self.mode is Mode.SKIPPED:
             raise BackendUnavailableError(self.name, self.reason)
-        real = backend_class(self.name)
-        return _EMULATED[real] if self.mode is Mode.EMULATED else real
+        emulated = self.mode is Mode.EMULATED and subclasses.emulated_class(self.name)
+        return emulated or backend_class(self.name)
 
     @property
     def models(self) -> tuple[str, ...]:
@@ -68,7 +69,7 @@ class Target:
     @property
     def is_slow(self) -> bool:
         """Whether it is emulated so slowly that only tests made for it should run it."""
-        return self.mode is Mode.EMULATED and backend_class(self.name) in _SLOW_TO_EMULATE
+        return self.mode is Mode.EMULATED and issubclass(self.backend_class, _SLOW_TO_EMULATE)
 
     def unless_slow(self) -> "Target":
         """Itself for a pass over all backends, or skipped if it would hold that up."""
@@ -77,7 +78,14 @@ class Target:
         reason = f"{self.reason}; and its emulator is too slow for a pass over all backends"
         return Target(self.name, Mode.SKIPPED, reason)
 
+    @property
+    def takes_runtime(self) -> bool:
+        """Whether it is built on our planning and gathering, and so `make` gives a `GpuBackend`."""
+        return issubclass(self.backend_class, GpuBackend | CudaBackend)
+
     def make(self, tables: Tables, **options: Any) -> Engine:
+        if self.takes_runtime and options.keys() == {"runtime"}:
+            return as_engine(subclasses.with_runtime(self.backend_class, tables, **options))
         return as_engine(self.backend_class(tables, **options))
 
     def __str__(self) -> str:
@@ -90,15 +98,16 @@ def find_target(name: str, *, emulate: bool = False) -> Target:
         real = backend_class(name)
     except BackendUnavailableError as error:
         return Target(name, Mode.SKIPPED, error.reason)
-    if real in _EMULATED.values():
-        (original,) = (key for key, emulated in _EMULATED.items() if emulated is real)
-        return find_target(original.name, emulate=True)
+    if real in _REAL_NAMES or real.__module__ == subclasses.__name__:
+        return find_target(_REAL_NAMES.get(real, real.__name__), emulate=True)
     reason = "emulation was asked for" if emulate and real.on_device else real.unavailable_reason()
     if reason is None:
         return Target(name, Mode.GPU if real.on_device else Mode.HOST)
-    if real not in _EMULATED:
+    if not (emulated := subclasses.emulated_class(name)):
+        if emulate and real.on_device:
+            reason += ", and only a CudaBackend or a subclass of our GPU backends has an emulator"
         return Target(name, Mode.SKIPPED, reason)
-    if obstacle := _EMULATED[real].unavailable_reason():
+    if obstacle := emulated.unavailable_reason():
         return Target(name, Mode.SKIPPED, f"{reason}; and {obstacle}")
     return Target(name, Mode.EMULATED, reason)
 

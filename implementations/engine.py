@@ -42,6 +42,13 @@ class Engine(Backend):
         """`encode`, but a result that is small may come to the host, where rows are laid out."""
         return self.encode(text, spans=spans)
 
+    def check_spans(self, are_wanted: bool) -> None:
+        if are_wanted and not self.has_spans:
+            raise NotImplementedError(
+                f"the backend {self.name!r} gives no spans, which offsets and word ids are made "
+                "from: use another backend for this call"
+            )
+
     def edges_at(self, text_bytes: int) -> Mapping[str, int]:
         """Those of `edges` that are in force for a text of this size."""
         return self.edges

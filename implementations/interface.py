@@ -23,6 +23,9 @@ class Backend(ABC):
     on_device: ClassVar[bool] = False
     """Whether it takes `Text` in GPU memory as it is. Otherwise the text is copied to the host."""
 
+    has_spans: ClassVar[bool] = True
+    """Without them, a call for offsets or word ids is an error, and the fuzzer makes none."""
+
     edges: Mapping[str, int] = {}
     """The sizes in bytes at which it divides its work, by name. The fuzzer aims at them."""
 

@@ -7,6 +7,7 @@ from .arrays import is_on_device
 from .cpu.backend import CpuBackend, best_on_host
 from .device.cupy_runtime import CupyRuntime
 from .device.packer import DevicePacker
+from .device.plugin import CudaBackend
 from .engine import Engine
 from .explanation import Explanation
 from .interface import Backend
@@ -18,6 +19,8 @@ from .text import InvalidUtf8Error, Text, check_utf8, checked_on_host
 
 
 def as_engine(backend: Backend) -> Engine:
+    if isinstance(backend, CudaBackend):
+        return backend._engine
     return backend if isinstance(backend, Engine) else _Adapter(backend)
 
 
@@ -28,10 +31,11 @@ def unadapted(engine: Engine) -> Backend:
 class _Adapter(Engine):
     def __init__(self, backend: Backend) -> None:
         self.backend = backend
-        for name in ("name", "models", "on_device", "edges", "tables"):
+        for name in ("name", "models", "on_device", "has_spans", "edges", "tables"):
             setattr(self, name, getattr(backend, name, None))
 
     def encode(self, text: Text, *, spans: bool = False) -> Ragged:
+        self.check_spans(spans)
         try:
             out = self.backend.encode(text, spans=True) if spans else self.backend.encode(text)
         except InvalidUtf8Error:

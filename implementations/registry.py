@@ -6,6 +6,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from .device.backend import GpuBackend
+from .device.plugin import CudaBackend
 from .device.probe import LostToFork, describe_visible_gpu, why_cupy_is_doubtful
 from .interface import INTERFACE_VERSION, Backend
 
@@ -143,6 +144,10 @@ def _foreign_class(name: str, target: str) -> type[Backend]:
             f"is written for version {found.interface_version} of the backend interface, but "
             f"this warppiece has version {INTERFACE_VERSION}"
         )
+    elif issubclass(found, CudaBackend) and (
+        found.__abstractmethods__ or not (hasattr(found, "name") and hasattr(found, "source"))
+    ):
+        problem = "must define `name`, `source` and `arguments`"
     elif not hasattr(found, "name") or found.__abstractmethods__:
         problem = "must define `name` and `encode`"
     else:

@@ -1,8 +1,11 @@
 import os
+import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
 
+from tests.gpu_plugin import copy_plugin
 from tests.tiny import PIECES
 from warppiece import Tokenizer
 from warppiece.harness.targets import Mode, find_target
@@ -42,6 +45,14 @@ def use_target(request):
 def target(request, use_target):
     """Each backend but the oracle: on a GPU if there is one, and otherwise emulated."""
     return use_target(request.param)
+
+
+@pytest.fixture
+def gpu_plugin(tmp_path, monkeypatch):
+    """Gives the name of an importable copy of the tutorial's plug-in, with any edits."""
+    monkeypatch.syspath_prepend(tmp_path)
+    yield partial(copy_plugin, tmp_path)
+    sys.modules.pop("first_kernel", None)
 
 
 @pytest.fixture(scope="session")

@@ -5,8 +5,11 @@ import os
 import numpy as np
 
 from warppiece import Backend, Ragged
+from warppiece.implementations.cupy.backend import CupyBackend
 from warppiece.implementations.device.probe import LostToFork
+from warppiece.implementations.numba.backend import NumbaBackend
 from warppiece.implementations.reference.backend import ReferenceBackend
+from warppiece.implementations.triton.backend import TritonBackend
 
 
 class Lengths(Backend):
@@ -73,3 +76,34 @@ class NoCpu(Cpu):
 class OutOfMemory(Lengths):
     def encode(self, text, *, spans=False):
         raise MemoryError("too much\ntext")
+
+
+class NoSpans(ReferenceBackend):
+    name = "spanless"
+    has_spans = False
+
+
+class OwnCupy(CupyBackend):
+    """As the interface has it, it is made from the tables alone."""
+
+    name = "own"
+
+    def __init__(self, tables):
+        super().__init__(tables)
+        self.loads = 0
+
+    def _loader(self):
+        self.loads += 1
+        return super()._loader()
+
+
+class OwnNumba(NumbaBackend):
+    name = "own"
+
+
+class OwnTriton(TritonBackend):
+    name = "own"
+
+    @classmethod
+    def unavailable_reason(cls):
+        return "it needs a newer GPU"

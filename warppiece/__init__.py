@@ -6,6 +6,7 @@ from warppiece._cudf.hash_vocab import hash_vocab
 from warppiece._huggingface.swapping import accelerate
 from warppiece._huggingface.tokenizer import Tokenizer
 from warppiece._moved import keep_old_modules as _keep_old_modules
+from warppiece.implementations.device.plugin import CudaBackend
 from warppiece.implementations.interface import Backend
 from warppiece.implementations.ragged import Ragged
 from warppiece.implementations.text import Text
@@ -18,6 +19,7 @@ __version__ = "0.1.0"
 __all__ = [
     "AddedToken",
     "Backend",
+    "CudaBackend",
     "Ragged",
     "SubwordTokenizer",
     "Text",

@@ -10,6 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from .diagnostics import errors_in
 from .errors import CompileError
 
 _HERE = Path(__file__).parent
@@ -43,16 +44,20 @@ def unavailable_reason() -> str | None:
     return None
 
 
-def run_compiler(*arguments: str, folder: Path | None = None) -> str:
+def run_compiler(
+    *arguments: str, folder: Path | None = None, files: dict[str, str] | None = None
+) -> str:
+    """`files` are those that its errors may point into."""
     if reason := unavailable_reason():
         raise RuntimeError(reason)
     # A sanitizer loaded into this process would only slow the compiler down.
     environment = {name: value for name, value in os.environ.items() if name != "LD_PRELOAD"}
+    environment["LC_ALL"] = "C"  # its messages are parsed
     done = subprocess.run(
         ["g++", *arguments], capture_output=True, errors="replace", env=environment, cwd=folder
     )
     if done.returncode:
-        raise CompileError(f"g++ failed:\n{done.stderr}")
+        raise CompileError(errors_in(done.stderr, files or {}))
     return done.stdout.strip()
 
 
@@ -118,6 +123,8 @@ def _build(main: str, flags: list[str], files: dict[str, str]) -> Path:
         for name, text in files.items():  # kept, since a sanitizer's report points into them
             draft.write_text(text, encoding="utf-8")
             draft.replace(folder / name)
-        run_compiler(str(_HERE / main), *_COMMON_FLAGS, *flags, "-o", str(draft), folder=folder)
+        run_compiler(
+            str(_HERE / main), *_COMMON_FLAGS, *flags, "-o", str(draft), folder=folder, files=files
+        )
         draft.replace(library)
     return library

@@ -16,7 +16,9 @@ struct Index {
     u32 x, y, z;
 };
 
-enum class Operation { SyncBlock, SyncWarp, Ballot, All, Match, Shuffle, Add, Min, Max, Or, And };
+enum class Operation {
+    SyncBlock, SyncWarp, Ballot, All, Match, Shuffle, Add, Min, Max, Or, And, Trap
+};
 
 struct Registers {
     void* stack;

@@ -139,6 +139,7 @@ void answer(Fiber* lanes, u32 group, const Lane& leader) {
     switch (leader.operation) {
         case Operation::SyncBlock:
         case Operation::SyncWarp:
+        case Operation::Trap:
             return;
         case Operation::Match:
             return match(lanes, group);
@@ -178,6 +179,10 @@ bool answer_complete_calls(Warp& warp) {
     for (u32 pending = warp.alive; pending;) {
         u32 first = __builtin_ctz(pending);
         const Lane& leader = warp.lanes[first];
+        if (leader.operation == Operation::Trap) {
+            return fail("thread %u of block %u called %s", leader.index.x, block_index(),
+                        leader.site);
+        }
         if (!(leader.mask >> first & 1)) {
             return fail("thread %u of block %u is not in its own mask 0x%08x: %s", leader.index.x,
                         block_index(), leader.mask, leader.site);

@@ -125,6 +125,7 @@ constexpr int warpSize = emulator::WARP_SIZE;
 
 #define __syncthreads() \
     ((void)EMULATOR_REDUCE(meet, __syncthreads, SyncBlock, emulator::ALL_LANES, 0))
+#define __trap() ((void)EMULATOR_REDUCE(meet, __trap, Trap, emulator::ALL_LANES, 0))
 #define __syncwarp(...) emulator::sync_warp(EMULATOR_SITE(__syncwarp) __VA_OPT__(,) __VA_ARGS__)
 #define __ballot_sync(...) EMULATOR_CALL(ballot, __ballot_sync, __VA_ARGS__)
 #define __any_sync(...) EMULATOR_CALL(any, __any_sync, __VA_ARGS__)

@@ -9,13 +9,14 @@ from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from pathlib import Path
+from textwrap import indent
 
 from warppiece.implementations.models import MODELS
 from warppiece.implementations.registry import backend_names
 
 from ..targets import Mode, Target, find_target
 from .batches import Edge
-from .case import AnyCase, Case, FileCase
+from .case import AnyCase, Case, Fault, FileCase
 from .checker import PARSERS, REFERENCE, harmless_case
 from .coverage import MILLION, wanted_classes, wanted_text_classes
 from .findings import Finding, shrunk
@@ -84,6 +85,7 @@ class Campaign:
         self.plan, self._report = plan, report
         self.tallies = [tally for target in plan.targets for tally in self._tallies_of(target)]
         self.findings: list[Finding] = []
+        self.compile_errors: list[str] = []
         self.seconds = 0.0
         self.is_complete = False
         self._running = [t for t in self.tallies if t.target.mode is not Mode.SKIPPED]
@@ -104,7 +106,7 @@ class Campaign:
         try:
             with workers[0], ThreadPoolExecutor(len(workers)) as pool:
                 try:
-                    for tally in self._running.copy():
+                    for tally in self._running:
                         self._survey(tally, workers[0])
                     jobs = [pool.submit(self._work, worker) for worker in workers]
                     for job in wait(jobs, return_when=FIRST_EXCEPTION).done:
@@ -145,11 +147,15 @@ class Campaign:
                 self._check(harmless_case(model), tally, worker)
                 if not tally.failures:
                     raise
-                self._running.remove(tally)
+                self._drop(tally)
             self._edges[model].update(edges)
             tally.wanted = wanted_classes(
                 spec_class(model), {edge.name for edge in edges}, tally.most_rows
             )
+
+    def _drop(self, tally: Tally) -> None:
+        """With a new list, since other threads are going through the old one."""
+        self._running = [each for each in self._running if each is not tally]
 
     def _should_stop(self) -> bool:
         backends = [tally for tally in self._running if tally.target != PARSERS]
@@ -189,6 +195,12 @@ class Campaign:
             failure = outcome.failure
             # One bug fails many cases. The first of each kind is a finding; the rest are counted.
             if failure is None or tally.failures[failure.fault] > 1:
+                return
+            if failure.fault is Fault.COMPILE:
+                self._drop(tally)
+                heading = f"{tally.target.name} ({tally.target.mode}), {tally.model}"
+                self._report(f"DOES NOT COMPILE: {heading}\n{indent(failure.detail, '  ')}")
+                self.compile_errors.append(failure.detail)
                 return
             if self.plan.mutant:
                 if self._is_over:

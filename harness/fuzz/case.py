@@ -149,6 +149,10 @@ class Call:
         return Frame(tuple(before), tuple(after))
 
     @property
+    def needs_spans(self) -> bool:
+        return self.output is Output.SPANS or (self.output is Output.HUGGING_FACE and self.offsets)
+
+    @property
     def is_packed(self) -> bool:
         return self.output in (Output.HUGGING_FACE, Output.CUDF)
 
@@ -233,6 +237,8 @@ class Fault(StrEnum):
     POISONED = "poisoned"
     CRASH = "crash"
     HANG = "hang"
+    COMPILE = "compile"
+    """It is no case's fault, so there is no finding."""
 
 
 @dataclass(frozen=True)

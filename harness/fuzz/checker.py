@@ -6,18 +6,20 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from warppiece.implementations.device.plugin import CudaBackend
 from warppiece.implementations.models.tables import Tables
 from warppiece.implementations.ragged import Ragged
 
 from ..targets import Mode, Target
-from .case import AnyCase, Batch, Case, Failure, Fault, FileCase, Rerun, Spec
+from .building import compile_error
+from .case import Answer, AnyCase, Batch, Case, Failure, Fault, FileCase, Rerun, Spec
 from .compare import difference
 from .coverage import classify
 from .guards import OverrunError
 from .models import spec_class
 from .oracle import Oracle
 from .parsers import check_files
-from .runner import Runner, WrongTypeError
+from .runner import DeclinedError, Runner, WrongTypeError
 
 if TYPE_CHECKING:
     from .judge import Judge
@@ -38,6 +40,11 @@ def harmless_case(model: str) -> Case:
 class Outcome:
     failure: Failure | None = None
     classes: set[str] = field(default_factory=set)
+    skipped: str = ""
+    """Why the backend was not given the case."""
+    rows: int = 0
+    slow_rows: int = 0
+    """Of a call that says how many it left to the `cpu` backend."""
 
 
 class Checker:
@@ -54,11 +61,15 @@ class Checker:
             if self._bench is None or case.vocabulary is not self._bench.spec:
                 self._bench = _Bench(case.vocabulary)
             return self._bench.check(case, target, fresh)
+        except DeclinedError as error:
+            return Outcome(skipped=str(error))
         except OverrunError as error:
             return Outcome(Failure(Fault.OVERRUN, str(error)))
         except WrongTypeError as error:
             return Outcome(Failure(Fault.MISMATCH, str(error)))
         except Exception as error:
+            if said := compile_error(error):
+                return Outcome(Failure(Fault.COMPILE, said))
             detail = "".join(traceback.format_exception(error, limit=-_TRACEBACK_FRAMES)).strip()
         if (
             isinstance(case, Case)
@@ -93,14 +104,19 @@ class _Bench:
     def check(self, case: Case, target: Target, fresh: bool) -> Outcome:
         if fresh:
             self._runners.clear()
-        batch = case.batch
+        batch, answers = case.batch, list[Answer]()
         if target == REFERENCE:
             edges, wrong = {}, self._judge.difference(batch)
+        elif batch.call.needs_spans and not target.backend_class.has_spans:
+            return Outcome(skipped="it has no spans")
         else:
             edges = dict(self._runner(target, self.spec.hash_seed, batch).edges(batch))
-            wrong = next(self._differences(batch, target), None)
+            wrong = next(self._differences(batch, target, answers), None)
         failure = Failure(Fault.MISMATCH, wrong) if wrong else None
-        return Outcome(failure, classify(case, self._oracle, edges))
+        outcome = Outcome(failure, classify(case, self._oracle, edges))
+        if answers and isinstance(answers[0], Ragged):
+            return replace(outcome, rows=batch.count, slow_rows=answers[0].slow_rows)
+        return outcome
 
     @cached_property
     def _judge(self) -> "Judge":
@@ -115,11 +131,13 @@ class _Bench:
             self._runners[target, seed] = Runner(target, self._tables[seed], batch.junk)
         return self._runners[target, seed]
 
-    def _differences(self, batch: Batch, target: Target) -> Iterator[str]:
-        """Every run is held to the oracle, and so the runs are held to each other."""
+    def _differences(self, batch: Batch, target: Target, answers: list[Answer]) -> Iterator[str]:
+        """Every run is held to the oracle, and so to the others. Its answer joins `answers`."""
         started = []
         for number, (variant, seed) in enumerate(self._runs(batch)):
             expected = self._oracle.expect(variant)
+            if isinstance(expected, Ragged) and issubclass(target.backend_class, CudaBackend):
+                expected = replace(expected, slow_rows=variant.count)  # it may leave any row
             arrays = vars(expected).values() if isinstance(expected, Ragged) else ()
             sizes = [array.nbytes for array in arrays if hasattr(array, "nbytes")]
             fence = number > 0 and batch.rerun is Rerun.OTHER_JUNK
@@ -127,7 +145,8 @@ class _Bench:
             started.append((variant, expected, answer))
         # One wait serves them all: processes that share a GPU queue for it at each.
         for number, (variant, expected, answer) in enumerate(started):
-            if wrong := difference(variant, expected, answer(), self._oracle.names):
+            answers.append(answer())
+            if wrong := difference(variant, expected, answers[-1], self._oracle.names):
                 yield (
                     f"right at first, but not in the rerun ({batch.rerun})\n{wrong}"
                     if number

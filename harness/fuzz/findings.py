@@ -84,6 +84,8 @@ def _shrunk(finding: Finding, worker: Worker, seconds: float, timeout: float = m
         except WorkerError as error:
             best = replace(best, note=f"not fully shrunk: {error}")
             raise StopShrinkingError from error
+        if failure and failure.fault is Fault.COMPILE:  # of another variant of the kernel
+            return False
         # A wrong answer is the most telling fault, and the cheapest to try again.
         if failure is None or (
             recurred and failure.fault not in (best.failure.fault, Fault.MISMATCH)

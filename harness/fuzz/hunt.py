@@ -9,7 +9,7 @@ from ..targets import Mode, Target, find_target
 from .campaign import Campaign, Plan
 from .findings import NOT_REPRODUCED, Finding
 
-_BADLY_PLANTED = re.compile(r"\b(CompileError|CompileException|NameError|PlantingError)\b")
+_BADLY_PLANTED = re.compile(r"\b(NameError|PlantingError)\b")
 
 
 @dataclass(frozen=True)
@@ -54,8 +54,11 @@ def hunt(mutant: Mutant, plan: Plan, *, emulate: bool = False) -> Hunt:
         return result
     campaign = Campaign(plan, report=lambda _: None)
     campaign.run()
+    cases = campaign.tallies[0].cases
+    if campaign.compile_errors:
+        verdict = f"INVALID: the mutant does not compile\n{campaign.compile_errors[0]}"
+        return replace(result, verdict=verdict, cases=cases, seconds=campaign.seconds)
     if not campaign.findings:
-        cases = campaign.tallies[0].cases
         return replace(result, verdict="MISSED", cases=cases, seconds=campaign.seconds)
 
     (finding,) = campaign.findings

@@ -16,6 +16,7 @@ from warppiece.implementations.engine import Engine
 from warppiece.implementations.models.tables import Tables
 from warppiece.implementations.plugins import unadapted
 from warppiece.implementations.ragged import Ragged
+from warppiece.implementations.registry import backend_class
 from warppiece.implementations.text import Text
 
 from ..emulators import sanitizer
@@ -41,6 +42,10 @@ class WrongTypeError(TypeError):
     """A backend's answer is not made of what the interface says."""
 
 
+class DeclinedError(Exception):
+    """Another package's backend says that it does not take a vocabulary."""
+
+
 class Runner:
     """`seed` starts the emulator's order of threads."""
 
@@ -48,7 +53,7 @@ class Runner:
         self._mode = target.mode
         if target.mode is Mode.HOST:
             self._memory = GuardedMemory(aligned_empty, lambda array: array)
-            backend = target.make(tables)
+            backend = _make(target, tables)
         else:
             sanitize = sanitizer.is_active()
             runtime: Runtime
@@ -60,10 +65,10 @@ class Runner:
             self._memory = GuardedMemory(
                 runtime.empty, runtime.place, 0 if sanitize else GUARD_BYTES
             )
-            if issubclass(target.backend_class, GpuBackend):
-                backend = target.make(tables, runtime=GuardedRuntime(runtime, self._memory))
+            if target.takes_runtime:
+                backend = _make(target, tables, runtime=GuardedRuntime(runtime, self._memory))
             else:
-                backend = target.make(tables)
+                backend = _make(target, tables)
         self._backends = {0: backend}
 
     def backend(self, chunk_bytes: int) -> Engine:
@@ -115,6 +120,15 @@ class Runner:
             return fetched if isinstance(result, dict) else replace(result, **fetched)
 
         return answer
+
+
+def _make(target: Target, tables: Tables, **options: Any) -> Engine:
+    try:
+        return target.make(tables, **options)
+    except NotImplementedError as refusal:
+        if backend_class(target.name).__module__.startswith("warppiece.implementations."):
+            raise
+        raise DeclinedError(str(refusal) or "it does not take the vocabulary") from None
 
 
 def _arrays_of(result: Ragged | dict[str, Array] | ValueError) -> dict[str, Array]:

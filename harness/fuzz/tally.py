@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..targets import Target
-from .case import AnyCase, Case
+from .case import AnyCase, Case, Fault
 from .checker import Outcome
 
 
@@ -33,8 +33,18 @@ class Tally:
     vocabulary_seeds: set[int] = field(default_factory=set)
     classes: Counter[str] = field(default_factory=Counter)
     failures: Counter[str] = field(default_factory=Counter)
+    skipped: Counter[str] = field(default_factory=Counter)
+    """The cases that the backend declined, by its reason. They count as nothing else."""
+    counted_rows: int = 0
+    slow_rows: int = 0
+    """How many of `counted_rows` the kernel left to the `cpu` backend."""
 
     def add(self, case: AnyCase, outcome: Outcome) -> None:
+        if outcome.skipped:
+            self.skipped[outcome.skipped] += 1
+            return
+        self.counted_rows += outcome.rows
+        self.slow_rows += outcome.slow_rows
         self.cases += 1
         self.digests.add(digest(case))
         self.classes.update(outcome.classes & self.wanted)
@@ -64,6 +74,9 @@ class Tally:
             "bytes": self.size,
             "most_rows": self.most_rows,
             "cases_over_most_rows": self.too_large,
+            "cases_skipped": dict(self.skipped),
+            "counted_rows": self.counted_rows,
+            "slow_rows": self.slow_rows,
             "failures": dict(self.failures),
             "classes_hit": dict(sorted(self.classes.items())),
             "classes_missed": self.missed,
@@ -72,14 +85,21 @@ class Tally:
 
     def __str__(self) -> str:
         title = f"{self.target}, {self.model}" if self.model else str(self.target)
+        skips = [f"  {count:,} cases skipped: {why}" for why, count in self.skipped.items()]
+        if self.failures[Fault.COMPILE]:
+            return f"{title}\n  it does not compile"
         if not self.cases:
-            return f"{title}\n  no case ran"
+            return "\n".join([title, "  no case ran", *skips])
         seeds = f"{len(self.vocabulary_seeds):,} vocabulary seeds, " * bool(self.vocabulary_seeds)
         lines = [
             title,
             f"  {self.cases:,} cases ({len(self.digests):,} distinct), {seeds}{self.size:,} bytes, "
             f"{len(self.classes)} of {len(self.wanted)} classes, {self.failures.total()} failed",
+            *skips,
         ]
+        if self.slow_rows:
+            share = f"{self.slow_rows:,} of {self.counted_rows:,} unpadded rows"
+            lines.append(f"  {share} were left to the cpu backend, and so did not test the kernel")
         if missed := self.missed:
             lines.append(f"  not reached: {'; '.join(missed[:5])}{'; ...' * (len(missed) > 5)}")
         if self.edges_out_of_reach:

@@ -62,6 +62,7 @@ class GpuBackend(Engine):
         return why_cupy_cannot_run()
 
     def encode(self, text: Text, *, spans: bool = False) -> Ragged:
+        self.check_spans(spans)
         return self._encode(text, NO_FRAME, spans)
 
     def encode_framed(self, text: Text, frame: Frame) -> Ragged:
@@ -72,6 +73,7 @@ class GpuBackend(Engine):
         return super().encode_padded(text, layout) if packed is None else packed
 
     def encode_for_layout(self, text: Text, spans: bool) -> Ragged:
+        self.check_spans(spans)
         ragged = self._if_short(
             ShortBatchEncoder.encode_to_host, text, MOST_BYTES_TO_HOST, spans, self.name
         )

@@ -69,3 +69,30 @@ __device__ inline Segment find_segment(const Chunk& chunk, i64 index) {
 __device__ inline u16* narrow_id(const Chunk& chunk, const Segment& segment, i64 token) {
     return reinterpret_cast<u16*>(chunk.staged_ids) + (segment.staged + token);
 }
+
+__device__ inline i64 take_segment(const Chunk& chunk) {
+    u64 index = 0;
+    if (lane() == 0) index = atomicAdd(&chunk.status->segments_taken, 1ull);
+    return __shfl_sync(ALL_LANES, index, 0);
+}
+
+// What the encoding kernel owes for each index from 0 to `chunk.segments`, with or without text.
+__device__ inline void report_segment(const Chunk& chunk, const Segment& segment, i64 index,
+                                      i64 tokens) {
+    chunk.segment_tokens[index] = tokens;
+    atomicAdd(&chunk.group_tokens[index / GROUP_SEGMENTS], u64(tokens));
+    atomicAdd(&chunk.status->tokens, u64(tokens));
+    if (segment.is_last_cut()) chunk.status->next = segment.begin;
+}
+
+// Segments differ in cost, so each warp takes a new one when it is free.
+template <class Encode>
+__device__ void encode_segments(const Chunk& chunk, const u32& has_rare_rows, Encode encode) {
+    for (i64 index = take_segment(chunk); index <= chunk.segments; index = take_segment(chunk)) {
+        Segment segment = find_segment(chunk, index);
+        i64 count = segment.exists() ? encode(segment) : 0;
+        if (lane() == 0) report_segment(chunk, segment, index, count);
+        __syncwarp();
+    }
+    if (lane() == 0 && has_rare_rows) atomicMax(&chunk.status->has_rare_rows, 1ull);
+}

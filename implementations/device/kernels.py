@@ -22,7 +22,7 @@ class Kernels:
         runtime, tables = loader.runtime, loader.tables
         self.runtime, self.constants = runtime, Constants(runtime)
         self.packer = DevicePacker(runtime)
-        self.narrow = fits_narrow(tables.highest_id)
+        self.narrow = loader.stages_narrow_ids and fits_narrow(tables.highest_id)
         self._loader = loader
         self._cuts = pack_fields(self.constants.upload(tables.cuts), int(tables.has_filler))
         self._plan = runtime.compile(read_source("device/plan.cu"), "plan")

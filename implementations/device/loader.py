@@ -20,6 +20,9 @@ PaddedRowsKernel = Callable[[bytes, int], None]
 class Loader(ABC):
     """Compiles kernels for one vocabulary, and loads them on the current GPU."""
 
+    stages_narrow_ids = True
+    """Whether its kernel can stage ids in 16 bits."""
+
     def __init__(self, runtime: Runtime, tables: Tables, package: str | None) -> None:
         """The language's `package` has a folder for each model, with a module `launch`."""
         self.runtime, self.tables = runtime, tables

@@ -41,8 +41,8 @@ def test_the_constructor_points_to_from_pretrained():
 
 
 def test_the_public_names():
-    names = ["AddedToken", "Backend", "Ragged", "SubwordTokenizer", "Text", "Tokenizer"]
-    names += ["accelerate", "encode_files", "hash_vocab", "subword_tokenize"]
+    names = ["AddedToken", "Backend", "CudaBackend", "Ragged", "SubwordTokenizer", "Text"]
+    names += ["Tokenizer", "accelerate", "encode_files", "hash_vocab", "subword_tokenize"]
     assert warppiece.__all__ == names
     assert all(callable(getattr(warppiece, name)) for name in names)
 

@@ -2,7 +2,7 @@
 
 import math
 import signal
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -12,8 +12,11 @@ from typer import Exit, Option
 
 from warppiece.implementations.registry import BackendUnavailableError
 
+from .source import say_source
+
 if TYPE_CHECKING:
     from warppiece.harness.fuzz.campaign import Plan
+    from warppiece.harness.targets import Target
 
 _USUAL_SECONDS = 60.0
 _MUTANT_SECONDS = 300.0
@@ -117,8 +120,10 @@ def run(
             plan = plan_for(MUTANTS[mutant], plan, emulate=emulate) if mutant else plan
             failed = _replay(replay, plan)
         elif planted:
+            say_source()
             failed = _hunt(planted, plan, emulate, record, is_survey=all_mutants)
         else:
+            _say_source(plan.targets)
             failed = _campaign(plan, record)
     if failed:
         raise Exit(1)
@@ -171,7 +176,7 @@ def _hunt(
         return caught < len(hunts)
     if not last.cases:
         raise ValueError(f"the mutant did not run: {last.target.reason or 'give more --seconds'}")
-    return last.finding is not None
+    return last.verdict != "MISSED"
 
 
 def _replay(path: Path, plan: "Plan") -> bool:
@@ -183,16 +188,23 @@ def _replay(path: Path, plan: "Plan") -> bool:
     targets = [target for target in plan.targets if takes(target, case)]
     if not targets:
         raise ValueError(f"{path} cannot run on {'; '.join(map(str, plan.targets))}")
+    _say_source(targets)
     print(*describe(case), sep="\n")
     failed = False
     with plan.new_worker() as worker:
         for target in targets:
-            failure = worker.check(case, target, fresh=True).failure
-            print(
-                f"{target}: {failure.fault}\n{failure.detail}" if failure else f"{target}: passed"
-            )
-            failed |= failure is not None
+            outcome = worker.check(case, target, fresh=True)
+            verdict = f"skipped: {outcome.skipped}" if outcome.skipped else "passed"
+            if failure := outcome.failure:
+                verdict, failed = f"{failure.fault}\n{failure.detail}", True
+            print(f"{target}: {verdict}")
     return failed
+
+
+def _say_source(targets: Iterable["Target"]) -> None:
+    from warppiece.harness.fuzz.checker import PARSERS
+
+    say_source(target.name for target in targets if target != PARSERS and target.models)
 
 
 @contextmanager

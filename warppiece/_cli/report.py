@@ -5,6 +5,8 @@ from typing import Annotated
 
 from typer import Exit, Option
 
+from .source import warn_of_checkout
+
 
 def run(
     output: Annotated[
@@ -31,6 +33,7 @@ def run(
     folder = output or records
     if folder.exists() and not folder.is_dir():
         raise NotADirectoryError(f"{folder} is a file, not a folder")
+    warn_of_checkout()  # which figures are stale depends on it
     report = build_report(records, current_sources())
     report.save(folder)
     print(f"wrote {folder / 'index.html'} and {folder / 'report.md'}")

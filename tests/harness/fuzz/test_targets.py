@@ -4,6 +4,9 @@ import pytest
 
 from tests.tiny import ROOT, run_python
 from warppiece import Tokenizer
+from warppiece.harness.fuzz.checker import harmless_case
+from warppiece.harness.fuzz.guards import GuardedRuntime
+from warppiece.harness.fuzz.runner import Runner
 from warppiece.harness.targets import Mode, find_target
 from warppiece.implementations.registry import BackendUnavailableError
 
@@ -41,3 +44,31 @@ def test_the_summary_says_how_each_backend_ran(tmp_path, workers):
     assert "reference: on the host: 1 passed" in done.stdout
     assert "plugins:Gpu: on a GPU: 1 passed" in done.stdout
     assert "plugins:NoGpu: skipped (no GPU was found): 1 skipped" in done.stdout
+
+
+@pytest.mark.parametrize(
+    "name", ["OwnCupy", pytest.param("OwnNumba", marks=pytest.mark.slow), "OwnTriton"]
+)
+def test_a_subclass_of_our_gpu_backends_is_emulated(use_target, vocab, name):
+    use_target(name.removeprefix("Own").lower(), emulate=True)
+    target = find_target(f"tests.plugins:{name}", emulate=True)
+    assert (target.mode, target.is_slow) == (Mode.EMULATED, name != "OwnCupy")
+    assert find_target(target.spec) == find_target(target.name, emulate=True)
+    encoded = Tokenizer.from_pretrained(vocab, backend=target.spec).encode_ragged(["hello worlds"])
+    assert (encoded.backend, encoded.to_lists()) == ("own-emulated", [[2, 5, 6, 7, 3]])
+
+
+def test_a_subclass_keeps_its_own_methods_and_runs_in_guarded_memory(use_target):
+    use_target("cupy", emulate=True)
+    case = harmless_case("wordpiece")
+    target = find_target("tests.plugins:OwnCupy", emulate=True)
+    runner = Runner(target, case.vocabulary.build_tables(0))
+    assert len(runner.start(case.batch)().ids) == 1
+    assert runner.backend(0).loads == 1
+    assert isinstance(runner.backend(0)._runtime, GuardedRuntime)
+
+
+def test_a_backend_that_has_no_emulator_says_which_do():
+    assert (
+        "only a CudaBackend or a subclass" in find_target("tests.plugins:Gpu", emulate=True).reason
+    )

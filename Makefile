@@ -45,6 +45,9 @@ LOWEST_TESTS := tests/install/test_version.py \
 # pyarrow 18 cannot write `string_view` to Parquet, which this test does to make its input.
 LOWEST_ARGS := -k 'not (test_kinds_of_string_and_nulls and kind2-parquet)'
 
+# What is also timed on generated text, so that someone with no real text has figures to compare.
+HEADLINE := device_text and not (hash_file or launch or peak_memory)
+
 .PHONY: bench demo test test-all test-extras test-gpu-versions test-lowest lint
 .NOTPARALLEL:
 
@@ -71,6 +74,7 @@ test-lowest: $(VENV)/lowest/installed
 
 bench: $(call installed,bench $(GPU) $(KERNELS))
 	$(BIN)/python -m pytest --benchmark $(PYTEST_ARGS)
+	$(if $(and $(GPU),$(WARPPIECE_DATA)),$(BIN)/python -m pytest --benchmark --generated -k '$(HEADLINE)')
 	$(BIN)/python -m warppiece report
 
 lint: $(call installed,$(TEST) lint)

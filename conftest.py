@@ -3,12 +3,15 @@
 import os
 from collections import Counter, defaultdict
 
+import pytest
+
 
 def pytest_addoption(parser):
     parser.addoption("--slow", action="store_true", help="also run the tests marked slow")
     parser.addoption("--benchmark", action="store_true", help="run the benchmarks, not the tests")
     group = parser.getgroup("warppiece's benchmarks")
     group.addoption("--data", help="the folder of real text; the default is WARPPIECE_DATA")
+    group.addoption("--generated", action="store_true", help="use generated text, as anyone can")
     group.addoption("--records", help="the folder for the record; the default is reports")
     group.addoption("--backend", action="append", help="time this `module:Class` too")
     group.addoption("--resume", action="store_true", help="run what the record lacks or has stale")
@@ -18,7 +21,13 @@ def pytest_addoption(parser):
 def pytest_configure(config):
     if more := config.getoption("--backend"):
         from warppiece.harness.timing.contenders import MORE_BACKENDS
+        from warppiece.implementations.registry import BackendUnavailableError, backend_class
 
+        for name in more:
+            try:
+                backend_class(name)
+            except (BackendUnavailableError, ValueError) as error:
+                raise pytest.UsageError(str(error)) from None
         os.environ[MORE_BACKENDS] = " ".join(more)
     if config.getoption("--benchmark") and config.args_source is config.ArgsSource.TESTPATHS:
         config.args = ["tests/benchmarks"]  # the tests need packages that the benchmarks do not

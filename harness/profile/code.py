@@ -50,8 +50,7 @@ def machine_code(backend: str, tables: Tables, capability: str, with_ptx: bool) 
 def stand_in_loader(backend: str, tables: Tables, compile: Callable[[str, str], Any]) -> Loader:
     """The backend's own, on a runtime that has no memory and gives CUDA C++ to `compile`."""
     target = Target(backend, Mode.GPU)
-    is_ours = issubclass(target.backend_class, GpuBackend)
-    engine = target.make(tables, runtime=_NoDevice(compile)) if is_ours else None
+    engine = target.make(tables, runtime=_NoDevice(compile)) if target.takes_runtime else None
     if not isinstance(engine, GpuBackend):
         raise NoCodeError(f"{backend} is not built on warppiece's planning and gathering")
     return engine._loader()

@@ -1,6 +1,7 @@
 """Turns each benchmark into a row of the record.
 
-A row is named by its function and by the parameters `contender`, `corpus` and `case`.
+A row is named by its function and by the parameters `contender`, `corpus` and `case`. pytest may
+load this file before it has read `--backend`, so nothing here lists the backends on import.
 """
 
 import os
@@ -11,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.benchmarks.support import QUICK_BYTES, QUICK_CORPUS_BYTES
+from tests.benchmarks.quick import QUICK_BYTES, QUICK_CORPUS_BYTES
 from warppiece.harness.targets import Mode
 from warppiece.harness.timing import startup
 from warppiece.harness.timing.checks import WrongOutputError
@@ -184,8 +185,10 @@ def _turn(item):
 
 
 def _data_folder(config):
+    if config.getoption("--generated") and config.getoption("--data"):
+        raise pytest.UsageError("--generated uses no real text: leave out --data")
     given = config.getoption("--data") or os.environ.get("WARPPIECE_DATA")
-    if not given:
+    if not given or config.getoption("--generated"):
         return None
     if missing := missing_files(Path(given)):
         raise pytest.UsageError(f"{missing[0]} is missing: see docs/benchmarks.md for the files")

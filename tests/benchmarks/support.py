@@ -6,11 +6,8 @@ import pytest
 
 from warppiece.harness.timing import calls, device
 from warppiece.harness.timing.checks import check_ids
-from warppiece.harness.timing.contenders import KIB, backends
+from warppiece.harness.timing.contenders import backends
 from warppiece.harness.timing.texts import MODELS
-
-QUICK_BYTES = 32 * KIB
-QUICK_CORPUS_BYTES = 20 * KIB
 
 BACKENDS = list(backends())
 COMPILED = [each for each in BACKENDS if each.name != "reference"]
@@ -49,7 +46,11 @@ def time_in_place(timer, contender, sample, size):
     sample = sample.at_most(size)
     text = device.placed(sample.text, contender.target.mode, size)
     describe(timer, sample, text)
-    timer.repeat(
-        ragged_call(contender, sample), text, lambda ids: check_ids(ids, sample, len(text))
-    )
+
+    def check(ragged):
+        check_ids(ragged, sample, len(text))
+        if ragged.slow_rows:
+            timer.row.facts["slow_rows"] = int(ragged.slow_rows)
+
+    timer.repeat(ragged_call(contender, sample), text, check)
     return text

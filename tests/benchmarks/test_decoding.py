@@ -5,7 +5,8 @@ from functools import cache, partial
 
 import pytest
 
-from tests.benchmarks.support import QUICK_BYTES, describe
+from tests.benchmarks.quick import QUICK_BYTES
+from tests.benchmarks.support import describe
 from warppiece import Tokenizer
 from warppiece.harness.timing.checks import WrongOutputError
 from warppiece.harness.timing.contenders import DECODER, MIB, TRANSFORMERS

@@ -5,7 +5,8 @@ from functools import cache, lru_cache
 
 import pytest
 
-from tests.benchmarks.support import DEFAULTS, QUICK_BYTES, describe, ragged_call, time_in_place
+from tests.benchmarks.quick import QUICK_BYTES
+from tests.benchmarks.support import DEFAULTS, describe, ragged_call, time_in_place
 from warppiece import Text
 from warppiece.harness.targets import Mode
 from warppiece.harness.timing import calls, device

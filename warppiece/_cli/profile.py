@@ -13,6 +13,7 @@ from warppiece.implementations.models import MODELS
 from warppiece.implementations.registry import AUTO, BackendUnavailableError, backend_class
 
 from .options import option
+from .source import say_source
 
 if TYPE_CHECKING:
     from warppiece.harness.targets import Target
@@ -86,6 +87,7 @@ def run(
     if data and (missing := texts.missing_files(data)):
         raise FileNotFoundError(f"{missing[0]} is missing: see docs/benchmarks.md for the files")
 
+    say_source(target.name for target in targets)
     with TemporaryDirectory(prefix="warppiece-profile-") as scratch:
         workloads = load_workloads(
             [*dict.fromkeys(model or (MODELS if everything else ["wordpiece"]))],

@@ -51,12 +51,25 @@ def test_no_way_of_ending_loses_a_result(tmp_path):
     assert (added.contender, added.status, added.rows) == ("plug3", OK, 63)
 
 
-def test_a_backend_that_is_not_registered_is_timed_by_its_class(tmp_path):
+def test_a_backend_that_cannot_be_imported_is_refused(tmp_path):
+    done, record = run(tmp_path, "--backend=gone:Kernel")
+    assert (done.returncode, record) == (pytest.ExitCode.USAGE_ERROR, None)
+    assert "No module named 'gone'" in done.stderr
+
+
+@pytest.mark.parametrize("paths", [[], ["tests/benchmarks/test_shapes.py"]], ids=["all", "a file"])
+def test_a_backend_that_is_not_registered_is_timed_by_its_class(tmp_path, paths):
     name = "tests.harness.report.misbehaving:Good"
-    done, record = run(tmp_path, f"--backend={name}", "-k", "row_counts and Good and 63")
+    done, record = run(tmp_path, f"--backend={name}", *paths, "-k", "row_counts and Good and 63")
     assert done.returncode == 0, done.stdout + done.stderr
     assert [(row.contender, row.status) for row in record.rows.values()] == [(name, OK)]
     assert record.file_name.endswith("-generated-text-tiny-inputs.json")
+
+
+def test_generated_text_is_used_when_asked_for_though_there_is_real_text(tmp_path):
+    chosen = ("--generated", "-k", "test_row_counts and cpu and 63")
+    done, record = run(tmp_path, *chosen, WARPPIECE_DATA=str(tmp_path))
+    assert (done.returncode, record.text) == (0, GENERATED_TEXT), done.stdout + done.stderr
 
 
 def test_a_benchmark_that_was_not_timed_has_no_figure(tmp_path):

@@ -23,6 +23,7 @@ TIMEOUT = 90.0
 _SETUP_SECONDS = 600.0
 _GRACE_SECONDS = 60.0
 _SECONDS_PER_ROW = 1e-4
+_SLOW_EMULATOR_FACTOR = 10  # Triton's interpreter takes minutes to merge a word that fills a tile
 _REPORT_START = re.compile(r"^.*(Fatal Python error|Timeout \(|Sanitizer:|runtime error:)", re.M)
 _REPORT_LINES = 8
 
@@ -56,7 +57,8 @@ class Worker:
         self, case: AnyCase, target: Target, *, fresh: bool = False, timeout: float = math.inf
     ) -> Outcome:
         """`timeout` may shorten the worker's own."""
-        seconds, is_known = min(self._timeout, timeout), False
+        own = self._timeout * (_SLOW_EMULATOR_FACTOR if target.is_slow else 1)
+        seconds, is_known = min(own, timeout), False
         if isinstance(case, Case):
             seconds += case.batch.count * _SECONDS_PER_ROW
             is_known, self._vocabulary = case.vocabulary is self._vocabulary, case.vocabulary

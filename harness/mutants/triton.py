@@ -26,4 +26,18 @@ TRITON_MUTANTS = [
         f"{_TRITON}/common/segments.py",
         {"tl.pointer_type(tl.int16)) + segment.staged": "tl.pointer_type(tl.int16))"},
     ),
+    _Mutant(
+        "triton-no-pair-to-the-left",
+        "A token that was just made is never joined to the one before it.",
+        f"{_TRITON}/bpe/merges.py",
+        {"left_id, token, has_before)": "left_id, token, has_before & ~active)"},
+        model="bpe",
+    ),
+    _Mutant(
+        "triton-words-run-across-rows",
+        "A lane does not stop at the start of a row that lies inside its range.",
+        f"{_TRITON}/bpe/split.py",
+        {"tl.where(starts, row_end, text_end)": "tl.where(starts, own.end, text_end)"},
+        model="bpe",
+    ),
 ]

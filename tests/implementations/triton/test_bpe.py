@@ -3,6 +3,7 @@
 On a GPU, ../test_bpe.py and the fuzzer's seeded pass run this kernel too.
 """
 
+import random
 from dataclasses import replace
 
 import pytest
@@ -102,3 +103,24 @@ def test_bad_text(make):
         with pytest.raises(ValueError, match="row 1 is not valid UTF-8"):
             backend.encode(text_from_bytes([b"ok", b"a" + bad, b"fine"]))
     check_bad_offsets(backend)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("pattern", "prefix"), [(None, True), ("qwen", False), ("o200k_base", False)]
+)
+def test_as_many_rows_are_rare_as_in_cuda(make, use_target, pattern, prefix):
+    """Added tokens crowd each other and the flaws."""
+    rng = random.Random(pattern or 0)
+    words, gaps = ["a", "ab", "bc", "Д", "1", "'s", "<", "中"], [" ", " ", "", "  ", "\n", "\u2003"]
+
+    def scramble(count):
+        return "".join(rng.choice(words) + rng.choice(gaps) for _ in range(count))
+
+    flags = ["single_word", "normalized", "lstrip", "rstrip"]
+    contents = sorted({scramble(rng.randint(1, 3)).rstrip() for _ in range(8)})
+    tokens = [AddedToken(text, **{f: rng.random() < 0.4 for f in flags}) for text in contents]
+    tables = bpe_tables(pattern, prefix=prefix, added=tokens)
+    rows = [scramble(rng.choice([0, 1, 3, 30])) + "e\u0301" * (row % 6 == 0) for row in range(24)]
+    in_cuda = rare_rows(use_target("cupy", emulate=True).make(tables), rows)
+    assert rare_rows(make(tables), rows) == in_cuda < len(rows)

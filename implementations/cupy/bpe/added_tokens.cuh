@@ -10,6 +10,7 @@
 struct Matcher {
     Tile& tile;
     const Tables& tables;
+    const SmallTables& small;
     u32 root;
 
     __device__ Search search_from(int start) const { return Search::from(root, start); }
@@ -24,13 +25,16 @@ struct Matcher {
         if (token.entry == NO_ID) return {};
         tile.put_token(start, token.last, token.entry, true);
         if (!(token.entry & SINGLE_WORD)) return {token.end, true};
-        bool follows_word = tile.joined.has(start) && is_word(character_start(tile.text, start - 1));
+        bool follows_word = tile.joined.has(start) && is_word(start - 1);
         bool precedes_word = tile.joined.has(token.end) && is_word(token.end);
         return {token.end, !follows_word && !precedes_word};
     }
 
-    __device__ bool is_word(int position) const {
-        return __ldg(tables.characters + code_at(tile.text, position)) & IS_WORD;
+    // Of the character that holds the slot.
+    __device__ bool is_word(int slot) const {
+        if (tile.text[slot] < FIRST_NON_ASCII) return small.kinds[tile.text[slot]] & ASCII_WORD;
+        u32 code = code_at(tile.text, character_start(tile.text, slot));
+        return __ldg(tables.characters + code) & IS_WORD;
     }
 };
 
@@ -39,6 +43,7 @@ struct AddedTokenFinder {
     const Tables& tables;
     const SmallTables& small;
     Mask free;  // the text that no token has taken
+    Mask tokens = 0;
 
     __device__ void take_all(u32 root, Mask candidates) {
         if (!__any_sync(ALL_LANES, (candidates & free) != 0)) return;
@@ -47,7 +52,7 @@ struct AddedTokenFinder {
         tile.joined.own() = joined;
         if (lane() == 0) tile.joined.bits[WARP] = 0;
         __syncwarp();
-        Matches chosen = choose_matches(candidates & free, Matcher{tile, tables, root});
+        Matches chosen = choose_matches(candidates & free, Matcher{tile, tables, small, root});
 
         Mask starts = chosen.starts & chosen.taken, lstrips = 0, rstrips = 0;
         for (Mask left = starts; left != 0; left &= left - 1) {
@@ -56,7 +61,7 @@ struct AddedTokenFinder {
             if (entry & RSTRIP) rstrips |= left & -left;
             entry &= NO_ID;
         }
-        tile.tokens.own() |= starts;
+        tokens |= starts;
         if (PREFIX_SPACE) tile.rare.own() |= starts;  // the text after each may need one
         take(chosen.taken | strip(lstrips, rstrips, chosen, joined));
     }

@@ -1,7 +1,7 @@
 // UTF-8 in, BPE ids out, in one pass. Work is divided by bytes, as in ../wordpiece/encode.cu.
 //
-//  * A tile ends at a cut, and so does each lane's share of it. A lane can then find words by
-//    itself, with the plain loop of a CPU, for any pattern (split.cuh).
+//  * Any pattern's words are found by two passes of table lookups, in which all lanes keep in step
+//    and none branches (split.cuh). A tile ends at a cut, so it needs nothing of the next.
 //  * Most words are one token and cost one 16-byte load. The others are merged afterwards, a lane
 //    a word, in shared memory (merges.cuh).
 //  * Text that is in NFC is only looked at. A tile stops before a flaw, and the few words round
@@ -12,6 +12,7 @@
 // launch.py defines TABLE_FIELDS, BLOCK_WARPS, and as 0 or 1 SPANS, NFC, PREFIX_SPACE,
 // RANKS_ARE_IDS and UNREACHABLE_TOKENS.
 #include "added_tokens.cuh"
+#include "cuts.cuh"
 #include "normalize.cuh"
 #include "split.cuh"
 #include "words.cuh"
@@ -29,6 +30,7 @@ struct SegmentEncoder {
 
     Mask raw_starts = 0, normalized_starts = 0;  // where an added token may start
     Range flawed = {0, 0};  // the stretch at which the last tile stopped, if it is to be normalised
+    bool has_rare_rows = false;
 
     // Returns the number of tokens, or INVALID_TEXT.
     __device__ i64 encode() {
@@ -39,17 +41,24 @@ struct SegmentEncoder {
             if (!fill_tile(text, view)) return INVALID_TEXT;
             if (flawed_bytes) raw_starts = tile.flaws.own() = 0;
 
-            int end = encode_tile(view);
-            Mask tokens = tile.tokens.own() | rare_tokens(end);
+            Mask tokens = 0;
+            int end = encode_tile(view, tokens);
+            tokens |= rare_tokens(end);
             position = flawed_bytes ? position + flawed_bytes : view.base + end;
             if (flawed_bytes) {
                 tokens = fitted(tokens, position);
                 end = 1;  // only its own row starts in it
             }
-            auto id_at = [&](int first) { return tile.slots[first]; };
+            auto id_at = [&](int first) {
+                u32 id = tile.slots[first] & NO_ID;
+                has_rare_rows |= id == RARE_ID;  // as a byte that has no token gives too
+                return id;
+            };
             auto span_end_at = [&](int first) { return tile.span_ends[first]; };
             stage_tokens(chunk, segment, view, tile.list, tokens, end, output, id_at, span_end_at);
         }
+        if (has_rare_rows) atomicOr(&tile.has_rare_rows, 1u);
+        __syncwarp();
         return finish_segment(chunk, segment, output);
     }
 
@@ -68,19 +77,14 @@ struct SegmentEncoder {
         view = {position, 0, __shfl_sync(ALL_LANES, size, 0), true};
         flawed = {0, 0};
         tile.row_starts.own() = 0;
-        LaneText text;
-#pragma unroll
-        for (int i = 0; i < LANE_WORDS; ++i) {
-            text.words[i] = reinterpret_cast<const u32*>(tile.text + lane_start())[i];
-        }
-        return text;
+        return reload_bytes(tile.text);
     }
 
     // Returns whether the text is valid.
     __device__ bool fill_tile(const LaneText& text, View& view) {
         store_bytes(tile.text, text);
         store_bytes(tile.kinds, text);
-        tile.tokens.own() = tile.rare.own() = tile.flaws.own() = 0;
+        tile.rare.own() = tile.flaws.own() = 0;
 
         uint4 flags = flag_bytes(text, small.byte_flags);
         leave_out_last_character(view, ~flags.y);
@@ -94,37 +98,30 @@ struct SegmentEncoder {
     }
 
     // Encodes the text up to the tile's last cut. Returns the slot where the next tile starts.
-    __device__ int encode_tile(const View& view) {
-        Mask first = between(view.first, view.first + 1);
-        Mask text_starts = first | (tile.row_starts.own() & before(view.end));
-        auto own_cuts = [](u32 entry) { return entry >> CUTS_SHIFT; };
-        Mask cuts = text_starts | first_cut(tile, small, view, own_cuts);
-        int end = view.is_last ? view.end : last_of(cuts);
+    __device__ int encode_tile(const View& view, Mask& tokens) {
+        int end = view.is_last ? view.end : next_cut(tile, small, view, view.end - 1, BACKWARD);
         if (end == view.first) {
-            tile.rare.own() = first;
+            tile.rare.own() = between(view.first, view.first + 1);
             return view.end;
         }
-        if (HAS_FLAWS) end = stop_at_flaw(cuts, end);
+        if (HAS_FLAWS) end = stop_at_flaw(view, end);
 
         AddedTokenFinder finder = {tile, tables, small, between(view.first, end)};
         if (__any_sync(ALL_LANES, (raw_starts | normalized_starts) != 0)) {
             finder.take_all(RAW_ADDED_ROOT, raw_starts);
             finder.take_all(NORMALIZED_ADDED_ROOT, normalized_starts);
-            // Phrases leave few cuts. With them out of the way, all those of the split hold.
-            auto class_cuts = [&](u32 entry) { return u32(small.class_cuts[entry & CLASS_MASK]); };
-            cuts = text_starts | first_cut(tile, small, view, class_cuts);
         }
-        Range range = own_range(cuts & before(end), end);
-        encode_words(tile, tables, small, find_words(tile, small, view, range, end) & finder.free);
+        encode_words(tile, tables, small, find_words(tile, small, view, end) & finder.free);
+        tokens = finder.tokens | ~tile.inner.own();
         return end;
     }
 
     // Returns the cut before the first flaw, if the stretch from there can have a tile of its own.
-    __device__ int stop_at_flaw(Mask cuts, int end) {
+    __device__ int stop_at_flaw(const View& view, int end) {
         int flaw = first_of(tile.flaws.own() | unspaced_row_starts(tile));
         if (flaw >= end) return end;
-        Mask through_flaw = before(flaw + 1);
-        Range stretch = {last_of(cuts & through_flaw), min(first_of(cuts & ~through_flaw), end)};
+        Range stretch = {next_cut(tile, small, view, flaw, BACKWARD),
+                         next_cut(tile, small, view, flaw + 1, FORWARD)};
         bool may_hold_token = first_of(raw_starts & ~before(stretch.begin)) < stretch.end;
         if (SPANS || may_hold_token || stretch.end - stretch.begin > Normalizer::LONGEST) {
             tile.rare.own() = between(flaw, flaw + 1);
@@ -150,10 +147,7 @@ struct SegmentEncoder {
         return before(1);
     }
 
-    __device__ void put_rare(int position) {
-        tile.put_token(position, position, RARE_ID, true);
-        atomicOr(&tile.has_rare_rows, 1u);
-    }
+    __device__ void put_rare(int position) { tile.put_token(position, position, RARE_ID, true); }
 };
 
 extern "C" __global__ void __launch_bounds__(BLOCK_WARPS * WARP, BLOCKS_PER_SM)

@@ -4,10 +4,8 @@
 #include "../../models/words.cuh"
 #include "../common/segments.cuh"
 
-// An entry of `characters`. One of `kinds` has the class and WHITESPACE, below its cuts.
+// An entry of `characters`. One of `kinds` has WHITESPACE and ASCII_WORD, below its cuts.
 constexpr u32 CLASSES = 32;
-constexpr u32 CLASS_MASK = CLASSES - 1;
-constexpr u32 END = 0;
 constexpr u32 CONTINUATION = 1;
 constexpr u32 WHITESPACE = 1 << 6;
 constexpr int FIRST_ORDER_SHIFT = 8;
@@ -20,39 +18,42 @@ constexpr u32 ACTIVE = ORDER_MASK << FIRST_ORDER_SHIFT | CHANGES | JOINS;
 constexpr u32 WIDE_KINDS = 0x80;
 constexpr u32 KIND_MASK = 0x7F;
 constexpr u32 TAKEN = WIDE_KINDS;
+constexpr u32 ASCII_WORD = 1 << 7;
 constexpr int CUTS_SHIFT = 16;
 constexpr int MOST_RULES = 8;
 
-// An entry of `automaton`.
-constexpr u32 START = 0;
-constexpr u32 ENDS = 1;
-constexpr u32 MAY_END = 2;
-constexpr u32 RETREATS = 4;
-constexpr u32 STATE_MASK = ~CLASS_MASK;
+constexpr int MOST_OUTLOOKS = 16;
 constexpr int MOST_STATES = 32;
+constexpr u32 SYMBOLS = 64;
 
 struct Tables {
     TABLE_FIELDS  // those of `DeviceTables` in models/bpe/fields.py
 };
 
+// All the block's threads call it.
+template <class Cell, int COUNT>
+__device__ void copy_table(Cell (&copy)[COUNT], const void* table) {
+    for (int i = threadIdx.x; i < sizeof(copy) / VECTOR_BYTES; i += BLOCK_WARPS * WARP) {
+        reinterpret_cast<uint4*>(copy)[i] = __ldg(static_cast<const uint4*>(table) + i);
+    }
+}
+
 // The tables that are read for every byte, in shared memory.
-struct SmallTables {
+struct __align__(16) SmallTables {
     u32 byte_flags[BYTE_VALUES];
     u32 kinds[BYTE_VALUES];
     u32 byte_ids[BYTE_VALUES];
-    u16 class_cuts[CLASSES];
-    u16 automaton[MOST_STATES * CLASSES];
+    u8 classes[BYTE_VALUES];
+    u16 backward[MOST_OUTLOOKS * CLASSES];
+    signed char forward[MOST_STATES * SYMBOLS];
 
-    // All the block's threads call it.
     __device__ void fill(const Tables& tables) {
-        for (int i = threadIdx.x; i < MOST_STATES * CLASSES; i += BLOCK_WARPS * WARP) {
-            automaton[i] = tables.automaton[i];
-            if (i >= BYTE_VALUES) continue;
-            byte_flags[i] = tables.byte_flags[i];
-            kinds[i] = tables.kinds[i];
-            byte_ids[i] = tables.byte_ids[i];
-            if (i < CLASSES) class_cuts[i] = tables.class_cuts[i];
-        }
+        copy_table(byte_flags, tables.byte_flags);
+        copy_table(kinds, tables.kinds);
+        copy_table(byte_ids, tables.byte_ids);
+        copy_table(classes, tables.classes);
+        copy_table(backward, tables.backward);
+        copy_table(forward, tables.forward);
         __syncthreads();
     }
 };

@@ -15,22 +15,24 @@ struct Tile {
     u16 span_ends[SPANS ? TILE_BYTES : 1];  // for each token, its last slot and STARTS_WORD
 
     SharedMask row_starts;
-    SharedMask tokens;  // where they start
-    SharedMask rare;    // a slot of each row that must be redone
+    SharedMask inner;  // the slots at which no token of a word starts
+    SharedMask rare;   // a slot of each row that must be redone
     union {
         SharedMask flaws;  // the characters that NFC may change
-        SharedMask word_ends;
         SharedMask joined;  // the slots that go on with the word, or added token, before them
     };
     u32 has_rare_rows;
 
     __device__ void put_token(int first, int last, u32 id, bool starts_word) {
         slots[first] = id;
+        put_span(first, last, starts_word);
+    }
+
+    __device__ void put_span(int first, int last, bool starts_word) {
         if (SPANS) span_ends[first] = last | (starts_word ? STARTS_WORD : 0);
     }
 };
 
-// Slots from one cut to another, which one lane works through.
 struct Range {
     int begin;
     int end;

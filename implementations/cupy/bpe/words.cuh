@@ -11,7 +11,21 @@ struct ListedWords {
     }
 };
 
-// Leaves the tokens of the words that begin at `starts` in their slots, and in `tile.tokens`.
+// All lanes do this together, before they start merging at their own pace.
+__device__ inline void begin_words(Tile& tile, const Tables& tables, const SmallTables& small,
+                                   int count) {
+    for (int round = 0; round < count; round += WARP) {
+        if (round + lane() < count) {
+            Range word = ListedWords{tile}.bounds(round + lane());
+            bool is_taken = UNREACHABLE_TOKENS && take_unreachable(tile, tables, word);
+            if (!is_taken) begin_word(tile, tables, small, word);
+        }
+        __syncwarp();
+    }
+}
+
+// Leaves the ids of the words that begin at `starts` in the first slots of their tokens, and the
+// other slots in `tile.inner`.
 __device__ inline void encode_words(Tile& tile, const Tables& tables, const SmallTables& small,
                                     Mask starts) {
     auto look_up = [&](u32 begin) {
@@ -20,11 +34,12 @@ __device__ inline void encode_words(Tile& tile, const Tables& tables, const Smal
     auto keep = [&](u32 begin, WholeWord word) {
         tile.put_token(begin, begin + word.length - 1, word.id, true);
     };
-    tile.tokens.own() |= starts;
+    tile.inner.own() = ~starts;
     Listing listing;
     do {
         listing = make_list(tile.list, starts);
         int misses = sift_words(tile.list, listing.count, look_up, keep);
+        begin_words(tile, tables, small, misses);
         split_words(Merger{tile, tables, small}, ListedWords{tile}, misses);
     } while (!listing.is_last);
 }

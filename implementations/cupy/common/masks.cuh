@@ -20,16 +20,18 @@ __device__ inline Mask of_previous_lane(Mask mask) {
     return lane() == 0 ? 0 : previous;
 }
 
+__device__ inline Mask of_next_lane(Mask mask) {
+    Mask next = __shfl_down_sync(ALL_LANES, mask, 1);
+    return lane() == WARP - 1 ? 0 : next;
+}
+
 // The slots that follow those of `mask`.
 __device__ inline Mask following(Mask mask) {
     return __funnelshift_l(of_previous_lane(mask), mask, 1);
 }
 
 // The slots that precede those of `mask`.
-__device__ inline Mask preceding(Mask mask) {
-    Mask next = __shfl_down_sync(ALL_LANES, mask, 1);
-    return __funnelshift_r(mask, lane() == WARP - 1 ? 0 : next, 1);
-}
+__device__ inline Mask preceding(Mask mask) { return __funnelshift_r(mask, of_next_lane(mask), 1); }
 
 __device__ inline bool contains(Mask mask, int position) {
     return __shfl_sync(ALL_LANES, mask, position / LANE_BYTES) >> position % LANE_BYTES & 1;

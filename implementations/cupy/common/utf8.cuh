@@ -81,6 +81,12 @@ __device__ inline void store_bytes(u8* tile_text, const LaneText& text) {
     vectors[1] = make_uint4(words[4], words[5], words[6], words[7]);
 }
 
+__device__ inline LaneText reload_bytes(const u8* tile_text) {
+    const uint4* vectors = reinterpret_cast<const uint4*>(tile_text + lane_start());
+    uint4 a = vectors[0], b = vectors[1];
+    return {{a.x, a.y, a.z, a.w, b.x, b.y, b.z, b.w}};
+}
+
 // Four masks of the bytes, by a table with an entry for each value.
 __device__ inline uint4 flag_bytes(const LaneText& text, const u32* byte_flags) {
     // An entry has one flag in each of its bytes, so eight shifted entries add up to eight bits of

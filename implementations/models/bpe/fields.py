@@ -2,7 +2,7 @@
 
 from typing import Annotated, NamedTuple
 
-from ...structs import U32, UINT16, Cells, Pointer, Table32, Table64, record
+from ...structs import U32, UINT8, UINT16, Cells, Pointer, Table32, Table64, record
 from ..trie import Edge
 from ..words import WordSlot
 
@@ -21,8 +21,13 @@ LACKS_CUTS = 1 << 5
 KIND_MASK = 0x7F
 TAKEN = WIDE_KINDS
 """The kind that a kernel gives the bytes of an added token. No character has its class, `END`."""
+ASCII_WORD = 1 << 7
+"""In an entry of `DeviceTables.kinds`: it is ASCII, and has `IS_WORD`."""
 CUTS_SHIFT = 16
 """An entry of `DeviceTables.kinds` has its entry of the cuts above its class and `WHITESPACE`."""
+
+POSITION_BITS = 10
+NO_PAIR = 1 << 31
 
 
 class Switches(NamedTuple):
@@ -43,7 +48,14 @@ class DeviceTables(NamedTuple):
     automaton: Annotated[Cells[int], Pointer(UINT16, constant=True)]
     class_cuts: Annotated[Cells[int], Pointer(UINT16, constant=True)]
 
+    classes: Annotated[Cells[int], Pointer(UINT8, constant=True)]
+    """By kind."""
+    backward: Annotated[Cells[int], Pointer(UINT16, constant=True)]
+    forward: Annotated[Cells[int], Pointer(UINT8, constant=True)]
+
     byte_ids: Table32
+    byte_pairs: Table32
+    """At left + 256 * right: `rank << POSITION_BITS`, or else `NO_PAIR` and the left byte's id."""
     byte_ranks: Table32
     merged_ids: Table32
     ranks: Table64

@@ -12,9 +12,9 @@ from warppiece.reference.bpe.patterns import GPT2
 from warppiece.reference.bpe.vocabulary import BpeVocabulary
 
 from ...structs import filled
-from ..added import STARTS_NORMALIZED, STARTS_RAW, AddedPatterns, find_patterns
+from ..added import IS_WORD, STARTS_NORMALIZED, STARTS_RAW, AddedPatterns, find_patterns
 from ..cuts import Cuts
-from ..ids import check_ids
+from ..ids import NO_ID, check_ids
 from ..tables import Tables, Upload
 from ..trie import Root, Trie, build_trie
 from ..words import KEY_BYTES, WordTable, build_word_table
@@ -23,6 +23,7 @@ from .automaton import build_automaton
 from .characters import CLASS_MASK, ISOLATED, WHITESPACE, build_characters
 from .cuts import cuts_of_characters, cuts_of_classes
 from .fields import DeviceTables, Switches
+from .lookahead import Passes, build_passes
 from .merges import Merges, build_merges
 from .normalizer import MOST_GROWTH, build_normalizer
 from .pairs import PairTable
@@ -51,6 +52,10 @@ class BpeTables(Tables):
     @property
     def automaton(self) -> NDArray[np.uint16]:
         return build_automaton(self.vocabulary.splitter.pattern or GPT2)
+
+    @cached_property
+    def passes(self) -> Passes:
+        return build_passes(self.automaton)
 
     @property
     def characters(self) -> NDArray[np.uint32]:
@@ -116,6 +121,10 @@ class BpeTables(Tables):
             characters=upload(characters),
             automaton=upload(self.automaton),
             class_cuts=upload(self._class_cuts),
+            classes=upload((kinds & CLASS_MASK).astype(np.uint8)),
+            backward=upload(self.passes.backward),
+            forward=upload(self.passes.forward),
+            byte_pairs=upload(self._byte_pairs),
             byte_ids=upload(self.merges.byte_ids),
             byte_ranks=upload(self.merges.byte_ranks),
             merged_ids=upload(self.merges.merged_ids),
@@ -128,6 +137,11 @@ class BpeTables(Tables):
     @cached_property
     def _class_cuts(self) -> Cuts:
         return cuts_of_classes(self.automaton, self.vocabulary.splitter.add_prefix_space)
+
+    @cached_property
+    def _byte_pairs(self) -> NDArray[np.uint32]:
+        ranks, left_ids = self.merges.byte_ranks, np.tile(self.merges.byte_ids, 256)
+        return np.where(ranks == NO_ID, left_ids | fields.NO_PAIR, ranks << fields.POSITION_BITS)
 
     @cached_property
     def _pieces(self) -> dict[bytes, int]:
@@ -153,7 +167,9 @@ class BpeTables(Tables):
         cuts = np.concatenate((self.cuts[: fields.WIDE_KINDS], wide_cuts)).astype(np.uint32)
         classes = np.concatenate((characters[: fields.WIDE_KINDS], wide))
         classes[fields.TAKEN] = ISOLATED
-        return flags, cuts << fields.CUTS_SHIFT | classes & (CLASS_MASK | WHITESPACE), characters
+        kinds = cuts << fields.CUTS_SHIFT | classes & (CLASS_MASK | WHITESPACE)
+        kinds[classes & IS_WORD != 0] |= fields.ASCII_WORD
+        return flags, kinds, characters
 
 
 def _pair_fields(name: str, table: PairTable, upload: Upload) -> dict[str, int]:

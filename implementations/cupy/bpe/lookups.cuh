@@ -5,30 +5,37 @@
 constexpr int FIELD_BITS = 21;
 constexpr u64 KEY_MASK = (1ull << 2 * FIELD_BITS) - 1;
 
-// The two slots in which a pair may lie. Nothing waits for their loads until `value` is called.
+// The two slots in which a pair may lie. Nothing waits for their loads until it is asked.
 struct PairProbe {
     u64 key, first, second;
 
-    // NO_ID if the table has no such pair.
-    __device__ u32 value() const {
-        u64 slot = (first & KEY_MASK) == key ? first : second;
-        return (slot & KEY_MASK) == key ? u32(slot >> 2 * FIELD_BITS) : NO_ID;
-    }
+    __device__ bool is_in(u64 slot) const { return ((slot ^ key) & KEY_MASK) == 0; }
+
+    __device__ bool is_found() const { return is_in(first) | is_in(second); }
+
+    __device__ u32 value() const { return (is_in(first) ? first : second) >> 2 * FIELD_BITS; }
 };
 
 struct PairTable {
     const u64* slots;
     u32 a, b, c, d, shift;
 
-    // A pair that is not wanted is sought as one that no table has, in slots that all lanes share.
-    __device__ PairProbe probe(u32 left, u32 right, bool is_wanted = true) const {
-        u32 first = is_wanted ? (left * a + right * b) >> shift : 0;
-        u32 second = is_wanted ? (left * c + right * d) >> shift : 0;
-        u64 key = u64(is_wanted ? left : NO_ID) << FIELD_BITS | right;
-        return {key, __ldg(slots + first), __ldg(slots + second)};
+    __device__ PairProbe probe(u32 left, u32 right) const {
+        u64 first = __ldg(slots + ((left * a + right * b) >> shift));
+        u64 second = __ldg(slots + ((left * c + right * d) >> shift));
+        return {u64(left) << FIELD_BITS | right, first, second};
     }
 
-    __device__ u32 find(u32 left, u32 right) const { return probe(left, right).value(); }
+    // Unless it `exists`, a pair that no table has is sought, in slots that stay in the cache.
+    __device__ PairProbe probe_if(bool exists, u32 left, u32 right) const {
+        return probe(exists ? left : NO_ID, exists ? right : 0);
+    }
+
+    // NO_ID if it has no such pair.
+    __device__ u32 find(u32 left, u32 right) const {
+        PairProbe pair = probe(left, right);
+        return pair.is_found() ? pair.value() : NO_ID;
+    }
 };
 
 __device__ inline PairTable ranks_of(const Tables& t) {

@@ -19,8 +19,8 @@ struct Token {
     int length;
 };
 
-__device__ inline u32 first_slot(u32 rank, int position, u32 id) {
-    return rank == NO_ID ? NO_PAIR | id : rank << POSITION_BITS | position;
+__device__ inline u32 first_slot(const PairProbe& rank, int position, u32 id) {
+    return rank.is_found() ? rank.value() << POSITION_BITS | position : NO_PAIR | id;
 }
 
 // Makes each byte of the word a token.
@@ -84,8 +84,8 @@ struct Merger {
         bool has_before = first > word.begin, has_after = end < word.end;
         Token before = token_with(first - has_before, tile.slots[first - has_before]);
         Token after = token_with(end, second_slot(end));
-        PairProbe left = ranks_of(tables).probe(before.id, id, has_before);
-        PairProbe right = ranks_of(tables).probe(id, after.id, has_after);
+        PairProbe left = ranks_of(tables).probe_if(has_before, before.id, id);
+        PairProbe right = ranks_of(tables).probe_if(has_after, id, after.id);
 
         // The other pairs are searched while those two are on their way.
         int earlier = has_before ? first - before.length : first;
@@ -96,8 +96,8 @@ struct Merger {
         tile.put_span(first, end - 1, !has_before);
         best = least_slot();
 
-        u32 left_pair = first_slot(left.value(), earlier, before.id);
-        u32 right_pair = first_slot(right.value(), first, id);
+        u32 left_pair = first_slot(left, earlier, before.id);
+        u32 right_pair = first_slot(right, first, id);
         tile.slots[earlier] = left_pair;
         tile.slots[first] = right_pair;
         best = min(best, min(left_pair, right_pair));
@@ -126,7 +126,7 @@ struct Merger {
     }
 
     __device__ static int length_in(u32 slot) {
-        return slot < NO_PAIR ? 1 : ((slot ^ NO_PAIR) >> LENGTH_SHIFT) + 1;
+        return max(int(slot >> LENGTH_SHIFT) - int(NO_PAIR >> LENGTH_SHIFT) + 1, 1);
     }
 
     // The token that `slot` describes if that is a later one, or else the byte at `position`.

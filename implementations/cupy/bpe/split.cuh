@@ -7,23 +7,37 @@
 
 constexpr int GUESS_BYTES = 6;  // sweep: 4, 8
 
+// `factor * word's byte + rest`, in one instruction.
+__device__ inline u32 scaled_byte(u32 word, int index, u32 factor, u32 rest) {
+    return __dp4a(word, factor << 8 * index, rest);
+}
+
+// Four bits of a mask, a byte each.
+__device__ inline u32 spread_bits(Mask mask, int first) {
+    return (mask >> first & 0xF) * 0x00204081 & 0x01010101;
+}
+
 struct Splitter {
+    static constexpr int SYMBOL = 0, OUTLOOK = 1;  // the bytes of an entry of `backward`
+
     const SmallTables& small;
     LaneText kinds;
     Mask text_starts;
-    u32 symbols[LANE_BYTES];
+    u32 entries[LANE_BYTES];
 
     // Reads the lane's first `count` bytes, from the last. Returns the outlook before them.
     template <int count>
     __device__ u32 read_backward(u32 outlook) {
+        u32 entry = outlook << 8 * OUTLOOK;
+        const u8* table = reinterpret_cast<const u8*>(small.backward);
 #pragma unroll
         for (int i = count - 1; i >= 0; --i) {
-            u32 kind = __byte_perm(kinds.words[i / 4], 0, 0x4440 + i % 4);
-            u32 entry = small.backward[outlook * CLASSES + small.classes[kind]];
-            symbols[i] = entry % SYMBOLS;
-            outlook = text_starts >> i & 1 ? 0 : entry / SYMBOLS;
+            u32 offset = small.class_offsets[scaled_byte(kinds.words[i / 4], i % 4, 1, 0)];
+            offset = scaled_byte(spread_bits(text_starts, i & ~3), i % 4, 2 * CLASSES, offset);
+            offset = scaled_byte(entry, OUTLOOK, 4 * CLASSES, offset);
+            entries[i] = entry = *reinterpret_cast<const u16*>(table + offset);
         }
-        return outlook;
+        return entry >> 8 * OUTLOOK;
     }
 
     // Reads its last `count` symbols. Returns the state after them.
@@ -31,7 +45,7 @@ struct Splitter {
     __device__ u32 read_forward(u32 state, Mask& starts) const {
 #pragma unroll
         for (int i = LANE_BYTES - count; i < LANE_BYTES; ++i) {
-            int entry = small.forward[(text_starts >> i & 1 ? 0 : state) * SYMBOLS + symbols[i]];
+            int entry = small.forward[scaled_byte(entries[i], SYMBOL, 1, state * SYMBOLS)];
             starts = __funnelshift_l(entry, starts, 1);  // STARTS_A_WORD is its sign
             state = entry & (MOST_STATES - 1);
         }
@@ -52,7 +66,7 @@ struct Splitter {
             guess = state;
             state = read_forward<LANE_BYTES>(of_previous_lane(guess), starts);
         } while (__any_sync(ALL_LANES, state != guess));
-        return starts | text_starts;
+        return starts;
     }
 };
 

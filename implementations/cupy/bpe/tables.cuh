@@ -43,15 +43,15 @@ struct __align__(16) SmallTables {
     u32 byte_flags[BYTE_VALUES];
     u32 kinds[BYTE_VALUES];
     u32 byte_ids[BYTE_VALUES];
-    u8 classes[BYTE_VALUES];
-    u16 backward[MOST_OUTLOOKS * CLASSES];
+    u8 class_offsets[BYTE_VALUES];
+    u16 backward[MOST_OUTLOOKS * 2 * CLASSES];
     signed char forward[MOST_STATES * SYMBOLS];
 
     __device__ void fill(const Tables& tables) {
         copy_table(byte_flags, tables.byte_flags);
         copy_table(kinds, tables.kinds);
         copy_table(byte_ids, tables.byte_ids);
-        copy_table(classes, tables.classes);
+        copy_table(class_offsets, tables.class_offsets);
         copy_table(backward, tables.backward);
         copy_table(forward, tables.forward);
         __syncthreads();

@@ -48,8 +48,8 @@ class DeviceTables(NamedTuple):
     automaton: Annotated[Cells[int], Pointer(UINT16, constant=True)]
     class_cuts: Annotated[Cells[int], Pointer(UINT16, constant=True)]
 
-    classes: Annotated[Cells[int], Pointer(UINT8, constant=True)]
-    """By kind."""
+    class_offsets: Annotated[Cells[int], Pointer(UINT8, constant=True)]
+    """By kind: how many bytes into a row of `backward` its class lies."""
     backward: Annotated[Cells[int], Pointer(UINT16, constant=True)]
     forward: Annotated[Cells[int], Pointer(UINT8, constant=True)]
 

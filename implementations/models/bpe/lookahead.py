@@ -22,16 +22,17 @@ STARTS_A_WORD = 0x80
 
 
 class Passes(NamedTuple):
-    """Outlook 0 is that at the end of a text, and state 0 that at its start."""
+    """Outlook 0 is that at the end of a text."""
 
     backward: NDArray[np.uint16]
-    """By the outlook after a character and its class: `SYMBOLS * outlook before it + symbol`."""
+    """By the outlook after a character, whether it starts a text, and its class: its symbol, and
+    in the high byte the outlook before it."""
     forward: NDArray[np.uint8]
     """By the state before a character and its symbol: the state after it, and `STARTS_A_WORD`."""
 
 
 def build_passes(automaton: NDArray[np.uint16]) -> Passes:
-    backward = np.zeros((MOST_OUTLOOKS, CLASSES), np.uint16)
+    backward = np.zeros((MOST_OUTLOOKS, 2, CLASSES), np.uint16)
     forward = np.zeros((MOST_STATES, SYMBOLS), np.uint8)
     is_used = np.isin(np.arange(MOST_STATES), automaton // CLASSES)
     is_used[START] = False
@@ -42,11 +43,13 @@ def build_passes(automaton: NDArray[np.uint16]) -> Passes:
             onward = entries // CLASSES
             goes_on = np.array(outlook)[onward] & (entries & (ENDS | RETREATS) == 0)
             starts = (entries & (ENDS | MAY_END | RETREATS) != 0) & ~goes_on
-            column = np.where(starts, onward[START] | STARTS_A_WORD, onward)
-            symbol = _number_of(tuple(column), symbols)
-            forward[:, symbol] = column
             before = tuple((goes_on | (entries & (ENDS | MAY_END) != 0)) & is_used)
-            backward[number, kind] = SYMBOLS * _number_of(before, outlooks) + symbol
+            backward[number, 0, kind] = _number_of(before, outlooks) << 8
+            for starts_text in (0, 1):
+                column = np.where(starts | starts_text, onward[START] | STARTS_A_WORD, onward)
+                symbol = _number_of(tuple(column), symbols)
+                backward[number, starts_text, kind] |= symbol
+                forward[:, symbol] = column
     return Passes(backward, forward)
 
 

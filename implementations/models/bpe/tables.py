@@ -121,7 +121,7 @@ class BpeTables(Tables):
             characters=upload(characters),
             automaton=upload(self.automaton),
             class_cuts=upload(self._class_cuts),
-            classes=upload((kinds & CLASS_MASK).astype(np.uint8)),
+            class_offsets=upload(2 * (kinds & CLASS_MASK).astype(np.uint8)),
             backward=upload(self.passes.backward),
             forward=upload(self.passes.forward),
             byte_pairs=upload(self._byte_pairs),

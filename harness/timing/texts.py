@@ -46,7 +46,21 @@ SHAPES = (
     "special_tokens",
 )
 
+BPE_SHAPES = (
+    "one_huge_row",
+    "one_byte_rows",
+    "cjk",
+    "thai",
+    "emoji",
+    "long_words",
+    "runs_of_spaces",
+    "runs_of_digits",
+    "words_of_4_kib",
+)
+
 _SHAPE_ROWS = 1000
+_LONGEST_RUN = 256
+_EMOJI = "".join(map(chr, range(0x1F600, 0x1F650)))
 _LONGEST_WORD = 100
 _SCRIPTS = {"cjk": re.compile("[\u4e00-\u9fff]{4}"), "thai": re.compile("[\u0e00-\u0e7f]{4}")}
 
@@ -122,11 +136,13 @@ class Library:
             self._samples[key] = self.judged(self.bpe_model(vocabulary), self.rows(name))
         return self._samples[key]
 
-    def shape(self, name: str) -> Sample:
-        if name not in self._samples:
+    def shape(self, name: str, vocabulary: str = "") -> Sample:
+        """With a vocabulary of BPE's, or else WordPiece's for its script."""
+        if (key := f"{name} {vocabulary}") not in self._samples:
             corpus = "multilingual" if name in _SCRIPTS else "english"
-            self._samples[name] = self.sample(_shape_rows(name, self.corpus(corpus).rows), corpus)
-        return self._samples[name]
+            model = self.bpe_model(vocabulary) if vocabulary else self.model(corpus)
+            self._samples[key] = self.judged(model, _shape_rows(name, self._rows(corpus)))
+        return self._samples[key]
 
     def sample(self, rows: list[str], corpus: str = "english") -> Sample:
         """`rows` with the model of `corpus`."""
@@ -195,6 +211,10 @@ def _shape_rows(name: str, corpus: list[str]) -> list[str]:
         letters = _LONGEST_WORD - len(ending)
         return " ".join(noise(string.ascii_lowercase, letters) + ending for _ in range(3))
 
+    def runs(alphabet: str) -> list[str]:
+        """Each row is a word, a run of any length up to the longest, and a space."""
+        return [f"run{noise(alphabet, rng.randint(1, _LONGEST_RUN))} " for _ in prose]
+
     makers = {
         "one_huge_row": lambda: ["".join(f"{row} " for row in prose)],
         "one_byte_rows": lambda: list(noise(string.ascii_letters, len(prose))),
@@ -202,6 +222,10 @@ def _shape_rows(name: str, corpus: list[str]) -> list[str]:
         "long_words": lambda: [words("") for _ in prose],
         # No piece holds a snowman, so each word is split to its end before it becomes [UNK].
         "unknown_words": lambda: [words("\N{SNOWMAN}") for _ in prose],
+        "emoji": lambda: [" ".join(noise(_EMOJI, size) for size in range(1, 13)) for _ in prose],
+        "runs_of_spaces": lambda: runs(" "),
+        "runs_of_digits": lambda: runs(string.digits),
+        "words_of_4_kib": lambda: [noise(string.ascii_lowercase, 4096) for _ in prose[::16]],
         "special_tokens": lambda: [row.replace(" ", " [MASK] ", 1) for row in prose],
     }
     return makers[name]()

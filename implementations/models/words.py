@@ -20,6 +20,8 @@ from .tables import Upload
 from .trie import draw_multiplier
 
 KEY_BYTES = 12
+LONG_KEY_BYTES = 28
+"""A second table may hold the longer words, in slots of 32 bytes."""
 PADDING = b"\xff"  # never in UTF-8, so a key shows its own length
 
 _SLOTS_PER_WORD = 4  # at least
@@ -37,26 +39,29 @@ class WordSlot(NamedTuple):
 @dataclass(frozen=True)
 class WordTable:
     slots: NDArray[np.uint32]
-    """(2 ** (32 - shift), 4): the padded word in three little-endian parts, then its id."""
+    """2 ** (32 - shift) rows: the padded word in little-endian parts, then its id."""
     multipliers: tuple[int, ...]
+    """One for each of the first three parts, and the same again for any others."""
     shift: int
 
-    def on_device(self, upload: Upload) -> dict[str, int]:
-        names = ("front_multiplier", "middle_multiplier", "back_multiplier")
-        multipliers = dict(zip(names, self.multipliers, strict=True))
-        return {"words": upload(self.slots), "word_shift": self.shift, **multipliers}
+    def on_device(self, upload: Upload, prefix: str = "") -> dict[str, int]:
+        names = ("words", "word_shift", "front_multiplier", "middle_multiplier", "back_multiplier")
+        values = upload(self.slots), self.shift, *self.multipliers
+        return {prefix + name: value for name, value in zip(names, values, strict=True)}
 
 
-def build_word_table(pieces: Mapping[bytes, int], rng: random.Random) -> WordTable:
-    words = [word for word in pieces if 0 < len(word) <= KEY_BYTES and PADDING not in word]
+def build_word_table(
+    pieces: Mapping[bytes, int], rng: random.Random, key_bytes: int = KEY_BYTES
+) -> WordTable:
+    words = [word for word in pieces if 0 < len(word) <= key_bytes and PADDING not in word]
     words.sort(key=pieces.__getitem__)
-    padded = b"".join(word.ljust(KEY_BYTES, PADDING) for word in words)
-    keys = np.frombuffer(padded, "<u4").reshape(-1, KEY_BYTES // 4)
+    padded = b"".join(word.ljust(key_bytes, PADDING) for word in words)
+    keys = np.frombuffer(padded, "<u4").reshape(-1, key_bytes // 4)
     ids = np.array([pieces[word] for word in words], np.int64)
     shift = 32 - max(_SLOTS_PER_WORD * len(words), 2).bit_length()
 
     def homes(multipliers: tuple[int, ...]) -> NDArray[np.uint32]:
-        mixed: NDArray[np.uint32] = keys @ np.array(multipliers, np.uint32)  # it wraps
+        mixed: NDArray[np.uint32] = keys @ np.resize(np.uint32(multipliers), key_bytes // 4)
         return mixed >> np.uint32(shift)
 
     def coverage(multipliers: tuple[int, ...]) -> float:
@@ -65,10 +70,10 @@ def build_word_table(pieces: Mapping[bytes, int], rng: random.Random) -> WordTab
         shares[homes(multipliers)[::-1]] = 1 / np.arange(len(words), 0, -1)  # the last write stays
         return float(shares.sum())
 
-    draws = [tuple(draw_multiplier(rng) for _ in range(keys.shape[1])) for _ in range(_DRAWS)]
+    draws = [tuple(draw_multiplier(rng) for _ in range(KEY_BYTES // 4)) for _ in range(_DRAWS)]
     multipliers = max(draws, key=coverage)
     places, kept = np.unique(homes(multipliers), return_index=True)
-    slots = np.empty((1 << (32 - shift), 4), np.uint32)
-    slots[:] = (*np.frombuffer(PADDING * KEY_BYTES, np.uint32), NO_ID)
+    slots = np.empty((1 << (32 - shift), key_bytes // 4 + 1), np.uint32)
+    slots[:] = (*np.frombuffer(PADDING * key_bytes, np.uint32), NO_ID)
     slots[places] = np.column_stack((keys[kept], ids[kept]))
     return WordTable(slots, multipliers, shift)

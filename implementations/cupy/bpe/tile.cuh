@@ -3,7 +3,7 @@
 #include "tables.cuh"
 
 struct Tile {
-    __align__(16) u8 text[TILE_BYTES + VECTOR_BYTES];  // padded for loads that run past a word
+    __align__(16) u8 text[TILE_BYTES + 2 * VECTOR_BYTES];  // padded for loads that run past a word
     union {
         __align__(16) u8 kinds[TILE_BYTES];  // until the words are found: see models/bpe/fields.py
         u16 list[LIST_SIZE];                 // then the slots that a step works on

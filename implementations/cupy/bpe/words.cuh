@@ -31,6 +31,9 @@ __device__ inline void encode_words(Tile& tile, const Tables& tables, const Smal
     auto look_up = [&](u32 begin) {
         return find_whole_word(tables, tile.text, begin, tile.joined.reach_from(begin));
     };
+    auto look_up_long = [&](u32 begin) {
+        return find_long_word(tables, tile.text, begin, tile.joined.reach_from(begin));
+    };
     auto keep = [&](u32 begin, WholeWord word) {
         tile.put_token(begin, begin + word.length - 1, word.id, true);
     };
@@ -39,6 +42,7 @@ __device__ inline void encode_words(Tile& tile, const Tables& tables, const Smal
     do {
         listing = make_list(tile.list, starts);
         int misses = sift_words(tile.list, listing.count, look_up, keep);
+        misses = sift_words(tile.list, misses, look_up_long, keep);
         begin_words(tile, tables, small, misses);
         split_words(Merger{tile, tables, small}, ListedWords{tile}, misses);
     } while (!listing.is_last);

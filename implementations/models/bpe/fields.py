@@ -82,3 +82,10 @@ class DeviceTables(NamedTuple):
     middle_multiplier: U32
     back_multiplier: U32
     word_shift: U32
+
+    long_words: Annotated[Cells[WordSlot], Pointer(WordSlot, constant=True)]
+    """Two make a slot: seven parts of a key, and the id."""
+    long_front_multiplier: U32
+    long_middle_multiplier: U32
+    long_back_multiplier: U32
+    long_word_shift: U32

@@ -31,6 +31,8 @@ class Merges:
 
     def make_one_token(self, words: Sequence[bytes]) -> NDArray[np.bool_]:
         """Merges all the words side by side, a join in each at a time."""
+        if not words:
+            return np.zeros(0, np.bool_)
         lengths = np.fromiter(map(len, words), np.int64, len(words))
         ids = self.byte_ids[np.frombuffer(b"".join(words), np.uint8)].astype(np.int64)
         is_complete = np.logical_and.reduceat(ids != RARE_ID, np.cumsum(lengths) - lengths)

@@ -17,7 +17,7 @@ from ..cuts import Cuts
 from ..ids import NO_ID, check_ids
 from ..tables import Tables, Upload
 from ..trie import Root, Trie, build_trie
-from ..words import KEY_BYTES, WordTable, build_word_table
+from ..words import KEY_BYTES, LONG_KEY_BYTES, WordTable, build_word_table
 from . import fields
 from .automaton import build_automaton
 from .characters import CLASS_MASK, ISOLATED, WHITESPACE, build_characters
@@ -80,11 +80,7 @@ class BpeTables(Tables):
 
     @cached_property
     def words(self) -> WordTable:
-        """A word that is a piece is that token only if merging leads there, or is ignored."""
-        short = {word: id_ for word, id_ in self._pieces.items() if len(word) <= KEY_BYTES}
-        if not self.vocabulary.ignore_merges:
-            short = dict(compress(short.items(), self.merges.make_one_token(list(short))))
-        return build_word_table(short, random.Random(f"words {self.seed}"))
+        return self._word_table(0, KEY_BYTES)
 
     @cached_property
     def unreachable(self) -> dict[str, int]:
@@ -132,11 +128,23 @@ class BpeTables(Tables):
             **_pair_fields("compositions", self.normalizer, upload),
             **self.trie.on_device(upload),
             **self.words.on_device(upload),
+            **self._long_words.on_device(upload, "long_"),
         )
 
     @cached_property
     def _class_cuts(self) -> Cuts:
         return cuts_of_classes(self.automaton, self.vocabulary.splitter.add_prefix_space)
+
+    def _word_table(self, too_short: int, longest: int) -> WordTable:
+        """A word that is a piece is that token only if merging leads there, or is ignored."""
+        words = {word: id_ for word, id_ in self._pieces.items() if too_short < len(word) <= longest}
+        if not self.vocabulary.ignore_merges:
+            words = dict(compress(words.items(), self.merges.make_one_token(list(words))))
+        return build_word_table(words, random.Random(f"words {self.seed}"), longest)
+
+    @cached_property
+    def _long_words(self) -> WordTable:
+        return self._word_table(KEY_BYTES, LONG_KEY_BYTES)
 
     @cached_property
     def _byte_pairs(self) -> NDArray[np.uint32]:

@@ -8,7 +8,7 @@ _CUPY, _TABLES = "implementations/cupy/bpe", "implementations/models/bpe"
 _Mutant = partial(Mutant, model="bpe")
 
 _STEP = "u32 rank = best >> POSITION_BITS;"
-_TILE_END = "int end = view.is_last ? view.end : last_of(cuts);"
+_TILE_END = "int end = view.is_last ? view.end : next_cut(tile, small, view, view.end - 1, BACKWARD);"
 _SURE = 'sure, space = sure_ends(automaton), CLASS_OF[" "]'
 _RETURN = 'entries[ord("\\r")] = CLASS_OF["\\n"]'
 
@@ -74,7 +74,7 @@ BPE_MUTANTS = [
         "long-word-always-merged",
         "With ignore_merges, only a word short enough for the table of words is looked up.",
         f"{_CUPY}/merges.cuh",
-        {"if (UNREACHABLE_TOKENS && take_unreachable(next_word)) return;": ""},
+        {"UNREACHABLE_TOKENS && take_unreachable(tile, tables, word)": "false"},
     ),
     _Mutant(
         "return-is-no-line-end",

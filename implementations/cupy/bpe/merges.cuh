@@ -13,6 +13,7 @@ constexpr int POSITION_BITS = 10;
 constexpr u32 POSITION_MASK = (1 << POSITION_BITS) - 1;
 constexpr u32 NO_PAIR = 1u << 31;
 constexpr int LENGTH_SHIFT = 21;  // of the length less one
+constexpr int LONG_SCAN = 32;      // so many slots of a long word are loaded before any is waited for
 
 struct Token {
     u32 id;
@@ -112,12 +113,23 @@ struct Merger {
         u32 least = min(slots[max(last - 1, begin)], slots[max(last - 2, begin)]);
 #pragma unroll
         for (int i = 0; i < 3; ++i) least = min(least, slots[min(begin + i, last)]);
-#pragma unroll 1
-        for (int position = (begin + 3) & ~3; position + 3 <= last; position += 4) {
-            uint4 four = *reinterpret_cast<const uint4*>(slots + position);
-            least = min(min(least, min(four.x, four.y)), min(four.z, four.w));
-        }
+        int position = (begin + 3) & ~3;
+        scan<LONG_SCAN>(position, least);
+        scan<4>(position, least);
         return least;
+    }
+
+    // Goes on by `count` slots at a time, as far as those lie in the word.
+    template <int count>
+    __device__ void scan(int& position, u32& least) const {
+#pragma unroll 1
+        for (; position + count <= word.end; position += count) {
+#pragma unroll
+            for (int i = 0; i < count; i += 4) {
+                uint4 four = *reinterpret_cast<const uint4*>(tile.slots + position + i);
+                least = min(min(least, min(four.x, four.y)), min(four.z, four.w));
+            }
+        }
     }
 
     // Of the token at `first`, or else the next token's first.

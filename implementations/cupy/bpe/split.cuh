@@ -1,11 +1,11 @@
-// Finds words, by two passes of each lane over its own bytes: models/bpe/lookahead.py explains them.
+// Finds words, by the two passes of models/bpe/lookahead.py. Each lane reads its own bytes.
 //
 // A lane needs its neighbour's last state before it can begin. The neighbour guesses that from a
 // few bytes, and the pass is made again in the rare tile where a guess was wrong.
 #pragma once
 #include "tile.cuh"
 
-constexpr int GUESS_BYTES = 6;  // sweep: 4, 8
+constexpr int GUESS_BYTES = 4;  // sweep: 6, 8
 
 // `factor * word's byte + rest`, in one instruction.
 __device__ inline u32 scaled_byte(u32 word, int index, u32 factor, u32 rest) {

@@ -8,7 +8,9 @@ _CUPY, _TABLES = "implementations/cupy/bpe", "implementations/models/bpe"
 _Mutant = partial(Mutant, model="bpe")
 
 _STEP = "u32 rank = best >> POSITION_BITS;"
-_TILE_END = "int end = view.is_last ? view.end : next_cut(tile, small, view, view.end - 1, BACKWARD);"
+_TILE_END = (
+    "int end = view.is_last ? view.end : next_cut(tile, small, view, view.end - 1, BACKWARD);"
+)
 _SURE = 'sure, space = sure_ends(automaton), CLASS_OF[" "]'
 _RETURN = 'entries[ord("\\r")] = CLASS_OF["\\n"]'
 
@@ -68,13 +70,19 @@ BPE_MUTANTS = [
         "unreachable-word-taken",
         "A word that is a token is taken whole, even if merging would not lead to it.",
         f"{_TABLES}/tables.py",
-        {"self.merges.make_one_token(list(short))": "[True] * len(short)"},
+        {"self.merges.make_one_token(list(words))": "[True] * len(words)"},
     ),
     _Mutant(
         "long-word-always-merged",
         "With ignore_merges, only a word short enough for the table of words is looked up.",
-        f"{_CUPY}/merges.cuh",
+        f"{_CUPY}/words.cuh",
         {"UNREACHABLE_TOKENS && take_unreachable(tile, tables, word)": "false"},
+    ),
+    _Mutant(
+        "guess-never-checked",
+        "A lane trusts its neighbour's guess at the state of the split.",
+        f"{_CUPY}/split.cuh",
+        {"__any_sync(ALL_LANES, state != guess)": "false"},
     ),
     _Mutant(
         "return-is-no-line-end",

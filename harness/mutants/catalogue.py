@@ -48,7 +48,7 @@ _CUPY_MUTANTS = [
         "half-checked-word",
         "The table of whole words compares only the first eight bytes.",
         "implementations/models/words.cuh",
-        {" && slot.key[2] == key[2]": ""},
+        {"slot.key[2] == parts[first + 2]": "true"},
     ),
     Mutant(
         "unchecked-parent",

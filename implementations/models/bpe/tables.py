@@ -137,7 +137,9 @@ class BpeTables(Tables):
 
     def _word_table(self, too_short: int, longest: int) -> WordTable:
         """A word that is a piece is that token only if merging leads there, or is ignored."""
-        words = {word: id_ for word, id_ in self._pieces.items() if too_short < len(word) <= longest}
+        words = {
+            word: id_ for word, id_ in self._pieces.items() if too_short < len(word) <= longest
+        }
         if not self.vocabulary.ignore_merges:
             words = dict(compress(words.items(), self.merges.make_one_token(list(words))))
         return build_word_table(words, random.Random(f"words {self.seed}"), longest)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from functools import partial
 
-from ..timing.contenders import PEER
+from ..timing.contenders import BACKEND, PEER
 from ..timing.texts import BPE_CORPORA
 from .document import Block, Cell, Look, Table, section
 from .results import NO_FIGURE, Results, Show, gigabytes, megabytes
@@ -40,19 +40,21 @@ def measurements(results: Results) -> list[Block]:
             f"far larger files than these. {inputs(results, FIRST_PASS)}",
             level=3,
         ),
-        intro="The other sections are of WordPiece. Here the oracle is tiktoken for its own "
-        "encodings, and tokenizers for the rest. Code is Python's standard library, 100 lines a "
-        "row.",
+        intro="A section that names no model is of WordPiece. Here the oracle is tiktoken for its "
+        "own encodings, and tokenizers for the rest. Code is Python's standard library, 100 lines "
+        "a row.",
     )
 
 
 def headline(results: Results) -> list[Block]:
-    """Every vocabulary on the device, and the first one from a list."""
+    """The first vocabulary, on the device and from a list. One backend has the others too."""
     rows = partial(_rows, results, show=gigabytes, spread=False)
+    names = results.contenders(DEVICE_TEXT, [BACKEND])
     on_device = [
         [Cell(f"{name.text}, {vocabulary}"), *cells]
-        for vocabulary in results.cases(DEVICE_TEXT)
+        for index, vocabulary in enumerate(results.cases(DEVICE_TEXT))
         for name, *cells in rows(DEVICE_TEXT, vocabulary)
+        if name.text in (names[:1] if index else names)
     ]
     body = [[Cell("Text on the device, to ids there")], *on_device] if on_device else []
     for vocabulary in results.cases(FIRST_PASS)[:1]:

@@ -7,6 +7,8 @@ from pathlib import Path
 from warppiece._files import read_text
 from warppiece._staging import atomic_writer
 
+from ..profile.record import FORMAT as PROFILES
+from ..profile.record import ProfileRecord
 from ..timing.record import FORMAT, REAL_TEXT, Record, check_machine, damaged, read_json
 from . import (
     bpe,
@@ -14,13 +16,30 @@ from . import (
     costs,
     decoding,
     headline,
+    ideas,
     jobs,
+    languages,
     latency,
+    learned,
     method,
+    peers,
+    profiles,
     real_work,
     throughput,
 )
-from .document import Block, Heading, Look, Plots, Table, section
+from .document import (
+    Block,
+    Bullets,
+    Fold,
+    Heading,
+    Look,
+    Paragraph,
+    Plots,
+    Table,
+    folded,
+    section,
+    unfolded,
+)
 from .html_writer import write_html
 from .losses import losses
 from .markdown_writer import write_markdown
@@ -50,7 +69,6 @@ _MEASUREMENTS = (
     real_work.detours,
     decoding.measurements,
     throughput.ladder,
-    costs.languages,
     costs.shapes,
     costs.start_and_memory,
 )
@@ -93,13 +111,26 @@ class Report:
 
 def build_report(folder: Path, sources: Mapping[str, str]) -> Report:
     """`sources` has each backend's present hash. Nothing else but the records has any effect."""
-    (main, *others), fuzzing = _read(folder, sources)
+    everywhere, profiled, fuzzing = _read(folder, sources)
+    main, *others = everywhere
+    first_profiles = next(iter(profiled), None)
     checks = correctness.benchmark_checks(main)
     blocks = [
-        *headline.first_screen(main, _has_faults(fuzzing)),
-        *(block for part in _MEASUREMENTS for block in part(main)),
-        *section("Correctness", checks, fuzzing),
-        *losses(main),
+        *headline.opening(main, _has_faults(fuzzing)),
+        *learned.learned(main, first_profiles),
+        *languages.languages(main),
+        *ideas.ideas(main),
+        *profiles.profiles(profiled),
+        *section(
+            "Against other tokenizers",
+            peers.introductions(everywhere),
+            headline.comparison(main),
+            folded(losses(main)),
+            intro="cupy, numba and triton are warppiece's GPU backends, and cpu is its compiled "
+            "backend for other machines.",
+        ),
+        *section("Correctness", _checked(checks), _checked(fuzzing)),
+        *section("Every measurement", folded(_measurements(main))),
         *method.method(main),
     ]
     for other in others:
@@ -108,11 +139,16 @@ def build_report(folder: Path, sources: Mapping[str, str]) -> Report:
     summary = [headline.occasion(main), *headline.tables(main)]
     if plot := headline.plot(main):
         summary.append(Plots([plot]))
-    languages = [headline.occasion(main), *costs.languages(main)[1:]]  # without the heading
-    report = Report(excerpts={"README.md": summary, "docs/kernel-languages.md": languages})
+    excerpts = {
+        "README.md": summary,
+        # Without their headings.
+        "docs/kernel-languages.md": [headline.occasion(main), *languages.languages(main)[1:]],
+        "docs/profiling.md": _limits(first_profiles),
+    }
+    report = Report(excerpts=excerpts)
     report.files["index.html"] = write_html(TITLE, blocks)
     report.files["report.md"] = write_markdown([Heading(TITLE, 1), *blocks], PLOTS)
-    for block in (*blocks, *summary):
+    for block in unfolded([*blocks, *summary]):
         if isinstance(block, Plots):
             report.files |= {f"{PLOTS}/{plot.name}.svg": plot.svg for plot in block.plots}
     return report
@@ -123,20 +159,44 @@ def _has_faults(blocks: list[Block]) -> bool:
     return any(cell.look is Look.BAD for row in rows for cell in row)
 
 
+def _checked(blocks: list[Block]) -> list[Block]:
+    """Each section as a fold, unless it shows a fault."""
+    found: list[Block] = []
+    for each in folded(blocks):
+        if isinstance(each, Fold) and _has_faults(list(each.blocks)):
+            found += section(each.title, each.blocks, level=3)
+        else:
+            found.append(each)
+    return found
+
+
+def _limits(found: profiles.Profiles | None) -> list[Block]:
+    if not (found and (sentences := list(learned.limits(found)))):
+        return [Paragraph("No profile with counters has been recorded.")]
+    return [Paragraph(f"Profiled on {found.occasion}."), Bullets(sentences)]
+
+
+def _measurements(results: Results) -> list[Block]:
+    return [block for part in _MEASUREMENTS for block in part(results)]
+
+
 def _appendix(results: Results) -> list[Block]:
-    """Another machine's sections, a level down."""
-    blocks = [block for part in (*_MEASUREMENTS, losses) for block in part(results)]
+    """Another machine's kernels, and its other sections in one fold."""
+    sections = [*languages.languages(results), *ideas.ideas(results), *_measurements(results)]
+    rest = folded([*correctness.benchmark_checks(results), *method.machine(results)])
+    inside = [*headline.comparison(results), *folded([*sections, *losses(results)]), *rest]
     return section(
         f"Also measured: {results.record.title}",
-        headline.first_screen(results),
-        [Heading(x.text, x.level + 1) if isinstance(x, Heading) else x for x in blocks],
-        correctness.benchmark_checks(results),
-        method.machine(results),
+        headline.overview(results),
+        [Fold("Its figures", inside)],
     )
 
 
-def _read(folder: Path, sources: Mapping[str, str]) -> tuple[list[Results], list[Block]]:
-    """The benchmark records with the most telling first, and the fuzzer's as blocks."""
+def _read(
+    folder: Path, sources: Mapping[str, str]
+) -> tuple[list[Results], list[profiles.Profiles], list[Block]]:
+    """The benchmarks and the profiles, the most telling first, and the fuzzer's as blocks."""
+    profiled = []
     records: dict[str, tuple[Path, Record]] = {}
     fuzzing: dict[str, list[Block]] = {kind: [] for kind in _FUZZING}
     for path in sorted(folder.glob("*.json")):
@@ -146,6 +206,8 @@ def _read(folder: Path, sources: Mapping[str, str]) -> tuple[list[Results], list
             first, _ = records.setdefault(record.file_name, (path, record))
             if first != path:
                 raise ValueError(f"{first} and {path} are of one kind of machine: keep the newer")
+        elif given["format"] == PROFILES:
+            profiled.append(profiles.Profiles(ProfileRecord.load(path), sources))
         elif given["format"] in _FUZZING:
             try:
                 check_machine(given["machine"])
@@ -160,8 +222,12 @@ def _read(folder: Path, sources: Mapping[str, str]) -> tuple[list[Results], list
         raise FileNotFoundError(f"there is no record {missing}: `pytest --benchmark` makes one")
     found = [Results(record, sources) for _, record in records.values()]
     found.sort(key=_rank)
-    parts = (fuzzing[kind] or correctness.unrecorded(what) for kind, (what, _) in _FUZZING.items())
-    return found, [block for part in parts for block in part]
+    unrecorded = [
+        correctness.unrecorded(what) for x, (what, _) in _FUZZING.items() if not fuzzing[x]
+    ]
+    parts = [*unrecorded, *fuzzing.values()]
+    profiled.sort(key=lambda each: -len(each.timed))
+    return found, profiled, [block for part in parts for block in part]
 
 
 def _rank(results: Results) -> tuple[bool, bool, bool, int]:

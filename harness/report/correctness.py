@@ -35,11 +35,12 @@ def benchmark_checks(results: Results) -> list[Block]:
         exact = Cell(f"{counts[OK]:,}", "stale" * any(map(results.is_stale, ran)))
         body.append([Cell(name, where), exact, *faults, Cell(f"{counts[SKIPPED]:,}")])
     bad = [row for row in results.record.rows.values() if row.status in (WRONG, FAILED)]
+    exact_rows = sum(row.status == OK for row in rows)
     failures = [f"Failed: {row.key}: {row.reason}" for row in bad]
     skips = Counter((row.contender, row.reason) for row in rows if row.status == SKIPPED)
     omissions = [f"Not run: {count} of {name}: {why}" for (name, why), count in skips.items()]
     return section(
-        "In the benchmarks",
+        f"In the benchmarks: {exact_rows:,} of {exact_rows + len(bad):,} were exact",
         [Table(("", "exact", "wrong", "error", "not run"), body)] if body else [],
         [Bullets(_some(failures) + omissions)] if failures or omissions else [],
         intro="Every benchmark compares its output with the ids that tokenizers gives.",
@@ -67,9 +68,12 @@ def campaign(record: Mapping[str, Any], sources: Mapping[str, str]) -> list[Bloc
         )
         for each in record["findings"][:_SHOWN]
     ]
+    backends = dict.fromkeys(str(tally["backend"]) for tally in record["backends"])
+    cases = sum(tally["distinct_cases"] for tally in record["backends"])
+    failures = sum(sum(tally["failures"].values()) for tally in record["backends"])
     how = " Under AddressSanitizer." * bool(record["sanitized"])
     return section(
-        "Fuzz campaign",
+        f"Fuzzing {', '.join(backends)}: {cases:,} cases, {failures or 'no'} failures",
         [Table(("", "distinct cases", "seeds", "classes reached", "failures"), body), *findings],
         intro=f"{_occasion(record)} It took {units.duration(record['seconds'])}.{how} Seeds counts "
         "the vocabularies drawn.",
@@ -88,7 +92,7 @@ def mutants(record: Mapping[str, Any], sources: Mapping[str, str]) -> list[Block
     ]
     caught = sum(bool(each["caught"]) for each in record["mutants"])
     return section(
-        "Planted bugs",
+        f"Planted bugs: {caught} of {len(body)} were caught",
         [Table(("Bug", "verdict", "cases"), body)],
         intro=f"The fuzzer caught {caught} of {len(body)} bugs that were planted in the real "
         f"source. {_occasion(record)}",

@@ -1,11 +1,10 @@
-"""The sections on all that is not plain speed: languages, hard shapes, start-up and memory."""
+"""The sections on all that is not plain speed: hard shapes, start-up and memory."""
 
-from ..languages import LANGUAGES
 from ..timing.contenders import BACKEND
 from ..timing.record import Row
 from . import baseline, units
-from .document import Block, Cell, Look, Table, section
-from .results import CORPORA, NO_FIGURE, Results, duration, gigabytes
+from .document import Block, Cell, Look, section
+from .results import Results, duration, gigabytes
 from .throughput import inputs
 
 SHAPE_TITLES = {
@@ -18,43 +17,6 @@ SHAPE_TITLES = {
     "thai": "Thai",
     "special_tokens": "a special token in every row",
 }
-
-
-def languages(results: Results) -> list[Block]:
-    names = results.contenders("device_text", [BACKEND])
-    if not names:
-        return []
-
-    def compile_time(cold: Row) -> str:
-        warm = results.figure("warm_start", cold.contender)
-        return units.duration(cold.median - warm.median) if warm else NO_FIGURE.text
-
-    def fact(name: str) -> list[Cell]:
-        def show(row: Row) -> str:
-            return f"{row.facts[name]:,}" if name in row.facts else NO_FIGURE.text
-
-        return [results.cell(results.find("cold_start", each), show) for each in names]
-
-    rows = {
-        "language": [
-            Cell(LANGUAGES[name].label if name in LANGUAGES else NO_FIGURE.text) for name in names
-        ]
-    }
-    for corpus in CORPORA:
-        found = (results.find("device_text", name, corpus) for name in names)
-        rows[f"{corpus}, GB/s"] = [results.cell(row, gigabytes) for row in found]
-    rows |= {
-        "a call on a tiny text": [results.cell(results.find("launch", x), duration) for x in names],
-        "compiling": [results.cell(results.find("cold_start", x), compile_time) for x in names],
-        "lines of kernel code": fact("kernel_lines"),
-        "registers a thread": fact("registers"),
-    }
-    return section(
-        "The kernel languages",
-        [Table(("", *names), [[Cell(title), *cells] for title, cells in rows.items()])],
-        intro="One tokenizer in each language, with the same code round the kernel. "
-        "Compiling is a cold start less a warm one. Lines leave out blanks and comments.",
-    )
 
 
 def shapes(results: Results) -> list[Block]:

@@ -1,6 +1,6 @@
 """What a report is made of. Every string in it is plain text, which a writer must escape."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple, TypeAlias
@@ -67,7 +67,33 @@ class Plots:
     plots: Sequence[Plot]
 
 
-Block: TypeAlias = Heading | Paragraph | Verbatim | Bullets | Tiles | Table | Plots
+@dataclass(frozen=True)
+class Fold:
+    """Only its title shows until the reader opens it."""
+
+    title: str
+    blocks: Sequence["Block"]
+
+
+Block: TypeAlias = Heading | Paragraph | Verbatim | Bullets | Tiles | Table | Plots | Fold
+
+
+def folded(blocks: Sequence[Block]) -> list[Block]:
+    """Each of the outermost sections as a fold. What stands before the first stays in view."""
+    level = min((x.level for x in blocks if isinstance(x, Heading)), default=0)
+    found: list[Block] = []
+    inside = found
+    for block in blocks:
+        if isinstance(block, Heading) and block.level == level:
+            found.append(Fold(block.text, inside := []))
+        else:
+            inside.append(block)
+    return found
+
+
+def unfolded(blocks: Sequence[Block]) -> Iterator[Block]:
+    for block in blocks:
+        yield from unfolded(block.blocks) if isinstance(block, Fold) else [block]
 
 
 def printable(text: str) -> str:

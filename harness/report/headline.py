@@ -1,14 +1,20 @@
-"""The first screen, part of which the README repeats."""
+"""The opening, and the comparison with other tokenizers, part of which the README repeats."""
 
+from ..clocks import throttled_by
 from ..machine import source_key
 from ..targets import Mode
 from ..timing.contenders import BACKEND, LIMIT, PEER
 from ..timing.record import GENERATED_TEXT, OK, WRONG, Row
-from . import baseline, bpe, latency, plots, units
+from . import baseline, bpe, languages, latency, plots, units
 from .document import Block, Cell, Look, Paragraph, Plot, Table, Tiles
 from .results import CORPORA, Results
-from .throughput import speed_bars, stated_rows
+from .throughput import MEMORY_LIMIT, speed_bars, stated_rows
 
+_WHAT_IT_IS = (
+    "warppiece is a tokenizer for NVIDIA GPUs that gives exactly Hugging Face's ids, and a "
+    "workbench that holds its two kernels, WordPiece and byte-level BPE, in each of CUDA C++, "
+    "Numba and Triton."
+)
 _README_PLOT_WIDTH = 560
 _TASKS = {
     "device_text": "Text on the device, to ids there",
@@ -17,9 +23,24 @@ _TASKS = {
 }
 
 
-def first_screen(results: Results, fuzzing_failed: bool = False) -> list[Block]:
-    warnings = _warnings(results, fuzzing_failed)
-    return [occasion(results), Tiles(_tiles(results)), *warnings, *tables(results)]
+def opening(results: Results, fuzzing_failed: bool) -> list[Block]:
+    return [Paragraph(_WHAT_IT_IS), *overview(results, fuzzing_failed)]
+
+
+def overview(results: Results, fuzzing_failed: bool = False) -> list[Block]:
+    said = occasion(results).text
+    if table := languages.kernel_table(results):
+        sizes = (row.bytes for row in results.passed("device_text", kind=BACKEND))
+        size = f", {units.size(most)} of it," if (most := max(sizes, default=0)) else ""
+        said += f" The text{size} and its ids stay in GPU memory."
+        if languages.FIRST in results.contenders("device_text"):
+            said += f" A percentage is of {languages.label(languages.FIRST)}'s speed."
+    return [*table, Paragraph(said, Look.QUIET), *_warnings(results, fuzzing_failed)]
+
+
+def comparison(results: Results) -> list[Block]:
+    limit = [Paragraph(MEMORY_LIMIT, Look.QUIET)] * bool(results.memory_limit("english"))
+    return [Tiles(_tiles(results)), *tables(results), *limit]
 
 
 def occasion(results: Results) -> Paragraph:
@@ -75,7 +96,8 @@ def _cell(results: Results, task: str, name: str, corpus: str, shown: list[str])
 
 
 def _fastest(results: Results, task: str, corpus: str) -> Row | None:
-    return max(results.passed(task, corpus=corpus), key=lambda x: x.speed, default=None)
+    rows = (row for row in results.passed(task, corpus=corpus) if row.kind in (BACKEND, PEER))
+    return max(rows, key=lambda x: x.speed, default=None)
 
 
 def _tiles(results: Results) -> list[Cell]:
@@ -109,6 +131,10 @@ def _warnings(results: Results, fuzzing_failed: bool) -> list[Block]:
     found = []
     if fuzzing_failed:
         found.append("The fuzzer found a fault, or missed a planted one: see Correctness.")
+    if faults := sum(row.status != OK and row.kind != PEER for row in results.rows()):
+        found.append(f"{faults} of warppiece's benchmarks failed: see Correctness.")
+    if reasons := {throttled_by(row.facts.get("throttled", 0)) for row in results.rows()} - {""}:
+        found.append(f"Figures marked throttled were slowed by {' or '.join(sorted(reasons))}.")
     if results.record.text == GENERATED_TEXT:
         found.append("The text and the vocabulary were generated, so real text will differ.")
     if stale := sorted(

@@ -8,6 +8,7 @@ from .document import (
     Block,
     Bullets,
     Cell,
+    Fold,
     Heading,
     Paragraph,
     Plots,
@@ -26,7 +27,8 @@ def write_html(title: str, blocks: Sequence[Block]) -> str:
     parts = [_block(block, f"part-{index}") for index, block in enumerate(blocks)]
     if headings:
         links = (f'<a href="#part-{i}">{_text(text)}</a>' for i, text in headings.items())
-        parts.insert(min(headings), f"<nav>{' '.join(links)}</nav>")
+        # After the first section, which is the summary.
+        parts.insert(list(headings)[:2][-1], f"<nav>{' '.join(links)}</nav>")
     page = [
         '<!doctype html>\n<html lang="en">\n<meta charset="utf-8">',
         '<meta name="viewport" content="width=device-width, initial-scale=1">',
@@ -60,6 +62,9 @@ def _block(block: Block, anchor: str) -> str:
             titles = "".join(f"<th>{_text(title)}</th>" for title in header)
             body = "".join(f"<tr>{_row(row, len(header))}</tr>\n" for row in rows)
             return f'<div class="table"><table>\n<tr>{titles}</tr>\n{body}</table></div>'
+        case Fold(title, blocks):
+            inside = "\n".join(_block(x, f"{anchor}-{index}") for index, x in enumerate(blocks))
+            return f"<details><summary>{_text(title)}</summary>\n{inside}\n</details>"
         case Plots(plots):
             return f'<div class="plots">\n{"".join(plot.svg for plot in plots)}</div>'
 

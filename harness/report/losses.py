@@ -43,7 +43,7 @@ def _to_peers(results: Results) -> Iterator[str]:
                 defeats.setdefault(pair, []).append((ours, peer.speed / ours.speed))
         for (winner, loser), found in defeats.items():
             rows, ratios = zip(*found, strict=True)
-            by = " to ".join(dict.fromkeys(map(units.times, (min(ratios), max(ratios)))))
+            by = units.span(ratios, units.times)
             texts = ", ".join(dict.fromkeys(row.corpus for row in rows))
             sizes = sorted({int(row.case) for row in rows if row.case.isdecimal()})
             batches = " to ".join(dict.fromkeys(f"{size:,}" for size in sizes[:1] + sizes[-1:]))

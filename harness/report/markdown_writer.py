@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from html import escape
 
 from .document import (
     Block,
     Bullets,
     Cell,
+    Fold,
     Heading,
     Look,
     Paragraph,
@@ -42,6 +44,10 @@ def _block(block: Block, plot_folder: str) -> str:
             lines = [list(map(_text, header)), ["---", *["--:"] * (len(header) - 1)]]
             lines += [_row(row, len(header)) for row in rows]
             return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+        case Fold(title, blocks):
+            summary = escape(" ".join(printable(title).split()), quote=False)
+            inside = write_markdown(blocks, plot_folder)
+            return f"<details><summary>{summary}</summary>\n\n{inside}\n</details>"
         case Plots(plots):
             return "\n".join(f"![{_text(x.title)}]({plot_folder}/{x.name}.svg)" for x in plots)
 

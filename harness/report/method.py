@@ -4,9 +4,12 @@ from ..timing.contenders import PEER
 from ..timing.record import REAL_TEXT
 from ..timing.texts import MODELS
 from . import units
-from .document import Block, Bullets, Verbatim, section
+from .document import Block, Bullets, Verbatim, folded, section
 from .results import Results
 
+_COMMANDS = """pytest --benchmark
+warppiece profile --all --record reports/profiles.json
+warppiece report"""
 _METHOD = (
     "A figure is the median of its rounds, and ± is half the distance between the quartiles. "
     "Speeds count bytes of input, and a GB is 10⁹ of them. No special tokens are added.",
@@ -41,6 +44,9 @@ def machine(results: Results) -> list[Block]:
     facts = {"processor": f"{about['processor']}, {about['cores']} cores"}
     if gpu:
         facts["GPU"] = f"{gpu['card']}, driver {gpu.get('driver') or 'unknown'}"
+        if clocks := [row.facts["sm_mhz"] for row in results.rows() if "sm_mhz" in row.facts]:
+            mhz = units.span(clocks, "{:,}".format)
+            facts["clock"] = f"{mhz} MHz after each benchmark; the card's settings are left alone"
         if isinstance(cache := gpu.get("cache_bytes"), int):
             facts["L2 cache"] = f"{units.size(cache)}; it is not cleared between rounds"
     facts["text"] = results.record.text
@@ -58,7 +64,12 @@ def machine(results: Results) -> list[Block]:
 def method(results: Results) -> list[Block]:
     return section(
         "Method",
-        [Bullets(_METHOD), Verbatim("pytest --benchmark\nwarppiece report")],
-        section("What may favour us", [Bullets(_BIAS)], level=3),
-        machine(results),
+        [Verbatim(_COMMANDS)],
+        folded(
+            [
+                *section("How each figure is taken", [Bullets(_METHOD)], level=3),
+                *section("What may favour us", [Bullets(_BIAS)], level=3),
+                *machine(results),
+            ]
+        ),
     )

@@ -117,6 +117,8 @@ def _drawing(
         # Many go into one page, where their ids and style sheets would clash.
         body = file.getvalue().partition("</metadata>")[2]
         body = re.sub(r'(?<=<g) id="[^"]*"|<style.*?</style>|\n *(?=<)', "", body)
+        # A hundredth of a pixel is enough, and keeps the page small.
+        body = re.sub("<[^>]*>", lambda tag: re.sub(r"(\.\d\d)\d+", r"\1", tag[0]), body)
         head = (
             f'{SVG_START} xmlns="http://www.w3.org/2000/svg" role="img" width="{width}" '
             f'height="{height}" viewBox="0 0 {width} {height}">'

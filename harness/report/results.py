@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from ..machine import source_key
 from ..targets import Mode
-from ..timing.contenders import BACKEND, LIMIT, NAIVE, PEER
+from ..timing.contenders import BACKEND, LIMIT, NAIVE, PEER, VARIANT
 from ..timing.record import OK, REAL_TEXT, SKIPPED, WRONG, Key, Record, Row
 from . import baseline, units
 from .document import Block, Cell, Look, Table
@@ -14,7 +14,7 @@ NO_FIGURE = Cell("–", look=Look.QUIET)
 
 Show = Callable[[Row], str]
 
-_KINDS = (BACKEND, NAIVE, PEER, LIMIT)
+_KINDS = (BACKEND, VARIANT, NAIVE, PEER, LIMIT)
 _ID_BYTES = 4
 
 
@@ -75,7 +75,8 @@ class Results:
         return self._sources.get(source_key(row.contender, row.model), row.source) != row.source
 
     def stale_mark(self, *rows: Row) -> str:
-        return " (stale)" * any(map(self.is_stale, rows))
+        is_throttled = any(row.facts.get("throttled") for row in rows)
+        return " (stale)" * any(map(self.is_stale, rows)) + " (throttled)" * is_throttled
 
     def cell(self, row: Row | None, show: Show, *, spread: bool = True) -> Cell:
         if row is None:
@@ -83,7 +84,8 @@ class Results:
         if row.status != OK:
             return Cell("failed", "wrong ids" * (row.status == WRONG), Look.BAD)
         notes = [_spread(row)] * (spread and row.rounds > 1)
-        return Cell(show(row), " ".join(notes + ["stale"] * self.is_stale(row)))
+        notes += ["stale"] * self.is_stale(row) + ["throttled"] * bool(row.facts.get("throttled"))
+        return Cell(show(row), " ".join(notes))
 
     def table(
         self,

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ..targets import Mode
-from ..timing.contenders import BACKEND, NAIVE
+from ..timing.contenders import BACKEND, NAIVE, PEER
 from ..timing.record import Row
 from . import baseline, plots, units
 from .document import Block, Cell, Look, Paragraph, Plot, Plots, section
@@ -16,6 +16,13 @@ _COPIES = {
     "host_to_device": "pinned host to device",
     "device_to_host": "device to pinned host",
 }
+
+
+MEMORY_LIMIT = (
+    "The memory limit is the speed of a kernel that did nothing but read each byte of text once "
+    "and write each id once, in four bytes. It is worked out from a plain copy on the same GPU, "
+    "and differs between texts because they give different numbers of ids."
+)
 
 
 def device_text(results: Results) -> list[Block]:
@@ -40,8 +47,7 @@ def device_text(results: Results) -> list[Block]:
         section(
             "The limits, measured in the same run",
             results.table(("Copy", "GB/s"), copies, gigabytes),
-            intro="A copy on the device reads and writes each byte. The memory limit is the speed "
-            "at which reading the text once and writing each id once would move as much.",
+            intro=f"A copy on the device reads and writes each byte. {MEMORY_LIMIT}",
             level=3,
         ),
         intro="Through encode_ragged, by the wall clock to completion, with its checks and "
@@ -97,7 +103,7 @@ def ladder(results: Results) -> list[Block]:
     found = []
     for corpus in CORPORA:
         rows = results.passed("device_text", corpus=corpus)
-        rows.sort(key=lambda row: (row.contender.partition("-")[0], row.kind != NAIVE))
+        rows.sort(key=lambda row: (row.contender.partition("-")[0], row.kind != NAIVE, row.speed))
         steps = []
         for row in rows:
             naive = results.figure("device_text", f"{row.contender}-naive", corpus)
@@ -134,7 +140,7 @@ def crossover(results: Results, corpus: str) -> int | None:
 def speed_bars(results: Results, task: str, corpus: str) -> list[Bar]:
     on_device = task == "device_text"
     show = gigabytes if on_device else megabytes
-    rows = [row for row in results.passed(task, corpus=corpus) if row.kind != NAIVE]
+    rows = [row for row in results.passed(task, corpus=corpus) if row.kind in (BACKEND, PEER)]
     found = [Bar(row.contender, row.speed, show(row) + results.stale_mark(row)) for row in rows]
     if found and on_device and (cudf := results.cudf_speed(corpus)):
         found.append(Bar("cuDF, stated", cudf, units.number(cudf / 1e9)))

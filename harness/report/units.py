@@ -1,6 +1,9 @@
 """Figures as text, to three significant digits."""
 
 import math
+from collections.abc import Callable, Iterable, Sequence
+
+Show = Callable[[float], str]
 
 _SPACE = "\N{NO-BREAK SPACE}"
 
@@ -29,6 +32,16 @@ def size(count: float) -> str:
         if count >= factor * 0.995:
             return f"{float(f'{count / factor:.3g}'):g}{_SPACE}{unit}"
     return f"0{_SPACE}B"
+
+
+def span(values: Iterable[float], show: Show) -> str:
+    """From the least to the greatest, unless they look the same."""
+    ordered = sorted(values)
+    return " to ".join(dict.fromkeys(map(show, (ordered[0], ordered[-1]))))
+
+
+def listed(parts: Sequence[str]) -> str:
+    return " and ".join(filter(None, (", ".join(parts[:-1]), *parts[-1:])))
 
 
 def _scaled(value: float, units: dict[str, float]) -> str:

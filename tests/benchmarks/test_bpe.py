@@ -13,7 +13,7 @@ from tests.benchmarks.support import (
     each_of,
     time_in_place,
 )
-from warppiece.harness.timing import calls
+from warppiece.harness.timing import calls, kernels
 from warppiece.harness.timing.bpe_peers import Peer, new_peer
 from warppiece.harness.timing.checks import check_ids
 from warppiece.harness.timing.contenders import BPE_PEERS, MIB, PEER, VARIANTS
@@ -49,6 +49,7 @@ loaded_once = lru_cache(maxsize=1)(warmed_up)
 @each_of(*with_bpe([*ON_DEVICE, *VARIANTS]))
 def test_bpe_device_text(timer, library, fit, contender, corpus, case):
     time_in_place(timer, contender, library.bpe_corpus(corpus, case), fit(SIZE))
+    timer.row.facts |= kernels.kernel_lines(contender.name, "bpe")
 
 
 @each_corpus  # which changes fastest, so that `loaded_once` holds one peer at a time

@@ -15,7 +15,7 @@ from tests.benchmarks.support import (
 )
 from warppiece import SubwordTokenizer
 from warppiece.harness.targets import Mode
-from warppiece.harness.timing import calls, device
+from warppiece.harness.timing import calls, device, kernels
 from warppiece.harness.timing.checks import WrongOutputError, check_ids, check_padded
 from warppiece.harness.timing.contenders import GIB, HARDWARE, MIB, NAIVE_KERNELS, VARIANTS
 
@@ -26,6 +26,7 @@ SIZE = 256 * MIB
 @each_of(*ON_DEVICE, *VARIANTS, *NAIVE_KERNELS)
 def test_device_text(timer, library, fit, contender, corpus):
     time_in_place(timer, contender, library.corpus(corpus), fit(SIZE))
+    timer.row.facts |= kernels.kernel_lines(contender.name, "wordpiece")
 
 
 @each_case(*device.COPIES)

@@ -51,7 +51,7 @@ def test_cold_start(timer, library, cold_starts, scratch, contender):
         pytest.skip("an emulator's start is not a GPU's")
     report(timer, library, cold_starts[contender].result())
     if contender.kind == BACKEND and contender.on_device:
-        timer.row.facts.update(kernels.describe(contender.name, scratch / contender.name))
+        timer.row.facts.update(kernels.describe(scratch / contender.name))
 
 
 @pytest.mark.benchmark(timer=CLOCK.now)

@@ -83,7 +83,7 @@ def _rows():
         for rank, shape in enumerate(SHAPES, start=1):
             yield row(task, name, "", shape, size=128 * MIB, speed=(GPUS | HOSTS)[name][1] / rank)
         yield from (row("row_counts", name, "", count, size=count) for count in (64, 999_999))
-        facts = {"kernel_lines": 1000, "registers": 48}
+        facts = {"registers": 48}
         yield row("cold_start", name, seconds=12, facts=facts)
         yield row("warm_start", name, seconds=2)
     for name in GPUS:
@@ -107,6 +107,28 @@ def with_bpe(record):
                     more = {"kind": "peer", "rounds": 1} if name == "tokie" else {}
                     timed = {"size": MIB, "seconds": slowness * MIB / speed}
                     record.add(row(task, name, corpus, vocabulary, model="bpe", **timed, **more))
+    return record
+
+
+def with_workbench(record):
+    """BPE in every language, the other ways to write a kernel, and two ideas taken out."""
+    size = 256 * MIB
+
+    def add(task, name, corpus, case, speed, **more):
+        seconds = size * SLOWNESS[corpus] / speed
+        record.add(row(task, name, corpus, case, size=size, seconds=seconds, **more))
+
+    for corpus in MODELS:
+        for name, speed in {"cupy": 80e9, "numba": 72e9, "triton": 48e9}.items():
+            facts = {"lines": 1024}
+            add("bpe_device_text", name, corpus, "gpt2", speed, model="bpe", facts=facts)
+        add("device_text", "triton-plain", corpus, "", 60e9, kind="variant")
+        add("device_text", "numba-naive", corpus, "", 4e9)
+        add("device_text", "numba-dialect-naive", corpus, "", 6e9)
+        for task, model in (("ideas", ""), ("bpe_ideas", "bpe")):
+            for case, speed in {"nothing": 200e9, "queue": 199e9, "whole_words": 90e9}.items():
+                add(task, "cupy", corpus, case, speed, model=model)
+    record.rows["device_text", "english", "", "numba"].facts = {"lines": 1635, "dialect_lines": 247}
     return record
 
 

@@ -13,6 +13,8 @@ from warppiece.harness.timing.record import FAILED
 pytestmark = pytest.mark.slow
 
 WIDTHS = {"phone": 375, "desktop": 1280}
+MOST_HEIGHT = {"phone": 10_000, "desktop": 7000}
+UNFOLD = "document.querySelectorAll('details').forEach(node => node.open = true)"
 SMALLEST_TEXT = """() => Math.min(...[...document.querySelectorAll("p, li, td, small, text")].map(
     node => parseFloat(getComputedStyle(node).fontSize) * (node.getScreenCTM?.().a ?? 1)))"""
 CUT_OFF = """() => [
@@ -37,6 +39,8 @@ def browser():
 @pytest.fixture(scope="module")
 def invented_page(tmp_path_factory):
     record, folder = invented.benchmarks(), tmp_path_factory.mktemp("report")
+    invented.write(folder, invented.profile_record())
+    invented.with_workbench(record)
     record.machine["gpu"]["card"] = "<script>document.title=1</script>"
     record.add(invented.row("first_pass", "<b>x</b>", "logs", size=invented.MIB))
     failed = invented.row("device_text", "triton", "logs", reason=invented.HOSTILE)
@@ -60,10 +64,12 @@ def test_the_page_is_quiet_and_readable(browser, invented_page, which, screen):
     page.on("request", lambda request: requests.append(request.url))
     page.goto(path.as_uri(), wait_until="networkidle")
     assert (complaints, requests) == ([], [path.as_uri()])
+    table = page.locator("table").first.bounding_box()
+    assert table["y"] + table["height"] < 700
+    assert page.evaluate("document.body.scrollHeight") < MOST_HEIGHT[screen]
+    page.evaluate(UNFOLD)
     assert page.evaluate(CUT_OFF) == []
     assert page.evaluate(SMALLEST_TEXT) >= 11.5
-    tiles = page.locator(".tiles").first.bounding_box()
-    assert tiles["y"] + tiles["height"] < 700
 
 
 def test_text_from_records_stays_text(browser, invented_page):

@@ -12,7 +12,13 @@ from tests.conftest import ROOT
 from tests.harness.report import invented
 from warppiece.harness.report import units
 from warppiece.harness.report.build import EXCERPT_END, EXCERPT_START, build_report
-from warppiece.harness.timing.contenders import current_sources
+from warppiece.harness.timing.contenders import (
+    BPE_PEERS,
+    DATASETS,
+    GIGATOKEN,
+    PEERS,
+    current_sources,
+)
 from warppiece.harness.timing.record import FAILED, GENERATED_TEXT, SKIPPED, WRONG, Key
 
 FASTEST = Key("device_text", "english", "", "cupy")
@@ -35,15 +41,76 @@ def markdown(build):
     return lambda *records, **sources: build(*records, **sources).files["report.md"]
 
 
-def test_the_first_screen_says_who_by_how_much_and_how_near_the_limit(markdown, record):
-    first_screen = markdown(record).partition("\n## ")[0]
-    assert "**300 GB/s** cupy, the fastest" in first_screen
-    assert "**23.4×** as fast as cuDF 26.08, which was measured separately" in first_screen
+def part(text, title):
+    return text.partition(f"\n## {title}\n")[2].partition("\n## ")[0].replace("\\_", "_")
+
+
+def test_it_opens_with_what_warppiece_is_and_both_kernels_in_each_language(markdown, record):
+    record.add(invented.row("device_text", "mine:Kernel", "logs", size=10**9, seconds=0.05))
+    opening = markdown(invented.with_workbench(record)).partition("\n## ")[0]
+    assert opening.splitlines()[2].startswith("warppiece is a tokenizer")
+    assert "| GB/s | CUDA C++ | Numba CUDA | Triton | Kernel |" in opening
+    assert "| logs | 200 | 160 (80%) | 66.7 (33%) | 20.0 (10%) |" in opening
+    assert "gpt2** |  |  |  |  |\n| english | 80.0 | 72.0 (90%) | 48.0 (60%) | – |" in opening
+
+
+def test_what_was_learned_follows_the_records(markdown, record):
+    assert "idea" not in part(markdown(record), "What was learned")
+    text = markdown(invented.with_workbench(record), invented.profile_record())
+    learned = part(text, "What was learned")
+    for said in (
+        "Numba CUDA reaches 80% on WordPiece and 90% on BPE; Triton reaches 33% on WordPiece",
+        "Without them it reaches 20% on WordPiece.",
+        "the naive one is 1.50× as fast as in ordinary Numba",
+        "Of 2 ideas in the BPE kernel, the best is one lookup for a whole word: without that, 45% "
+        "of the speed is left. 1 bought under 2% on every text.",
+        "takes 80% of the GPU's time, with 20 of a warp's 32 lanes at work. It leans most on L1 "
+        "and shared memory (80%) and issue slots (70%). Memory is 10% busy.",
+        "8% to 20% of the memory limit, which is the speed",
+    ):
+        assert said in learned
+    assert "| one lookup for a whole word | 45% | 45% | 45% |" in text
+    assert "| lines of code | – | 1,635 | – | – |" in text
+    assert "| REFILL_LANES = 1 (for 8) | 91% |\n| REFILL_LANES = 99 (for 8) | **wrong** |" in text
+
+
+def test_a_profile_goes_stale_and_shows_throttling(markdown, record):
+    profiled = invented.profile_record()
+    profiled.profiles[0].clocks["throttled"] = 0x04
+    record.rows[FASTEST].facts["throttled"] = 0x20
+    text = markdown(record, profiled, numba="changed")
+    assert "| CUDA C++ (throttled) | Numba CUDA (stale) | Triton |" in text
+    assert "throttled by the power cap for cupy, invented, english" in text
+    opening = text.partition("\n## ")[0]
+    assert "| english | 300 (throttled) |" in opening
+    assert "Figures marked throttled were slowed by heat." in opening
+
+
+def test_every_peer_is_introduced(markdown, record):
+    everyone = {x.name for x in (*PEERS, *BPE_PEERS, GIGATOKEN, DATASETS)}
+    assert "- tiktoken" not in markdown(record)
+    for name in everyone:
+        record.add(invented.row("one_row", name, size=300, kind="peer"))
+    introduced = re.findall(r"^- (\S+) is ", markdown(record), re.MULTILINE)
+    assert everyone <= set(introduced)
+
+
+def test_long_tables_are_folded_but_no_fault_is(markdown, record):
+    text = markdown(record, invented.campaign())
+    in_view = re.sub("<details>.*?</details>", "", text, flags=re.DOTALL)
+    assert "one huge row |" in text and "one huge row |" not in in_view
+    assert "mismatch in cupy" in in_view
+
+
+def test_the_comparison_says_who_by_how_much_and_how_near_the_limit(markdown, record):
+    comparison = part(markdown(record), "Against other tokenizers")
+    assert "**300 GB/s** cupy, the fastest" in comparison
+    assert "**23.4×** as fast as cuDF 26.08, which was measured separately" in comparison
     # A copy moves 3,000 GB/s, and each byte of text gives a byte of ids.
-    assert "**20%** of the memory limit of 1,500 GB/s" in first_screen
-    assert re.search(r"\*\*(\d+) of \1\*\* benchmarks gave exactly", first_screen)
-    assert "| numba | 240 | 160 | 96.0 |" in first_screen
-    assert "stale" not in first_screen
+    assert "**20%** of the memory limit of 1,500 GB/s" in comparison
+    assert re.search(r"\*\*(\d+) of \1\*\* benchmarks gave exactly", comparison)
+    assert "| numba | 240 | 160 | 96.0 |" in comparison
+    assert "stale" not in comparison
 
 
 def test_derived_figures(markdown, record):
@@ -70,7 +137,7 @@ def one_row(record):
 
 
 def test_bpe_is_shown_by_vocabulary_and_only_if_it_was_timed(build, one_row):
-    assert "BPE" not in build(one_row).files["report.md"]
+    assert build(one_row).files["report.md"].count("BPE") == 1  # in saying what warppiece is
     report = build(invented.with_bpe(one_row))
     readme = report.with_excerpt("README.md", EXCERPT_START + EXCERPT_END, "reports")
     assert "| cupy, o200k_base | 40.0 | – | – | 40.0 |" in readme
@@ -98,7 +165,9 @@ def test_an_emulated_run_gives_no_figure(build, record):
     for row in record.rows.values():
         row.mode = "emulated" if row.contender.startswith("triton") else row.mode
     files = build(record).files
-    figures, _, checks = files["report.md"].partition("## Correctness")
+    checks = part(files["report.md"], "Correctness")
+    figures = files["report.md"].replace("\\_", "_").replace(checks, "")
+    figures = figures.replace("cupy, numba and triton are", "").replace("Numba and Triton.", "")
     assert "triton" not in figures + "".join(files[name] for name in files if name.endswith("svg"))
     assert "| triton (emulated on the CPU) |" in checks
 
@@ -128,11 +197,11 @@ def test_a_gpu_record_leads_and_others_follow(markdown, record):
 @pytest.mark.parametrize("status", [FAILED, SKIPPED])
 def test_any_part_of_a_run_makes_a_report(markdown, record, status):
     """With only one task or contender, and with all but it."""
-    rows = record.rows.values()
+    rows = invented.with_workbench(record).rows.values()
     for name in sorted({row.task for row in rows} | {"cupy", "cpu", "transformers"}):
         for only in (True, False):
-            part = [x if (name in x.key) == only else replace(x, status=status) for x in rows]
-            assert "## Method" in markdown(replace(record, rows={row.key: row for row in part}))
+            some = [x if (name in x.key) == only else replace(x, status=status) for x in rows]
+            assert "## Method" in markdown(replace(record, rows={row.key: row for row in some}))
 
 
 def test_fuzzing_is_shown_with_where_it_ran(markdown, record):
@@ -149,8 +218,8 @@ def test_fuzzing_that_is_not_recorded_is_named(markdown, record):
     assert "No hunt for planted bugs has been recorded" in text
 
 
-def test_the_first_screen_gives_the_peers_speed_ups_too(markdown, record):
-    speedups = markdown(record).partition("\n## ")[0].partition("Speed-up over")[2]
+def test_the_comparison_gives_the_peers_speed_ups_too(markdown, record):
+    speedups = part(markdown(record), "Against other tokenizers").partition("Speed-up over")[2]
     assert "| nanotoken | 119× |" in speedups
     assert "| tokenizers, making no tensors | 10.0× |" in speedups
 
@@ -164,7 +233,10 @@ def test_a_small_spread_is_not_shown_as_none(markdown, record):
 def test_text_from_records_stays_text(build, record):
     record.add(replace(record.rows[FASTEST], status=FAILED, reason=invented.HOSTILE))
     record.add(invented.row("first_pass", invented.HOSTILE, "logs", size=1000))
-    files = build(record, invented.campaign()).files
+    fuzzed, profiled = invented.campaign(), invented.profile_record()
+    fuzzed["backends"][0] |= {"backend": invented.HOSTILE, "failures": {}}
+    profiled.profiles[1].text = profiled.profiles[2].vocabulary = invented.HOSTILE
+    files = build(record, fuzzed, profiled).files
     rendered = MarkdownIt().enable("table").render(files["report.md"])
     for page in (files["index.html"], rendered):
         assert "&lt;img src=x" in page

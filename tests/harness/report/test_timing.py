@@ -91,6 +91,35 @@ def test_a_record_reads_back_and_a_skip_erases_nothing(tmp_path):
     assert Record.load(tmp_path / "record.json") == invented.benchmarks()
 
 
+@pytest.mark.parametrize(
+    ("name", "source"),
+    [
+        (
+            "a.py",
+            '"""A.\n\nB"""\nfrom a import (\n    b,\n)\n\n# c\nd = f(\n    1,  # e\n)\n"""F"""\n',
+        ),
+        (
+            "a.cuh",
+            '// A\n#pragma once\n#include "b.cuh"\n\nstruct D {\n    int e;  // f\n};  // g\n',
+        ),
+    ],
+)
+def test_lines_are_counted_alike(tmp_path, name, source):
+    (tmp_path / name).write_text(source)
+    assert kernels.count_lines(tmp_path / name) == 2
+
+
+def test_a_kernel_s_lines_are_those_that_it_is_made_from():
+    cuda, numba = (
+        {x.name for x in kernels.kernel_files(y, "wordpiece")} for y in ("cupy", "numba")
+    )
+    assert {"trie.cuh", "splitters.cuh"} <= cuda and not {"padded_rows.cu", "cells.cuh"} & cuda
+    assert {"trie.py", "splitters.py"} <= numba and not {"launch.py", "merges.py"} & numba
+    counted = kernels.kernel_lines("numba", "bpe")
+    assert 0 < counted["dialect_lines"] < counted["lines"]
+    assert kernels.kernel_lines("mine:Kernel", "bpe") == {}
+
+
 def test_registers_are_those_that_the_assembler_reports():
     if reason := nvrtc.unavailable_reason():
         pytest.skip(reason)

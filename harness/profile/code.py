@@ -10,10 +10,9 @@ from warppiece.implementations.device.kernels import Kernels
 from warppiece.implementations.device.loader import Loader
 from warppiece.implementations.models.tables import Tables
 from warppiece.implementations.numba import launcher as numba
-from warppiece.implementations.numba.backend import NumbaLoader
 from warppiece.implementations.numba.build import ENTRY_NAME, Build
 from warppiece.implementations.numba.compatibility import load_numba_cuda
-from warppiece.implementations.triton.backend import TritonLoader, why_triton_cannot_run
+from warppiece.implementations.triton.backend import why_triton_cannot_run
 from warppiece.implementations.triton.launcher import Kernel
 
 from ..emulators import nvrtc
@@ -38,13 +37,16 @@ def machine_code(backend: str, tables: Tables, capability: str, with_ptx: bool) 
     """Of the kernels that encoding without spans launches, for a capability such as "90"."""
     compilers = _Compilers(capability, with_ptx)
     loader = stand_in_loader(backend, tables, compilers.cuda)
-    if isinstance(loader, NumbaLoader):
-        loader._load = compilers.numba
-    if isinstance(loader, TritonLoader):
-        loader._launcher = compilers
+    stand_ins = {"_load": compilers.numba, "_launcher": compilers}
+    vars(loader).update({name: stand_ins[name] for name in own_compilers(loader)})
     loader.encode(Kernels(loader).constants.upload, False)
     plan, gather, *encoding = compilers.made
     return [plan, *encoding, gather]
+
+
+def own_compilers(loader: Loader) -> set[str]:
+    """The attributes through which Numba's and Triton's loaders compile, past the runtime."""
+    return vars(loader).keys() & {"_load", "_launcher"}
 
 
 def stand_in_loader(backend: str, tables: Tables, compile: Callable[[str, str], Any]) -> Loader:

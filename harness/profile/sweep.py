@@ -15,14 +15,12 @@ from unittest import mock
 
 from warppiece.implementations.device import cuda_source
 from warppiece.implementations.models.tables import Tables
-from warppiece.implementations.numba.backend import NumbaLoader
 from warppiece.implementations.registry import backend_class
 from warppiece.implementations.sources import IMPLEMENTATIONS, source_files
-from warppiece.implementations.triton.backend import TritonLoader
 
 from ..languages import LANGUAGES
 from ..mutants import Patch
-from .code import NoCodeError, stand_in_loader
+from .code import NoCodeError, own_compilers, stand_in_loader
 
 _MARK = re.compile(r"(?:#|//) sweep\b *(?P<model>\(\w+\))?:(?P<values>.*)")
 _VALUE = r"\d\w*|[Tt]rue|[Ff]alse"
@@ -81,6 +79,6 @@ def _cuda_files(backend: str, tables: Tables) -> list[Path]:
         suppress(NoCodeError),
     ):
         loader = stand_in_loader(backend, tables, lambda source, name: None)
-        if not isinstance(loader, NumbaLoader | TritonLoader):
+        if not own_compilers(loader):
             loader.encode(lambda table: 0, False)
     return [call.args[0].resolve() for call in read_file.call_args_list]

@@ -82,9 +82,9 @@ def _ideas(results: Results) -> Iterator[str]:
         most = losses[0]
         slight = sum(min(each.shares.values()) > 1 - _NEGLIGIBLE for each in losses)
         yield (
-            f"Of {len(losses)} ideas in the {MODEL_TITLES[model]} kernel, the best is {most.title}: "
-            f"without that, {units.span(most.shares.values(), _percent)} of the speed is left"
-            f"{results.stale_mark(*filter(None, most.rows))}."
+            f"Of {len(losses)} ideas in the {MODEL_TITLES[model]} kernel, the best is "
+            f"{most.title}: without that, {units.span(most.shares.values(), _percent)} of the "
+            f"speed is left{results.stale_mark(*filter(None, most.rows))}."
         ) + f" {slight} bought under {_NEGLIGIBLE:.0%} on every text." * bool(slight)
 
 

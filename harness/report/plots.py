@@ -68,7 +68,7 @@ def bars(name: str, title: str, groups: Mapping[str, Sequence[Bar]], width: int 
         colours = [(_colour(bar.name), 0.45 if bar.name.endswith("-naive") else 1) for bar in every]
         drawn = axes.barh(places, [bar.value for bar in every], color=colours)
         axes.bar_label(drawn, [printable(bar.label) for bar in every], padding=4)
-        axes.set_yticks(places, [printable(bar.name[:18]) for bar in every], color=_INK)
+        axes.set_yticks(places, [printable(bar.name[:20]) for bar in every], color=_INK)
         axes.set(xticks=[], ylim=(len(rows) - 0.5, -0.5))
         for place, row in enumerate(rows):
             if isinstance(row, str):

@@ -109,7 +109,7 @@ def ladder(results: Results) -> list[Block]:
             naive = results.figure("device_text", f"{row.contender}-naive", corpus)
             gain = f" ({units.times(row.speed / naive.speed)})" if naive and naive.bytes else ""
             steps.append(
-                Bar(row.contender, row.speed, gigabytes(row) + gain + results.stale_mark(row))
+                Bar(row.contender, row.speed, gigabytes(row) + (results.stale_mark(row) or gain))
             )
         if steps:
             found.append(

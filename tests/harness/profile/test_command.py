@@ -2,9 +2,11 @@
 
 import json
 import re
+import shutil
 
 import pytest
 
+from tests.tiny import ROOT
 from warppiece._cli import main
 from warppiece.harness.emulators import nvrtc
 from warppiece.harness.mutants import Patch
@@ -82,6 +84,23 @@ def test_a_sweep_tells_right_from_wrong_and_broken(profile, use_target, monkeypa
     assert [each["status"] for each in found["sweep"]] == ["ok", "wrong", "failed"]
     assert [each["seconds"] for each in found["sweep"][1:]] == [0, 0]
     assert found["sweep"][1]["reason"].startswith("id 0 is")
+
+
+@pytest.mark.slow
+def test_a_plug_in_is_swept_and_dumped(profile, use_target, monkeypatch, tmp_path):
+    use_target("cupy")
+    if nvrtc.unavailable_reason() or not disassembly.find_tool("nvdisasm"):
+        pytest.skip("it needs NVRTC and nvdisasm")
+    folder = shutil.copytree(ROOT / "examples" / "gpu_plugin", tmp_path / "plugin")
+    (folder / "first_kernel.py").rename(folder / "swept_kernel.py")
+    with (folder / "first_kernel.cu").open("a") as source:
+        source.write("constexpr int FITS = 1;  // sweep: 0\nstatic_assert(FITS);\n")
+    monkeypatch.syspath_prepend(folder)
+    printed = profile("--backend=swept_kernel:FirstKernel", "--sweep", "--dump=code", "--json")
+    (found,) = json.loads(printed.out)["profiles"]
+    outcomes = {(each["constant"], each["status"]) for each in found["sweep"]}
+    assert {("FITS", "failed"), ("block_warps", "ok")} <= outcomes
+    assert "first_kernel.cu" in (tmp_path / "code/FirstKernel-vocab.txt-encode.sass").read_text()
 
 
 def test_on_a_gpu_every_kernel_is_timed(profile, cupy, gpu_target, tmp_path):

@@ -42,11 +42,11 @@ _QUEUE = _idea(
     "queue",
     "free warps taking the next segment",
     {
-        f"{_COMMON}/segments.cuh": {
+        f"{_DEVICE}/chunk.cuh": {
             "i64 index = take_segment(chunk);": (
-                "i64 index = i64(blockIdx.x) * BLOCK_WARPS + warp_in_block();"
+                "i64 index = __shfl_sync(ALL_LANES, thread_index() / WARP, 0);"
             ),
-            "index = take_segment(chunk))": "index += gridDim.x * BLOCK_WARPS)",
+            "index = take_segment(chunk))": "index += gridDim.x * (blockDim.x / WARP))",
         }
     },
 )

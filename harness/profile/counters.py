@@ -12,6 +12,7 @@ from typing import NamedTuple
 from warppiece.implementations.device.cupy_runtime import Function
 
 from ..targets import Mode, Target
+from ..timing.recorder import short_reason
 from .disassembly import find_tool
 from .events import watching
 from .measuring import call_on
@@ -95,7 +96,8 @@ def count(
     try:
         names: list[list[str]] = process.take_turn()
     except ProcessError as error:
-        raise NoCountersError(_complaint(log.read_text("utf-8", "replace")) or error) from None
+        printed = process.output + log.read_text("utf-8", "replace")
+        raise NoCountersError(_complaint(printed) or short_reason(str(error))) from None
     finally:
         process.stop()
     printed = log.read_text("utf-8", "replace")
@@ -163,7 +165,7 @@ def _instances(cell: str) -> list[tuple[int, int]]:
 def _complaint(printed: str) -> str:
     if _NO_PERMISSION in printed:
         return f"the driver lets only administrators read them ({_NO_PERMISSION})"
-    errors = re.findall(r"^==ERROR== (.+)", printed, re.MULTILINE)
+    errors = re.findall(r"^==ERROR== (?!The application returned)(.+)", printed, re.MULTILINE)
     return f"`ncu` says: {errors[0]}" if errors else ""
 
 

@@ -59,7 +59,7 @@ def first_cut(tables: DeviceTables, tile: Tile, view: View, by_class: tl.constex
     place = 0
     while any_lane((found == 0) & (inside & ~low_bits(place) != 0)):
         four = load(array_at(tile.kinds, 0, tl.uint32) + (lane_start() + place >> 2))
-        for i in tl.static_range(4):
+        for i in range(4):
             entry = tl.load(tables.kinds + (four >> 8 * i & 0xFF))
             if by_class:
                 cuts = tl.load(tables.class_cuts + (entry & CLASS_MASK)).to(tl.uint32)
@@ -94,7 +94,7 @@ def mark_word_ends(tables: DeviceTables, tile: Tile, own: Range) -> None:
             row_end = first_between(tile.row_starts, position + 1, own.end, starts)
             text_end = tl.where(starts, row_end, text_end)
             is_running |= starts
-        for _ in tl.static_range(BYTES_PER_CHECK):
+        for _ in range(BYTES_PER_CHECK):
             byte_class = tl.load(tables.kinds + load(tile.kinds + position)) & CLASS_MASK
             column = tl.where(position < text_end, byte_class.to(tl.int32), END)
             entry = tl.load(tables.automaton + (state + column)).to(tl.int32)

@@ -150,49 +150,76 @@ _OF_WORDPIECE = (
 
 _POINTERS = """struct SmallTables {
     const u32 *byte_flags, *kinds, *byte_ids;
-    const u16 *class_cuts, *automaton;
+    const u8* class_offsets;
+    const u16* backward;
+    const signed char* forward;
     __device__ void fill(const Tables& t) {
-        *this = {t.byte_flags, t.kinds, t.byte_ids, t.class_cuts, t.automaton};
+        *this = {t.byte_flags, t.kinds, t.byte_ids, t.class_offsets, t.backward,
+                 reinterpret_cast<const signed char*>(t.forward)};
         __syncthreads();
     }
 };
 struct Unused {"""
+_NO_LONG_WORDS = {"misses = sift_words(tile.list, misses, look_up_long, keep);": ""}
+_BEGIN_ALONE = """word = next_word;
+    if (UNREACHABLE_TOKENS && take_unreachable(tile, tables, word)) return;
+    begin_word(tile, tables, small, word);"""
+_PROBE_BYTES = """first_slot(
+    ranks_of(tables).probe(small.byte_ids[pair % BYTE_VALUES], small.byte_ids[pair / BYTE_VALUES]),
+    0, small.byte_ids[pair % BYTE_VALUES])"""
+_SCAN = """scan<LONG_SCAN>(position, least);
+        scan<4>(position, least);"""
+_PLAIN_SCAN = """least = NO_PAIR;
+    for (int slot = begin; slot < last; ++slot) least = min(least, slots[slot]);"""
 
 _OF_BPE = (
     _idea(
         *_WHOLE_WORDS,
         {
-            f"{_BPE}/words.cuh": {
-                "sift_words(tile.list, listing.count, look_up, keep)": "listing.count"
-            }
+            f"{_BPE}/words.cuh": _NO_LONG_WORDS
+            | {"sift_words(tile.list, listing.count, look_up, keep)": "listing.count"}
         },
     ),
+    _idea("long_words", "a second lookup for a long word", {f"{_BPE}/words.cuh": _NO_LONG_WORDS}),
     _idea(
         *_POOLING, {f"{_BPE}/words.cuh": _ROUNDS | {"listing.count, look_up": "in_round, look_up"}}
     ),
     _idea(
-        "lanes_find_words",
-        "every lane finding words",
-        {f"{_BPE}/encode.cu": {"own_range(cuts & before(end)": "own_range(first & before(end)"}},
+        "guessed_states",
+        "guessing a neighbour's state",
+        {
+            f"{_BPE}/split.cuh": {
+                "read_backward<GUESS_BYTES>(0)": "0",
+                "read_forward<GUESS_BYTES>(0, starts)": "0",
+            }
+        },
+    ),
+    _idea(
+        "begin_together",
+        "lanes beginning words together",
+        {
+            f"{_BPE}/words.cuh": {"begin_words(tile, tables, small, misses);": ""},
+            f"{_BPE}/merges.cuh": {"word = next_word;": _BEGIN_ALONE},
+        },
     ),
     _idea(
         "byte_pairs",
         "a direct table of byte pairs",
-        {
-            f"{_BPE}/merges.cuh": {
-                "__ldg(tables.byte_ranks + left + BYTE_VALUES * right)": (
-                    "ranks_of(tables).find(small.byte_ids[left], small.byte_ids[right])"
-                )
-            }
-        },
+        {f"{_BPE}/merges.cuh": {"__ldg(tables.byte_pairs + pair)": _PROBE_BYTES}},
+    ),
+    _idea(
+        "pairs_at_once",
+        "loading several byte pairs at once",
+        {f"{_BPE}/merges.cuh": {"int PAIRS_AT_ONCE = ": "int PAIRS_AT_ONCE = 1, USUAL = "}},
     ),
     _idea(
         "two_loads",
         "loading a pair's two slots at once",
         {
             f"{_BPE}/lookups.cuh": {
-                "u64 second = __ldg(slots + (": "const u64* second = (slots + (",
-                "? first : second": "? first : __ldg(second)",
+                "u64 second = ": (
+                    "u64 second = (first & KEY_MASK) == (u64(left) << FIELD_BITS | right) ? first :"
+                )
             }
         },
     ),
@@ -201,27 +228,18 @@ _OF_BPE = (
         "searching while ranks load",
         {
             f"{_BPE}/merges.cuh": {
-                "best = least_slot();": "",
+                "!has_before);\n        best = least_slot();": "!has_before);",
                 "best = min(best, min(left_pair, right_pair));": "best = least_slot();",
             }
         },
     ),
     _idea(
-        "four_slots",
-        "searching four slots at a time",
-        {
-            f"{_BPE}/merges.cuh": {
-                "if (last - position >= LONG_WORD)": "if (false)",
-                "position += 4) least = min(least, least_of_four(position, last));": (
-                    "++position) least = min(least, tile.slots[position]);"
-                ),
-            }
-        },
+        "four_slots", "searching four slots a load", {f"{_BPE}/merges.cuh": {_SCAN: _PLAIN_SCAN}}
     ),
     _idea(
         *_SMALL_TABLES,
         {
-            f"{_BPE}/tables.cuh": {"struct SmallTables {": _POINTERS},
+            f"{_BPE}/tables.cuh": {"struct __align__(16) SmallTables {": _POINTERS},
             f"{_BPE}/encode.cu": {"__shared__ SmallTables small;": "SmallTables small;"},
         },
     ),

@@ -103,6 +103,7 @@ def test_a_plug_in_is_swept_and_dumped(profile, use_target, monkeypatch, tmp_pat
     assert "first_kernel.cu" in (tmp_path / "code/FirstKernel-vocab.txt-encode.sass").read_text()
 
 
+@pytest.mark.slow
 def test_on_a_gpu_every_kernel_is_timed(profile, cupy, gpu_target, tmp_path):
     printed = profile(f"--backend={gpu_target.name}", "--record=kept.json").out
     record = ProfileRecord.load(tmp_path / "kept.json")

@@ -101,12 +101,15 @@ struct AddedTokenFinder {
 
         // An id overwrites text, so from here on a lane reads no slot outside its own tokens.
         join(chosen.taken & ~chosen.starts);
+        u32 flags = 0;
         for (Mask left = chosen.starts & chosen.taken; left != 0; left &= left - 1) {
             int start = lane_start() + __ffs(left) - 1;
             Search token = matcher.search_from(start);
             while (!token.is_over) matcher.step(token);
             put_token(start, token.last, token.entry);
+            flags |= token.entry;
         }
+        if (flags & NEEDS_HOST) tile.report_rare_row();  // outside the loop: see encode.cu
         __syncwarp();
         covered |= chosen.covered;
         taken |= chosen.taken;
@@ -131,7 +134,10 @@ struct AddedTokenFinder {
             view.end = end;
             return;
         }
-        if (lane() == 0) put_token(end, end, NEEDS_HOST);
+        if (lane() == 0) {
+            put_token(end, end, NEEDS_HOST);
+            tile.report_rare_row();
+        }
         __syncwarp();
         classes.tokens = between(end, end + 1);
         covered = taken = ~Mask(0);
@@ -139,7 +145,6 @@ struct AddedTokenFinder {
 
     __device__ void put_token(int first, int last, u32 entry) {
         tile.put_token(first, last, entry & NEEDS_HOST ? RARE_ID : entry & NO_ID, true);
-        if (entry & NEEDS_HOST) tile.report_rare_row();
     }
 
     __device__ void join(Mask joined) {

@@ -9,7 +9,8 @@
 //    up a warp once a tile and not once a round (words.cuh). Punctuation and CJK need no
 //    search, and most pieces of an ASCII word cost one load (splitters.cuh).
 //  * The compiler can prove that a warp stays together, and so puts no check before each shuffle.
-//    That takes a `__syncwarp` wherever one lane has gone alone, and a warp number from a shuffle.
+//    That takes a `__syncwarp` wherever one lane has gone alone, a warp number from a shuffle,
+//    and no atomic in a loop that lanes leave at different times.
 //
 // launch.py defines TABLE_FIELDS, BLOCK_WARPS, and as 0 or 1 HASH_FILE, SPANS,
 // NORMALIZED_ADDED_TOKENS and SINGLE_WORD_TOKENS.

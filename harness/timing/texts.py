@@ -46,6 +46,8 @@ SHAPES = (
     "special_tokens",
 )
 
+RARE_SHAPE = "words_of_4_kib"
+"""A GPU's kernel leaves its rows to `cpu`."""
 BPE_SHAPES = (
     "one_huge_row",
     "one_byte_rows",
@@ -55,7 +57,7 @@ BPE_SHAPES = (
     "long_words",
     "runs_of_spaces",
     "runs_of_digits",
-    "words_of_4_kib",
+    RARE_SHAPE,
 )
 
 _SHAPE_ROWS = 1000
@@ -216,7 +218,7 @@ def _shape_rows(name: str, corpus: list[str]) -> list[str]:
         return [f"run{noise(alphabet, rng.randint(1, _LONGEST_RUN))} " for _ in prose]
 
     makers = {
-        "one_huge_row": lambda: ["".join(f"{row} " for row in prose)],
+        "one_huge_row": lambda: ["".join(f" {row.strip()}" for row in prose) + "."],
         "one_byte_rows": lambda: list(noise(string.ascii_letters, len(prose))),
         "punctuation": lambda: [noise(string.punctuation, 300) for _ in prose],
         "long_words": lambda: [words("") for _ in prose],
@@ -225,7 +227,7 @@ def _shape_rows(name: str, corpus: list[str]) -> list[str]:
         "emoji": lambda: [" ".join(noise(_EMOJI, size) for size in range(1, 13)) for _ in prose],
         "runs_of_spaces": lambda: runs(" "),
         "runs_of_digits": lambda: runs(string.digits),
-        "words_of_4_kib": lambda: [noise(string.ascii_lowercase, 4096) for _ in prose[::16]],
+        RARE_SHAPE: lambda: [noise(string.ascii_lowercase, 4096) for _ in prose[::16]],
         "special_tokens": lambda: [row.replace(" ", " [MASK] ", 1) for row in prose],
     }
     return makers[name]()

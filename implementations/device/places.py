@@ -27,16 +27,23 @@ class Place:
     """Where a backend works: here, the host."""
 
     @contextmanager
-    def holding(self, text: Text) -> Iterator[Text]:
-        """`text` as the backend should get it. Encode it and fetch the ids inside."""
+    def holding(self, text: Text, threads: int | None = 1) -> Iterator[Text]:
+        """`text` as the backend should get it, moved by `threads`. Encode it inside."""
         yield text
 
     def fetch(self, ragged: Ragged) -> Ragged:
         return ragged.to_host()
 
+    def reserve(self, count: int) -> NDArray[np.int32]:
+        """Room that `fetch_into` fills quickly. It may be larger than was asked for."""
+        return np.empty(count, np.int32)
+
+    def fetch_into(self, room: NDArray[np.int32], ids: Array) -> None:
+        room[:] = ids
+
 
 class _Gpu(Place):
-    """Pieces are already spread over threads, so each thread moves its own, on its own stream."""
+    """Each thread has a stream of its own."""
 
     def __init__(self) -> None:
         import cupy
@@ -44,7 +51,29 @@ class _Gpu(Place):
         self._cupy, self._device = cupy, cupy.cuda.runtime.getDevice()
 
     @contextmanager
-    def holding(self, text: Text) -> Iterator[Text]:
+    def holding(self, text: Text, threads: int | None = 1) -> Iterator[Text]:
+        with self._on_own_stream():
+            placed = []
+            for host in map(np.ascontiguousarray, (text.data, text.offsets)):
+                placed.append(self._cupy.empty(len(host), host.dtype))
+                transfer.upload(host, placed[-1], threads)
+            yield ready_text(*placed)
+
+    def fetch(self, ragged: Ragged) -> Ragged:
+        ids, offsets = _fetched(ragged.ids), _fetched(ragged.offsets)
+        return replace(ragged, ids=ids, offsets=offsets).to_host()
+
+    def reserve(self, count: int) -> NDArray[np.int32]:
+        size = 1 << (4 * max(count, 1) - 1).bit_length()  # CuPy's pool would round it up anyway
+        with on_gpu(self._device):
+            return transfer.pinned_bytes(size).view(np.int32)
+
+    def fetch_into(self, room: NDArray[np.int32], ids: Array) -> None:
+        with self._on_own_stream():
+            ids.get(out=room)
+
+    @contextmanager
+    def _on_own_stream(self) -> Iterator[None]:
         with on_gpu(self._device):
             try:
                 stream = _idle_streams[self._device].pop()
@@ -52,20 +81,9 @@ class _Gpu(Place):
                 stream = self._cupy.cuda.Stream(non_blocking=True)
             try:
                 with on_stream(stream):
-                    yield self._sent(text)
+                    yield
             finally:
                 _idle_streams[self._device].append(stream)
-
-    def fetch(self, ragged: Ragged) -> Ragged:
-        ids, offsets = _fetched(ragged.ids), _fetched(ragged.offsets)
-        return replace(ragged, ids=ids, offsets=offsets).to_host()
-
-    def _sent(self, text: Text) -> Text:
-        placed = []
-        for host in map(np.ascontiguousarray, (text.data, text.offsets)):
-            placed.append(self._cupy.empty(len(host), host.dtype))
-            transfer.upload(host, placed[-1], threads=1)
-        return ready_text(*placed)
 
 
 def _fetched(array: Array) -> NDArray[Any]:

@@ -1,9 +1,12 @@
 """Sizes and shapes at which speed could fall off a cliff. The text is where the backend works."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from tests.benchmarks.support import (
+    DEFAULTS,
     ON_DEVICE,
     ON_HOST,
     each_case,
@@ -16,22 +19,22 @@ from warppiece import Ragged, Text
 from warppiece.harness.timing import device
 from warppiece.harness.timing.checks import WrongOutputError, check_ids
 from warppiece.harness.timing.contenders import GIB, KIB, MIB
-from warppiece.harness.timing.texts import SHAPES
+from warppiece.harness.timing.texts import BPE_SHAPES, RARE_SHAPE, SHAPES
 from warppiece.implementations.arrays import array_module
 
 ROW_COUNTS = (63, 64, 65, 1023, 1024, 1025, 999_999, 1_000_000, 1_000_001)
 
 
-def time_shape(timer, contender, sample, size):
+def time_shape(timer, contender, sample, size, is_rare=False):
     call = ragged_call(contender, sample)
     once = call(sample.text)
     check_ids(once, sample)
-    assert not once.slow_rows, "rows went to `cpu`, so the time would not be this backend's"
+    assert bool(once.slow_rows) == is_rare, "the time is `cpu`'s if rows go there"
     if len(sample.rows) > 1:
         time_in_place(timer, contender, sample, size)
         return
 
-    # The one row ends in a space, so that its copies can be joined into a huge one.
+    # The one row starts with a space and ends in a sign, so that its copies can be joined into a huge one.
     copies = device.placed(sample.text, contender.target.mode, size)
     tokens = len(sample.ids.ids)
 
@@ -49,6 +52,14 @@ def time_shape(timer, contender, sample, size):
 @each_of(*ON_DEVICE)
 def test_shapes_device(timer, library, fit, contender, case):
     time_shape(timer, contender, library.shape(case), fit(128 * MIB))
+
+
+@each_case(*(f"{name}: {shape}" for name in ("gpt2", "qwen") for shape in BPE_SHAPES))
+@each_of(*(replace(each, model="bpe") for each in DEFAULTS if each.on_device))
+def test_bpe_shapes(timer, library, fit, contender, case):
+    vocabulary, shape = case.split(": ")
+    size = fit(8 * MIB if shape == RARE_SHAPE else 128 * MIB)
+    time_shape(timer, contender, library.shape(shape, vocabulary), size, shape == RARE_SHAPE)
 
 
 @each_case(*SHAPES)

@@ -18,14 +18,14 @@ ROWS = [*SHAPES["empty runs"], RARE, *SHAPES["rows cut words"], *SHAPES["giant w
 @pytest.fixture(autouse=True)
 def pieces(monkeypatch):
     """The number of pieces in each call that had any."""
-    counts, encode = [], round_trip._encode_pieces
+    counts, run = [], round_trip._RoundTrip.run
 
-    def counting(backend, text, frame, firsts, ids):
-        counts.append(len(firsts) - 1)
-        return encode(backend, text, frame, firsts, ids)
+    def counting(trip):
+        counts.append(len(trip._first_rows) - 1)
+        return run(trip)
 
-    monkeypatch.setattr(round_trip, "PIECE_BYTES", 1000)
-    monkeypatch.setattr(round_trip, "_encode_pieces", counting)
+    monkeypatch.setattr(round_trip, "LEAST_PIECE_BYTES", 500)
+    monkeypatch.setattr(round_trip._RoundTrip, "run", counting)
     return counts
 
 
@@ -36,7 +36,7 @@ def test_pieces_join_to_the_whole(gpu_target, frame, pieces):
     assert type(found.ids) is type(found.offsets) is np.ndarray
     assert_same(found, as_engine(ReferenceBackend(backend.tables)).encode_framed(text, frame))
     assert (found.backend, found.slow_rows) == (backend.name, 2)
-    assert pieces[0] > 10
+    assert pieces[0] > 2
 
 
 def test_the_first_invalid_row_is_named(gpu_target, vocab, pieces):
@@ -53,3 +53,12 @@ def test_any_backend_gives_numpy(target, vocab, tokenizer, rows):
     found = Tokenizer.from_pretrained(vocab, backend=target.spec).encode_ragged(rows, to_host=True)
     assert type(found.ids) is type(found.offsets) is np.ndarray
     assert found.to_lists() == tokenizer.encode_ragged(rows).to_lists()
+
+
+@pytest.mark.parametrize("order", [1, -1], ids=["too little room", "too much"])
+def test_the_first_piece_misleads(gpu_target, order, pieces):
+    rows = ["a" + " " * 99] * 150 + ["a," * 50] * 50
+    backend, text = gpu_target.make(tables_of("uncased")), as_text(rows[::order])
+    expected = ReferenceBackend(backend.tables).encode(text)
+    assert_same(round_trip.encode_to_host(backend, text, NO_FRAME), expected)
+    assert pieces == [8]

@@ -5,8 +5,11 @@ INLINE_PTX = True  # sweep: False
 
 Without it the kernels are plain Triton: a tile is in global memory, and votes are reductions.
 """
-PROGRAMS_PER_SM = 32  # sweep: 24, 28
-"""An H100 holds at most 32 blocks on a multiprocessor, and a program is a block of one warp."""
+PROGRAMS_PER_SM = 32  # sweep (wordpiece): 24, 28
+"""An H100 holds at most 32 blocks on a multiprocessor, and a program is a block of one warp.
+
+This and the next are for WordPiece. Those for BPE are in bpe/launch.py.
+"""
 REGISTERS = 64
 """The cap for a thread, at which that many programs fit."""
 REFILL_LANES = 8  # sweep: 4, 16

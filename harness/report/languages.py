@@ -1,6 +1,6 @@
 """The two kernels in each language: their speed, and what each language costs."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
@@ -23,6 +23,10 @@ class Kernel(NamedTuple):
     title: str
     task: str
     case: str
+
+    @property
+    def heading(self) -> Cell:
+        return Cell(self.title + f", {self.case}" * bool(self.case))
 
     def find(self, results: Results, name: str, corpus: str) -> Row | None:
         return results.find(self.task, name, corpus, self.case)
@@ -55,8 +59,7 @@ def kernel_table(results: Results) -> list[Block]:
     names = _names(results, [BACKEND])
     body: list[list[Cell]] = []
     for kernel in kernels(results):
-        body.append([Cell(kernel.title + f", {kernel.case}" * bool(kernel.case))])
-        body += _speeds(results, kernel, names)
+        body += [[kernel.heading], *_speeds(results, kernel, names)]
     return [Table(("GB/s", *map(label, names)), body)] if names else []
 
 
@@ -67,12 +70,11 @@ def languages(results: Results) -> list[Block]:
     body: list[list[Cell]] = []
     for kernel in kernels(results):
         lines = [_fact(kernel.find(results, name, CORPORA[0]), "lines") for name in names]
-        more = [["lines of code", *lines]]
+        more = {"lines of code": lines}
         if not kernel.case:
-            more += _of_wordpiece(results, kernel, names)
-        body += [[Cell(kernel.title + f", {kernel.case}" * bool(kernel.case))]]
-        body += _speeds(results, kernel, names, ", GB/s")
-        body += [[Cell(str(title)), *cells] for title, *cells in more if set(cells) != {NO_FIGURE}]
+            more |= _of_wordpiece(results, kernel, names)
+        body += [[kernel.heading], *_speeds(results, kernel, names, ", GB/s")]
+        body += [[Cell(title), *more[title]] for title in more if set(more[title]) != {NO_FIGURE}]
     plain = " Plain Triton is the same source with its inline PTX switched off."
     return section(
         "The kernel languages",
@@ -107,26 +109,26 @@ def _speeds(
             yield [Cell(corpus + unit), *cells]
 
 
-def _of_wordpiece(results: Results, kernel: Kernel, names: list[str]) -> list[list[str | Cell]]:
+def _of_wordpiece(results: Results, kernel: Kernel, names: list[str]) -> dict[str, list[Cell]]:
     def compile_time(cold: Row) -> str:
         warm = results.figure("warm_start", cold.contender)
         return units.duration(cold.median - warm.median) if warm else NO_FIGURE.text
 
-    def naive(way: str) -> Iterable[Cell]:
+    def naive(way: str) -> list[Cell]:
         rows = (kernel.find(results, f"{name}{way}-{NAIVE}", CORPORA[0]) for name in names)
-        return (results.cell(row, gigabytes, spread=False) for row in rows)
+        return [results.cell(row, gigabytes, spread=False) for row in rows]
 
     english = [kernel.find(results, name, CORPORA[0]) for name in names]
     starts = [results.find("cold_start", name) for name in names]
     launches = [results.find("launch", name) for name in names]
-    return [
-        ["of them, the dialect", *(_fact(row, "dialect_lines") for row in english)],
-        ["registers a thread", *(_fact(row, "registers") for row in starts)],
-        ["compiling", *(results.cell(row, compile_time) for row in starts)],
-        ["a call on a tiny text", *(results.cell(row, duration, spread=False) for row in launches)],
-        [f"naive, {CORPORA[0]}, GB/s", *naive("")],
-        ["naive in the dialect, GB/s", *naive("-dialect")],
-    ]
+    return {
+        "of them, the dialect": [_fact(row, "dialect_lines") for row in english],
+        "registers a thread": [_fact(row, "registers") for row in starts],
+        "compiling": [results.cell(row, compile_time) for row in starts],
+        "a call on a tiny text": [results.cell(row, duration, spread=False) for row in launches],
+        f"naive, {CORPORA[0]}, GB/s": naive(""),
+        "naive in the dialect, GB/s": naive("-dialect"),
+    }
 
 
 def _fact(row: Row | None, name: str) -> Cell:

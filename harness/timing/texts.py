@@ -143,7 +143,7 @@ class Library:
         if (key := f"{name} {vocabulary}") not in self._samples:
             corpus = "multilingual" if name in _SCRIPTS else "english"
             model = self.bpe_model(vocabulary) if vocabulary else self.model(corpus)
-            self._samples[key] = self.judged(model, _shape_rows(name, self._rows(corpus)))
+            self._samples[key] = self.judged(model, _shape_rows(name, self.rows(corpus)))
         return self._samples[key]
 
     def sample(self, rows: list[str], corpus: str = "english") -> Sample:

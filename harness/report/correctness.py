@@ -52,10 +52,11 @@ def campaign(record: Mapping[str, Any], sources: Mapping[str, str]) -> list[Bloc
     body = []
     for tally in record["backends"]:
         hit, missed = len(tally["classes_hit"]), len(tally["classes_missed"])
+        skipped = sum(tally.get("cases_skipped", {}).values())
         body.append(
             [
                 Cell(_name(tally), _where(record, tally, sources)),
-                Cell(f"{tally['distinct_cases']:,}"),
+                Cell(f"{tally['distinct_cases']:,}", f"{skipped:,} more skipped" * bool(skipped)),
                 Cell(f"{tally['vocabulary_seeds']:,}"),
                 Cell(f"{hit} of {hit + missed}"),
                 _count(sum(tally["failures"].values())),

@@ -104,9 +104,11 @@ def _tiles(results: Results) -> list[Cell]:
     task, tiles = _main_task(results), []
     if (best := _fastest(results, task, "english")) and best.bytes:
         what = "already on the device" if task == "device_text" else "from a list of str"
-        note = f"{best.contender}, the fastest on english {what}{results.stale_mark(best)}"
+        rivals = (x for x in results.passed(task, corpus="english") if x.kind in (BACKEND, PEER))
+        others = [row for row in rivals if row is not best]
+        rank = "the fastest" if others else "the only one timed"
+        note = f"{best.contender}, {rank} on english {what}{results.stale_mark(best)}"
         tiles.append(Cell(units.speed(best.speed), note))
-        others = [row for row in results.passed(task, corpus="english") if row is not best]
         if task == "device_text" and (cudf := results.cudf_speed("english")):
             note = f"as fast as {baseline.NAME}, which was measured separately"
             tiles.append(Cell(units.times(best.speed / cudf), note))

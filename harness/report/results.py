@@ -16,6 +16,7 @@ Show = Callable[[Row], str]
 
 _KINDS = (BACKEND, VARIANT, NAIVE, PEER, LIMIT)
 _ID_BYTES = 4
+_SHOWN_SLOW_SHARE = 0.01
 
 
 def gigabytes(row: Row) -> str:
@@ -85,6 +86,8 @@ class Results:
             return Cell("failed", "wrong ids" * (row.status == WRONG), Look.BAD)
         notes = [_spread(row)] * (spread and row.rounds > 1)
         notes += ["stale"] * self.is_stale(row) + ["throttled"] * bool(row.facts.get("throttled"))
+        if (share := row.facts.get("slow_rows", 0) / max(row.rows, 1)) >= _SHOWN_SLOW_SHARE:
+            notes.append(f"with {share:.0%} of rows on the CPU")
         return Cell(show(row), " ".join(notes))
 
     def table(

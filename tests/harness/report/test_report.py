@@ -187,6 +187,20 @@ def test_generated_text_is_labelled_and_not_set_against_cudf(markdown, record):
     assert "12.8" not in text
 
 
+def test_a_newcomers_kernel_is_beside_ours_and_never_the_fastest_alone(markdown, record):
+    ours = invented.row("device_text", "cupy", "english", size=10**9, speed=200e9)
+    mine = replace(ours, contender="mine", median=0.1, q3=0.1, rows=10, facts={"slow_rows": 8})
+
+    def on_generated_text(*rows):
+        theirs = replace(record, text=GENERATED_TEXT, rows={row.key: row for row in rows})
+        return part(markdown(record, theirs), "Also measured: Invented GPU, generated text")
+
+    alone, beside = on_generated_text(mine), on_generated_text(mine, ours)
+    assert "mine, the only one timed" in alone and "the fastest" not in alone
+    assert "cupy, the fastest" in beside
+    assert "| english | 198 | 10.0 (5% with 80% of rows on the CPU) |" in beside
+
+
 def test_a_gpu_record_leads_and_others_follow(markdown, record):
     lead, _, rest = markdown(invented.benchmarks(gpu=False), record).partition("## Also measured")
     assert "Measured on Invented GPU" in lead

@@ -16,14 +16,24 @@ SHAPE_TITLES = {
     "cjk": "CJK",
     "thai": "Thai",
     "special_tokens": "a special token in every row",
+    "emoji": "runs of 1 to 12 emoji",
+    "runs_of_spaces": "runs of 1 to 256 spaces",
+    "runs_of_digits": "runs of 1 to 256 digits",
+    "words_of_4_kib": "4,096 random letters a word, which go to cpu",
 }
+
+
+def shape_title(case: str) -> str:
+    """A case of BPE's starts with its vocabulary."""
+    vocabulary, colon, shape = case.rpartition(": ")
+    return vocabulary + colon + SHAPE_TITLES.get(shape, shape)
 
 
 def shapes(results: Results) -> list[Block]:
     def table(task: str, unit: str) -> list[Block]:
         names = results.contenders(task)
         rows = {
-            SHAPE_TITLES.get(case, case): [results.find(task, name, case=case) for name in names]
+            shape_title(case): [results.find(task, name, case=case) for name in names]
             for case in results.cases(task)
         }
         return results.table((unit, *names), rows, gigabytes)
@@ -36,6 +46,7 @@ def shapes(results: Results) -> list[Block]:
     return section(
         "Hard shapes",
         table("shapes_device", "On the device, GB/s"),
+        table("bpe_shapes", "BPE on the device, GB/s"),
         table("shapes_host", "On the host, GB/s"),
         section(
             "Row counts round multiples of 64",
@@ -44,7 +55,7 @@ def shapes(results: Results) -> list[Block]:
             "and not across from a GPU backend to cpu.",
             level=3,
         ),
-        intro=inputs(results, "shapes_device", "shapes_host"),
+        intro=inputs(results, "shapes_device", "bpe_shapes", "shapes_host"),
     )
 
 

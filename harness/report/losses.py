@@ -8,7 +8,7 @@ from ..targets import Mode
 from ..timing.contenders import BACKEND, PEER
 from ..timing.record import Row
 from . import baseline, bpe, jobs, units
-from .costs import SHAPE_TITLES
+from .costs import shape_title
 from .document import Block, Bullets, Paragraph, section
 from .real_work import losses_off_the_path
 from .results import CORPORA, Results
@@ -79,14 +79,21 @@ def _to_cudf(results: Results) -> Iterator[str]:
 def _cliffs(results: Results) -> Iterator[str]:
     for name in results.contenders("shapes_device"):
         usual = results.figure("device_text", name, "english")
-        shapes = results.passed("shapes_device", contender=name)
-        worst = min(shapes, key=lambda row: row.speed, default=None)
-        if usual and worst and worst.speed < usual.speed:
-            yield (
-                f"{name} is slowest on {SHAPE_TITLES.get(worst.case, worst.case)}: "
-                f"{units.speed(worst.speed)}, which is {worst.speed / usual.speed:.0%} of its "
-                f"speed on english{results.stale_mark(usual, worst)}."
-            )
+        yield from _worst_shape(results, name, "shapes_device", usual)
+    for name in results.contenders("bpe_shapes"):
+        usual = results.figure("bpe_device_text", name, "english", "gpt2")
+        yield from _worst_shape(results, name, "bpe_shapes", usual)
+
+
+def _worst_shape(results: Results, name: str, task: str, usual: Row | None) -> Iterator[str]:
+    shapes = results.passed(task, contender=name)
+    worst = min(shapes, key=lambda row: row.speed, default=None)
+    if usual and worst and worst.speed < usual.speed:
+        yield (
+            f"{name} is slowest on {shape_title(worst.case)}: "
+            f"{units.speed(worst.speed)}, which is {worst.speed / usual.speed:.0%} of its "
+            f"speed on english{results.stale_mark(usual, worst)}."
+        )
 
 
 def _fastest(rows: list[Row]) -> Row | None:

@@ -62,7 +62,8 @@ def host_text(results: Results) -> list[Block]:
             "An Arrow column in host memory, to ids there",
             corpus_table(results, "host_arrow", "GB/s", gigabytes),
             intro="A GPU backend pays for both copies. cpu uses every core, and cpu-1 and cpu-2 "
-            f"one and two. No peer takes Arrow. {inputs(results, 'host_arrow')}",
+            "one and two. A GPU backend is called with to_host=True, and reuses the pinned memory "
+            f"of the last round's ids. No peer takes Arrow. {inputs(results, 'host_arrow')}",
         ),
         *section(
             "A list of str, to ids in host memory",

@@ -34,7 +34,7 @@ def time_shape(timer, contender, sample, size, is_rare=False):
         time_in_place(timer, contender, sample, size)
         return
 
-    # The one row starts with a space and ends in a sign, so that its copies can be joined into a huge one.
+    # The one row starts with a space and ends in a sign, so its copies join into a huge one.
     copies = device.placed(sample.text, contender.target.mode, size)
     tokens = len(sample.ids.ids)
 

@@ -9,9 +9,13 @@ from tests.implementations.bpe_support import FLAWED, ROWS, bpe_tables, check_ev
 from tests.implementations.support import assert_exact, assert_same, is_gpu
 from warppiece import AddedToken
 from warppiece.harness.workloads import as_text
+from warppiece.implementations.models import tables_for
 from warppiece.implementations.reference.backend import ReferenceBackend
 from warppiece.implementations.registry import backend_class, backend_names
+from warppiece.reference.bpe.alphabet import ALPHABET
 from warppiece.reference.bpe.patterns import PATTERNS
+from warppiece.reference.bpe.splitter import Splitter
+from warppiece.reference.bpe.vocabulary import BpeVocabulary
 
 COMPILED = [name for name in backend_names() if "bpe" in backend_class(name).models]
 COMPILED.remove("reference")
@@ -101,3 +105,12 @@ def test_long_runs_of_marks_and_whitespace(target):
     rows = ["a" + "\u0301\u0323\u0334" * 9000, "\t" * 30_000 + "a", "\n\t" * 9000]
     backend = target.make(bpe_tables("o200k_base"))
     assert_exact(backend, as_text(rows), slow_rows=3)
+
+
+@pytest.mark.parametrize("size", [12, 13, 16, 17, 28, 29])
+def test_a_long_word_is_a_token_only_if_every_byte_agrees(target, size):
+    word = ("long" * 8)[:size]
+    pieces = {piece: id_ for id_, piece in enumerate([*ALPHABET, word])}
+    tables = tables_for(BpeVocabulary(pieces, (), Splitter(PATTERNS["gpt2"]), False, True))
+    near = [word[:place] + "x" + word[place + 1 :] for place in range(size + 1)]
+    assert_exact(target.make(tables), as_text([word, word[:-1], *near, f".{word}..{word}"]))

@@ -12,18 +12,21 @@ __device__ inline u32 scaled_byte(u32 word, int index, u32 factor, u32 rest) {
     return __dp4a(word, factor << 8 * index, rest);
 }
 
+// Shifts the lowest byte of `value` into the word.
+__device__ inline u32 push_byte(u32 word, u32 value) { return __byte_perm(value, word, 0x6540); }
+
 // Four bits of a mask, a byte each.
 __device__ inline u32 spread_bits(Mask mask, int first) {
     return (mask >> first & 0xF) * 0x00204081 & 0x01010101;
 }
 
 struct Splitter {
-    static constexpr int SYMBOL = 0, OUTLOOK = 1;  // the bytes of an entry of `backward`
+    static constexpr int OUTLOOK = 1;  // its byte in an entry of `backward`, above the symbol
 
     const SmallTables& small;
     LaneText kinds;
     Mask text_starts;
-    u32 entries[LANE_BYTES];
+    LaneText symbols = {};
 
     // Reads the lane's first `count` bytes, from the last. Returns the outlook before them.
     template <int count>
@@ -35,7 +38,8 @@ struct Splitter {
             u32 offset = small.class_offsets[scaled_byte(kinds.words[i / 4], i % 4, 1, 0)];
             offset = scaled_byte(spread_bits(text_starts, i & ~3), i % 4, 2 * CLASSES, offset);
             offset = scaled_byte(entry, OUTLOOK, 4 * CLASSES, offset);
-            entries[i] = entry = *reinterpret_cast<const u16*>(table + offset);
+            entry = *reinterpret_cast<const u16*>(table + offset);
+            symbols.words[i / 4] = push_byte(symbols.words[i / 4], entry);
         }
         return entry >> 8 * OUTLOOK;
     }
@@ -45,7 +49,7 @@ struct Splitter {
     __device__ u32 read_forward(u32 state, Mask& starts) const {
 #pragma unroll
         for (int i = LANE_BYTES - count; i < LANE_BYTES; ++i) {
-            int entry = small.forward[scaled_byte(entries[i], SYMBOL, 1, state * SYMBOLS)];
+            int entry = small.forward[scaled_byte(symbols.words[i / 4], i % 4, 1, state * SYMBOLS)];
             starts = __funnelshift_l(entry, starts, 1);  // STARTS_A_WORD is its sign
             state = entry & (MOST_STATES - 1);
         }
@@ -56,6 +60,7 @@ struct Splitter {
     __device__ Mask word_starts() {
         u32 guess, outlook = read_backward<GUESS_BYTES>(0);
         do {
+            __syncwarp();  // or the compiler would keep 32 classes in registers for a second pass
             guess = outlook;
             outlook = read_backward<LANE_BYTES>(of_next_lane(guess));
         } while (__any_sync(ALL_LANES, outlook != guess));

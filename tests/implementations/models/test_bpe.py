@@ -18,6 +18,7 @@ from warppiece.implementations.models.bpe.automaton import (
     build_automaton,
 )
 from warppiece.implementations.models.bpe.characters import CLASS_MASK, END, EXAMPLES
+from warppiece.implementations.models.bpe.lookahead import STARTS_A_WORD
 from warppiece.implementations.models.bpe.pairs import build_pair_table
 from warppiece.implementations.models.cuts import MOST_RULES
 from warppiece.implementations.models.ids import NO_ID
@@ -32,6 +33,22 @@ TEXTS = [
     *map("".join, product(EXAMPLES.values(), repeat=2)),
     *("".join(_draw.choices(_COMMON, k=9)) for _ in range(1500)),
 ]
+
+
+def words_by_passes(tables, text):
+    """Between two other texts, which must make no difference."""
+    backward, forward = tables.passes
+    whole, outlook, symbols = f"a {text}s\n", 0, []
+    for place in reversed(range(len(whole))):
+        kind = tables.characters[ord(whole[place])] & CLASS_MASK
+        starts_text = int(place in (0, 2, 2 + len(text)))
+        outlook, symbol = divmod(int(backward[outlook, starts_text, kind]), 256)
+        symbols.insert(0, symbol)
+    state, starts = 0, []
+    for place, symbol in enumerate(symbols):
+        is_start, state = divmod(int(forward[state, symbol]), STARTS_A_WORD)
+        starts += [place] * is_start
+    return [whole[start:end] for start, end in pairwise(starts) if 2 <= start < 2 + len(text)]
 
 
 def words_by_automaton(tables, text):
@@ -69,6 +86,7 @@ def test_the_automaton_splits_as_its_pattern_and_its_cuts_are_true(name, digits)
     assert not any(is_cut(char, " ") for char in " \t")
     for text in TEXTS:
         assert words_by_automaton(tables, text) == (expected := words(text))
+        assert words_by_passes(tables, text) == expected
         for place in range(1, len(text)):
             if is_cut(text[place - 1], text[place]):
                 assert words(text[:place]) + words(text[place:]) == expected

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from ...device.chunk import FILLER, GROUP_SEGMENTS, Chunk, NarrowIds, Status
-from ...structs import I32, I64, record
-from ..language import AnyContext, atomic_add, atomic_max, device, i64, u64
+from ...structs import I32, I64, U32, record
+from ..language import AnyContext, atomic_add, atomic_max, device, i64, u32, u64
 from .masks import LANE_BYTES, TILE_BYTES, Mask, add_slot, make_list
 from .utf8 import View, character_start, leading_ones
 from .warp import WARP, all_lanes, ballot, count_ones, from_lane, join, lane, low_bits, sync_warp
@@ -65,10 +65,21 @@ def _find_segment(chunk: Chunk, index: I64) -> Segment:
 
 
 @device
+def _divide(size: I64, divisor: U32) -> I64:
+    """48 bits by 16, in two steps.
+
+    A 64-bit division is a call, past which the compiler cannot prove that the warp stays together.
+    """
+    high = u32(size >> 16)
+    low = high % divisor << 16 | u32(size) & 0xFFFF
+    return i64(high // divisor) << 16 | low // divisor
+
+
+@device
 def skip_filler(chunk: Chunk, position: I64) -> I64:
     """The start of the last stretch in a run of filler that holds `position`, if further on."""
     first_byte = _cut_at(chunk, 0).byte
-    own = end = (position - first_byte) // chunk.segment_bytes
+    own = end = _divide(position - first_byte, chunk.segment_bytes)
     while _cut_at(chunk, end).row == FILLER:
         end += 1
     if end - 1 <= own:

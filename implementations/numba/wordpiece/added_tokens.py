@@ -132,8 +132,6 @@ def _join(context: Context, joined: Mask) -> None:
 @device
 def _put_token(context: Context, first: I32, last: I32, entry: U32) -> None:
     put_token(context, first, last, u32(RARE_ID) if entry & NEEDS_HOST else entry & NO_ID, True)
-    if entry & NEEDS_HOST:
-        report_rare_row(context.tile)
 
 
 @device
@@ -147,6 +145,7 @@ def _end_at(context: Context, contents: Contents, end: I32, is_last: bool) -> Co
         return Contents(view, classes, tokens, contents.covered, contents.taken)
     if lane() == 0:
         _put_token(context, end, end, NEEDS_HOST)
+        report_rare_row(context.tile)
     sync_warp()
     return Contents(view, classes, between(end, end + 1), ~u32(0), ~u32(0))
 
@@ -164,13 +163,18 @@ def _take(context: Context, contents: Contents, root: U32, candidates: Mask) -> 
     # An id overwrites text, so from here on a lane reads no slot outside its own tokens.
     _join(context, chosen.taken & ~chosen.starts)
     tokens = left = chosen.starts & chosen.taken
+    entries = u32(0)
     while left != 0:
         start = lane_start() + trailing_zeros(left)
         search = search_from(root, start)
         while not search.is_over:
             search = _step(context, text, search)
         _put_token(context, start, search.longest.last, search.longest.entry)
+        entries |= search.longest.entry
         left &= left - 1
+    # With this atomic in the loop, the compiler could not prove that the warp comes together again.
+    if entries & NEEDS_HOST:
+        report_rare_row(context.tile)
     sync_warp()
     contents = Contents(
         view,

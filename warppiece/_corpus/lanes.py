@@ -19,6 +19,9 @@ from .summary import Report, Stopwatch, Summary
 from .writing.sink import Sink
 from .writing.spool import Spool
 
+_OPEN_PER_THREAD = 2
+"""So that a thread which ends its stretch early need not wait for the ones before it."""
+
 
 def run(
     pipeline: Pipeline,
@@ -66,7 +69,7 @@ class _Lanes:
             for stretch in stretches:
                 spool = Spool(self._sink, spill_to)
                 self._open.append((spool, readers.submit(self._read, stretch, spool)))
-                if len(self._open) == self._threads:
+                if len(self._open) == _OPEN_PER_THREAD * self._threads:
                     self._finish_first(writers)
             while self._open:
                 self._finish_first(writers)

@@ -37,17 +37,16 @@ def blocks(content: Content, piece: Piece, request: Request) -> Iterator[Block]:
         fields = [*choice.texts, *choice.kept.values()]
         wanted = list(dict.fromkeys(file.schema.names[field.column] for field in fields))
 
-        def selected(batch: Any) -> Any:
+        def selected(batch: Any) -> list[Any]:
             """The texts, and then the kept columns."""
-            arrays = [nested.select(batch, field.route) for field in fields]
-            return pa.record_batch(arrays, names=list(map(str, range(len(arrays)))))
+            return [nested.select(batch, field.route) for field in fields]
 
-        chosen = selected(_no_rows(file.schema)).schema
+        types = [each.type for each in selected(_no_rows(file.schema))]
         schema = columns.kept_schema(
-            request.options, dict(zip(choice.kept, chosen.types[texts:], strict=True))
+            request.options, dict(zip(choice.kept, types[texts:], strict=True))
         )
 
-        def parse(first_row: int, table: Any) -> Rows:
+        def parse(first_row: int, table: list[Any]) -> Rows:
             def locate(row: int) -> str:
                 before = 0
                 if piece.start:
@@ -55,13 +54,16 @@ def blocks(content: Content, piece: Piece, request: Request) -> Iterator[Block]:
                         before = again.rows_before(piece.start)
                 return f"{name}, row {before + first_row + row}"
 
-            kept = dict(zip(choice.kept, table.columns[texts:], strict=True))
-            kept |= columns.repeated(choice.partition, len(table))
+            kept = dict(zip(choice.kept, table[texts:], strict=True))
+            kept |= columns.repeated(choice.partition, len(table[0]))
             others = columns.take_kept(kept, request.schema or schema, locate)
-            return columns.take_rows(table.columns[:texts], others, locate)
+            return columns.take_rows(table[:texts], others, locate)
 
         def block(batches: list[Any], first_row: int, groups: int) -> Block:
-            table = pa.Table.from_batches(batches, chosen)
+            table = [
+                pa.chunked_array([batch[n] for batch in batches], kind)
+                for n, kind in enumerate(types)
+            ]
             size = (content.source.size or 0) * groups // max(file.groups, 1)
             rows = partial(parse, first_row)
             return Block(lambda: table, rows, size, schema, choice.notes, choice.text.name)
@@ -76,7 +78,7 @@ def blocks(content: Content, piece: Piece, request: Request) -> Iterator[Block]:
                     size += weight
                     if size >= request.block_bytes:
                         yield block(batches, first_row, group - counted)
-                        first_row += sum(map(len, batches))
+                        first_row += sum(len(each[0]) for each in batches)
                         batches, size, counted = [], 0, group
         yield block(batches, first_row, stop - counted)
 

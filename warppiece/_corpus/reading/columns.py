@@ -1,6 +1,7 @@
 """Taking the rows of a table, and the columns that are kept with them."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import pyarrow as pa
@@ -53,7 +54,7 @@ def take_kept(kept: dict[str, Any], schema: Any, locate: Callable[[int], str]) -
 def take_rows(texts: list[Any], kept: Any, locate: Callable[[int], str]) -> Rows:
     """Of one column, or of the two of a pair."""
     # Not `as_text`, which looks into pandas while pyarrow may be importing it on another thread.
-    text, *second = map(_from_arrow, texts)
+    text, *second = map(_from_arrow, map(_in_one_chunk, texts))
     if not second:
         return Rows(text, locate, kept, texts[0].null_count)
     nulls = pc.sum(pc.or_(*map(pc.is_null, texts))).as_py() or 0
@@ -67,6 +68,14 @@ def first_failure(count: int, is_good: Callable[[int], bool]) -> int:
         middle = (good + bad) // 2
         good, bad = (middle, bad) if is_good(middle) else (good, middle)
     return good
+
+
+def _in_one_chunk(column: Any) -> Any:
+    """Joining them here gives up the GIL once, and not several times for each."""
+    if column.type in (pa.string(), pa.large_string()) and getattr(column, "num_chunks", 1) > 1:
+        with suppress(pa.ArrowException):  # too large for its offsets, or they are wrong
+            return column.combine_chunks()
+    return column
 
 
 def _is_valid(table: Any) -> bool:

@@ -20,6 +20,8 @@ from .sources import COMPRESSED_SUFFIXES
 
 _SNIFFED_BYTES = 4096
 _COMPRESSED_BYTES = 1 << 16
+_STEP_BYTES = 1 << 20
+"""Decompressed at once. Each step queues for the GIL, and a fault is placed to within one."""
 _COMPRESSIONS = {
     rb"\x1f\x8b": "gzip",
     rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18": "zstd",
@@ -167,8 +169,8 @@ class _File(io.RawIOBase):
 def _decompressor(stream: Stream, kind: str, name: str) -> Read:
     faults: tuple[type[Exception], ...] = (EOFError, OSError, zlib.error)
     if kind == "zstd":
-        file = require("pyarrow", f"reading {name}").CompressedInputStream(_File(stream), kind)
-        read: Any = file.read
+        pa = require("pyarrow", f"reading {name}")
+        read: Any = pa.input_stream(_File(stream), kind, buffer_size=4 * _STEP_BYTES).read
     elif kind == "gzip":
         read = import_module(kind).open(_File(stream)).read1  # which keeps what precedes a fault
     elif kind == "bz2":
@@ -180,7 +182,7 @@ def _decompressor(stream: Stream, kind: str, name: str) -> Read:
 
     def checked(size: int) -> bytes:
         try:
-            return bytes(read(min(size, 1 << 18)))
+            return bytes(read(min(size, _STEP_BYTES)))
         except faults as error:
             if getattr(error, "errno", None):  # the disk's fault, not the archive's
                 raise

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from .extents import LEAST_ROW_BYTES
 
 _MOST_ROWS = 1024
+"""Of a large row group, whose long rows may all be in one place."""
 _MOST_DELTA_ROWS = 64
 """Each value of this encoding may repeat the last, and nothing tells how long they are."""
 _WORST_BLOCKS = 8
@@ -20,13 +21,20 @@ _OFFSETS = {pa.string(): "i4", pa.binary(): "i4", pa.large_string(): "i8", pa.la
 _LISTS = (pa.ListType, pa.LargeListType)
 
 
-def slices(batch: Any, size: int) -> Iterator[tuple[Any, int]]:
+def slices(arrays: list[Any], size: int) -> Iterator[tuple[list[Any], int]]:
     """Runs of rows of at most `size` bytes, or of one row, each with its bytes."""
-    ends = np.cumsum(np.maximum(sum(map(_row_bytes, batch.columns)), LEAST_ROW_BYTES))
+    count = len(arrays[0])
+    if count and all(each.type in _OFFSETS or pa.types.is_primitive(each.type) for each in arrays):
+        # These share nothing between rows. Weighing each row would give up the GIL many times.
+        whole = max(sum(each.get_total_buffer_size() for each in arrays), LEAST_ROW_BYTES * count)
+        if whole <= size:
+            yield arrays, whole
+            return
+    ends = np.cumsum(np.maximum(sum(map(_row_bytes, arrays)), LEAST_ROW_BYTES))
     start = before = 0
-    while start < len(batch):
+    while start < count:
         stop = max(int(np.searchsorted(ends, before + size, "right")), start + 1)
-        yield batch.slice(start, stop - start), int(ends[stop - 1]) - before
+        yield [each[start:stop] for each in arrays], int(ends[stop - 1]) - before
         start, before = stop, int(ends[stop - 1])
 
 
@@ -34,7 +42,7 @@ def parquet_batch_rows(file: Any, metadata: Any, group: int, names: list[str], s
     """How many rows of a row group to decode at once, for about `size` bytes."""
     facts = metadata.row_group(group)
     inside = tuple(f"{name}." for name in names)
-    total, most, shared = 1, _MOST_ROWS, []
+    total, most, shared = 1, facts.num_rows, []
     for leaf in map(facts.column, range(facts.num_columns)):
         if not f"{leaf.path_in_schema}.".startswith(inside):
             continue
@@ -46,9 +54,12 @@ def parquet_batch_rows(file: Any, metadata: Any, group: int, names: list[str], s
         elif any("DICTIONARY" in encoding for encoding in leaf.encodings):
             shared.append(leaf)
     most = min(most, size * facts.num_rows // total)
+    if total > _WORST_BLOCKS * size:
+        most = min(most, _MOST_ROWS)
     for leaf in shared:
         if most > 1:
-            longest = _longest_shared(file, metadata, group, leaf.path_in_schema, most)
+            rows = min(most, _MOST_ROWS)
+            longest = _longest_shared(file, metadata, group, leaf.path_in_schema, rows)
             worst_row = longest * max(leaf.num_values // facts.num_rows, 1)
             most = min(most, _WORST_BLOCKS * size // max(worst_row, 1))
     return max(most, 1)

@@ -14,26 +14,26 @@ def arrays(*sizes):
 
 
 @pytest.fixture
-def path():
-    Path("file").touch()
-    return Path("file")
+def opened():
+    with Path("file").open("w+b") as file:
+        yield file
 
 
-def test_a_busy_file_is_written_through_maps(path):
-    if not shared_file._suits_maps(path):
+def test_a_busy_file_is_written_through_maps(opened):
+    if not shared_file._suits_maps(opened):
         pytest.skip("this file system is not written through maps")
-    file, pieces = SharedFile(path), arrays(HUGE_PAGE + 5, 2 * HUGE_PAGE - 5, HUGE_PAGE + 1)
+    file, pieces = SharedFile(opened), arrays(HUGE_PAGE + 5, 2 * HUGE_PAGE - 5, HUGE_PAGE + 1)
     writes = [file.append(piece) for piece in pieces]
     writes[1]()
     with ThreadPoolExecutor(1) as pool, file._busy:
         for write in writes[::-2]:
             pool.submit(write).result(30)
     file.finish()
-    assert path.read_bytes() == b"".join(pieces)
+    assert Path("file").read_bytes() == b"".join(pieces)
 
 
 @pytest.mark.parametrize("refused", [None, "_suits_maps", "_allocate", "mmap"])
-def test_many_threads(refused, path, monkeypatch):
+def test_many_threads(refused, opened, monkeypatch):
     def no_map(*_, **__):
         raise OSError
 
@@ -41,10 +41,10 @@ def test_many_threads(refused, path, monkeypatch):
         monkeypatch.setattr(shared_file.mmap, "mmap", no_map)
     elif refused:
         monkeypatch.setattr(shared_file, refused, lambda *_: False)
-    file, pieces = SharedFile(path), arrays(128, HUGE_PAGE, 0, HUGE_PAGE + 7, 3, HUGE_PAGE + 1, 9)
+    file, pieces = SharedFile(opened), arrays(128, HUGE_PAGE, 0, HUGE_PAGE + 7, 3, HUGE_PAGE + 1, 9)
     with ThreadPoolExecutor(len(pieces)) as pool:
         with file._busy if refused else nullcontext():
             writes = [pool.submit(file.append(piece)) for piece in pieces]
         assert [write.result() for write in writes] == [None] * len(pieces)
     file.finish()
-    assert path.read_bytes() == b"".join(pieces)
+    assert Path("file").read_bytes() == b"".join(pieces)

@@ -62,8 +62,19 @@ def _layout(content: Content, request: Request) -> Layout:
     def where(line: int) -> str:
         return f"{content.source.name}, line {line + 1}"
 
-    sample, _ = _records(extents.sample(content), json_records.FOR_TYPES, where)
+    data = extents.sample(content)
+    sample = _as_one_array(data) or _records(data, json_records.FOR_TYPES, where)[0]
     return Layout(content.source, sample, request)
+
+
+def _as_one_array(data: bytes) -> list[Record] | None:
+    """Much quicker than a line at a time. It may miss a fault, which `_parse` will not."""
+    lines = list(filter(None, data.splitlines()))
+    try:
+        values = json_records.FOR_TYPES.decode(f"[{b','.join(lines).decode()}]")
+    except (ValueError, RecursionError):
+        return None
+    return values if list(map(type, values)) == [dict] * len(lines) else None
 
 
 def _records(

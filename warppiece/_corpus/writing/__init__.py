@@ -3,9 +3,9 @@
 import json
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 from warppiece import _staging as staging
 from warppiece.implementations.packing.layout import IDS, MASK, TYPES
@@ -87,19 +87,21 @@ def _file_sink(output: Path, contents: Contents, overwrite: bool) -> Iterator[Si
     staging.remove_leftovers_of(list(files.values()))
     used = (*columns, npy.OFFSETS, _INDEX, _RECORD)
     unused = [files.pop(name) for name in [*files] if name not in used]
-    with staging.staged(list(files.values()), overwrite, unused) as partials:
+    with staging.staged(list(files.values()), overwrite, unused) as partials, ExitStack() as stack:
         paths = dict(zip(files, partials, strict=True))
         if _RECORD in paths:
             paths.pop(_RECORD).write_text(json.dumps(record, indent=2) + "\n")
-        if suffix == NPY:
-            arrays = npy.NpySink(paths)
+        if suffix in (NPY, BIN):
+            opened: dict[str, BinaryIO] = {
+                name: stack.enter_context(path.open("r+b")) for name, path in paths.items()
+            }
+            arrays = (
+                npy.NpySink(opened)
+                if suffix == NPY
+                else MegatronSink(opened[IDS], opened[_INDEX], largest_id)
+            )
             yield arrays
             arrays.finish()
-        elif suffix == BIN:
-            with paths[_INDEX].open("r+b") as index:
-                dataset = MegatronSink(paths[IDS], index, largest_id)
-                yield dataset
-                dataset.finish()
         elif suffix == JSONL:
             with paths[IDS].open("wb") as file:
                 yield JsonLinesSink(file, bare=False)

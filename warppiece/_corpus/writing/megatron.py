@@ -6,7 +6,6 @@ the .bin in bytes, and the sequence at which each document starts, with their nu
 
 import struct
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -24,8 +23,8 @@ _ROWS_AT_ONCE = 1 << 20
 
 
 class MegatronSink(Sink):
-    def __init__(self, ids: Path, index: BinaryIO, largest_id: int) -> None:
-        """`index` is empty, and can be read too."""
+    def __init__(self, ids: BinaryIO, index: BinaryIO, largest_id: int) -> None:
+        """Both files are empty, and can be read too."""
         self._ids, self._index, self._rows = SharedFile(ids), index, 0
         self._type = "<u2" if largest_id < 1 << 16 else "<i4"
         index.seek(_HEADER.size)

@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Callable
-from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 
@@ -19,9 +19,9 @@ _HEADER_BYTES = 128  # NumPy leaves room in a header for any length
 
 
 class NpySink(Sink):
-    def __init__(self, paths: dict[str, Path]) -> None:
+    def __init__(self, files: dict[str, BinaryIO]) -> None:
         """A file for each array, by its name."""
-        self._files = {name: SharedFile(path) for name, path in paths.items()}
+        self._files = {name: SharedFile(file) for name, file in files.items()}
         for file in self._files.values():
             file.append(np.zeros(_HEADER_BYTES, np.uint8))()
         self._files[OFFSETS].append(np.zeros(1, DTYPES[OFFSETS]))()

@@ -6,14 +6,12 @@ slowly than a GPU makes ids. So a thread that finds the file busy copies through
 
 import ctypes
 import mmap
-import os
 import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, BinaryIO, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,19 +27,19 @@ _SUITABLE_FILE_SYSTEMS = (0xEF53, 0x58465342, 0x01021994, 0x794C7630)
 
 
 class SharedFile:
-    def __init__(self, path: Path) -> None:
-        """`path` is there, and empty."""
-        self._path, self._busy = path, threading.Lock()
+    def __init__(self, file: BinaryIO) -> None:
+        """`file` is empty, and can be read too."""
+        self._file, self._busy = file, threading.Lock()
         self.size = 0
         self._room = 0
-        self._may_allocate = _suits_maps(path)
+        self._may_allocate = _suits_maps(file)
 
     def append(self, array: NDArray[Any]) -> Callable[[], None]:
         """Called in order. What it returns does the writing, on any thread."""
         position, self.size = self.size, self.size + array.nbytes
         if self._may_allocate and array.nbytes >= HUGE_PAGE and _page_end(self.size) > self._room:
             room = _page_end(self.size + min(self.size // 8, _MOST_SPARE_BYTES))
-            self._may_allocate = _allocate(self._path, self._room, room)
+            self._may_allocate = _allocate(self._file, self._room, room)
             self._room = room if self._may_allocate else self._room
         return partial(self.write, position, array.view(np.uint8))
 
@@ -52,25 +50,23 @@ class SharedFile:
                 return
             self._busy.acquire()
         try:
-            with self._path.open("r+b") as file:
-                file.seek(position)
-                file.write(data.data)
+            self._file.seek(position)
+            self._file.write(data.data)
+            self._file.flush()
         finally:
             self._busy.release()
 
     def finish(self) -> None:
         """Give back the spare room."""
-        os.truncate(self._path, self.size)
+        self._file.truncate(self.size)
 
     def _write_through_map(self, position: int, data: Bytes) -> bool:
         start = position - position % HUGE_PAGE
-        with self._path.open("r+b") as file:
-            try:
-                pages = mmap.mmap(
-                    file.fileno(), _page_end(position + len(data)) - start, offset=start
-                )
-            except OSError:
-                return False
+        size = _page_end(position + len(data)) - start
+        try:
+            pages = mmap.mmap(self._file.fileno(), size, offset=start)
+        except OSError:
+            return False
         with pages:
             with suppress(OSError, AttributeError):  # a system without huge pages
                 pages.madvise(mmap.MADV_HUGEPAGE)
@@ -83,16 +79,15 @@ def _page_end(position: int) -> int:
     return position + -position % HUGE_PAGE
 
 
-def _suits_maps(path: Path) -> bool:
+def _suits_maps(file: BinaryIO) -> bool:
     if sys.platform != "linux":
         return False
     facts = (ctypes.c_long * 32)()  # a `struct statfs`, which starts with the type
-    found = ctypes.CDLL(None).statfs(os.fsencode(path), facts) == 0
+    found = ctypes.CDLL(None).fstatfs(file.fileno(), facts) == 0
     return found and facts[0] in _SUITABLE_FILE_SYSTEMS
 
 
-def _allocate(path: Path, start: int, stop: int) -> bool:
+def _allocate(file: BinaryIO, start: int, stop: int) -> bool:
     """Not `os.posix_fallocate`, whose stand-in for old file systems races with other writers."""
-    with path.open("r+b") as file:
-        span = ctypes.c_int64(start), ctypes.c_int64(stop - start)
-        return bool(ctypes.CDLL(None).fallocate(file.fileno(), 0, *span) == 0)
+    span = ctypes.c_int64(start), ctypes.c_int64(stop - start)
+    return bool(ctypes.CDLL(None).fallocate(file.fileno(), 0, *span) == 0)

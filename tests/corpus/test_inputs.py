@@ -197,6 +197,7 @@ def test_json_lines_as_people_save_them(encoding, block_bytes):
     [
         (b'{"text": "cut', "not valid JSON"),
         (b"{'text': 'a'}", "not valid JSON"),
+        (b'{"text": "a"}, {"k": [{}\n{}]}', "not valid JSON"),  # two objects, if lines are joined
         (b"null", "not a JSON object"),
         (b'["a"]', "not a JSON object"),
         (b'{"text": "a"} null', "not valid JSON"),

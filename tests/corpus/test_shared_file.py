@@ -1,3 +1,4 @@
+import os
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from pathlib import Path
@@ -29,6 +30,16 @@ def test_a_busy_file_is_written_through_maps(opened):
         for write in writes[::-2]:
             pool.submit(write).result(30)
     file.finish()
+    assert Path("file").read_bytes() == b"".join(pieces)
+
+
+@pytest.mark.skipif(not hasattr(os, "pwrite"), reason="Windows has no pwrite")
+def test_a_write_that_is_taken_in_parts(opened, monkeypatch):
+    write = os.pwrite
+    monkeypatch.setattr(os, "pwrite", lambda file, data, place: write(file, data[:7], place))
+    file, pieces = SharedFile(opened), arrays(20, 9)
+    for each in reversed([file.append(piece) for piece in pieces]):
+        each()
     assert Path("file").read_bytes() == b"".join(pieces)
 
 

@@ -82,6 +82,24 @@ def test_parquet_with_one_long_text_repeated(shape, first):
     assert_bounded("in.parquet", len(rows), **options)
 
 
+def test_parquet_whose_long_rows_are_all_at_the_end():
+    rows = ["a"] * 1_000_000 + [LONG[:5000]] * 8000
+    pq.write_table(pa.table({"text": rows}), "in.parquet", len(rows), use_dictionary=False)
+    before = pa.total_allocated_bytes()
+    pieces = list(map(Piece, find_sources(["in.parquet"], None, [])))
+    # By their average, one batch would take every long row.
+    blocks = read_blocks(pieces, Request(Reading(), 2 * BLOCK_BYTES))
+    assert max(pa.total_allocated_bytes() - before for _ in blocks) < 5000 * 8000 * 3 // 4
+
+
+def test_a_row_group_that_fits_a_block_is_neither_cut_nor_joined():
+    rows = [f"{n:50}" for n in range(9000)]
+    pq.write_table(pa.table({"text": rows}), "in.parquet", 3000)
+    pieces = list(map(Piece, find_sources(["in.parquet"], None, [])))
+    texts = [block.read()[0] for block in read_blocks(pieces, Request(Reading(), BLOCK_BYTES))]
+    assert [list(map(len, text.chunks)) for text in texts] == [[3000]] * 3
+
+
 @pytest.mark.parametrize("shape", ["dictionary", "views"])
 def test_arrow_with_one_long_text_repeated(shape):
     if shape == "views":

@@ -104,7 +104,7 @@ class _Lanes:
                 self._writes.popleft().result()
         reader.result()
         self._open.popleft()
-        spool.close()
+        self._writes.append(writers.submit(spool.close))  # freeing its file's pages takes a while
 
     def _write(self, write: Callable[[], None], summary: Summary) -> None:
         watch = Stopwatch(summary)

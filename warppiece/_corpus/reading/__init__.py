@@ -14,6 +14,8 @@ from .model import ARROW, CSV, JSONL, PARQUET, TEXT, TSV, Block, Piece, Reading,
 from .sources import COMPRESSED_SUFFIXES
 
 _CHECKED_BYTES = 1 << 16
+_RUN_BLOCKS = 2
+"""Small row groups share a lane, as long as their output need not wait on disk."""
 _READERS = {
     JSONL: "json_lines",
     CSV: "delimited",
@@ -73,7 +75,7 @@ def _divided(piece: Piece, block_bytes: int) -> list[Piece]:
         with suppress(ValueError, OSError), open_content(piece.source) as content:
             if content.is_plain and content.format == PARQUET:
                 reader = _reader(piece.source, PARQUET)
-                return list(reader.row_group_runs(content, piece, block_bytes))
+                return list(reader.row_group_runs(content, piece, _RUN_BLOCKS * block_bytes))
     return [piece]
 
 

@@ -74,12 +74,12 @@ def blocks(content: Content, piece: Piece, request: Request) -> Iterator[Block]:
         for group in range(piece.start, stop):
             for whole in file.read(group, wanted, request.block_bytes):
                 for batch, weight in decoded_size.slices(selected(whole), request.block_bytes):
-                    batches.append(batch)
-                    size += weight
-                    if size >= request.block_bytes:
+                    if batches and size + weight > request.block_bytes:
                         yield block(batches, first_row, group - counted)
                         first_row += sum(len(each[0]) for each in batches)
                         batches, size, counted = [], 0, group
+                    batches.append(batch)
+                    size += weight
         yield block(batches, first_row, stop - counted)
 
 

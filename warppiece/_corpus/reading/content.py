@@ -20,6 +20,8 @@ from .sources import COMPRESSED_SUFFIXES
 
 _SNIFFED_BYTES = 4096
 _COMPRESSED_BYTES = 1 << 16
+_ZSTD_BYTES = 1 << 20
+"""Given to pyarrow at once. By itself it would take the GIL for every 64 KiB."""
 _STEP_BYTES = 1 << 20
 """Decompressed at once. Each step queues for the GIL, and a fault is placed to within one."""
 _COMPRESSIONS = {
@@ -170,7 +172,7 @@ def _decompressor(stream: Stream, kind: str, name: str) -> Read:
     faults: tuple[type[Exception], ...] = (EOFError, OSError, zlib.error)
     if kind == "zstd":
         pa = require("pyarrow", f"reading {name}")
-        read: Any = pa.input_stream(_File(stream), kind, buffer_size=4 * _STEP_BYTES).read
+        read: Any = pa.input_stream(_File(stream), kind, buffer_size=_ZSTD_BYTES).read
     elif kind == "gzip":
         read = import_module(kind).open(_File(stream)).read1  # which keeps what precedes a fault
     elif kind == "bz2":

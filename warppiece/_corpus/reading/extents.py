@@ -111,7 +111,7 @@ def streamed_extents(
 
 def line_bounds(data: Bytes) -> NDArray[np.int64]:
     """0 and the end of each line, its LF included."""
-    bounds = [np.zeros(1, np.int64), np.flatnonzero(_is_line_feed(data)) + 1]
+    bounds = [np.zeros(1, np.int64), np.flatnonzero(data == ord("\n")) + 1]
     if len(data) and data[-1] != ord("\n"):
         bounds.append(np.array([len(data)]))
     return np.concatenate(bounds)
@@ -171,12 +171,16 @@ def _line_end_from(file: BinaryIO, start: int, end: int) -> int | None:
 
 
 def _read_range(path: Path, start: int, stop: int) -> Bytes:
-    data = _scratch("text", stop - start)
+    size = stop - start
+    # Each thread keeps its buffer, since fresh pages cost more than the copy into them.
+    buffer: Bytes | None = getattr(_buffers, "buffer", None)
+    if buffer is None or len(buffer) < size:
+        buffer = _buffers.buffer = np.empty(size + size // 8, np.uint8)
     with path.open("rb") as file:
         file.seek(start)
-        if file.readinto(data.data) != len(data):
+        if file.readinto(buffer[:size].data) != size:
             raise _shrank(path)
-    return data
+    return buffer[:size]
 
 
 def _range_stream(file: BinaryIO, start: int, stop: int) -> Stream:
@@ -203,17 +207,4 @@ def _line_at(path: Path, position: int, later_lines: int = 0) -> int:
 
 
 def _count_lines(data: Bytes) -> int:
-    return int(np.count_nonzero(_is_line_feed(data)))
-
-
-def _is_line_feed(data: Bytes) -> NDArray[np.bool_]:
-    return np.equal(data, ord("\n"), out=_scratch("marks", len(data)).view(np.bool_))
-
-
-def _scratch(name: str, size: int) -> Bytes:
-    """Each thread keeps its buffers, since fresh pages cost more than filling them."""
-    buffer: Bytes | None = getattr(_buffers, name, None)
-    if buffer is None or len(buffer) < size:
-        buffer = np.empty(size + size // 8, np.uint8)
-        setattr(_buffers, name, buffer)
-    return buffer[:size]
+    return int(np.count_nonzero(data == ord("\n")))

@@ -9,13 +9,11 @@ import json
 import re
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.json
-from numpy.typing import NDArray
 
 from . import extents, json_document, json_records, nested
 from .content import Content
@@ -23,8 +21,6 @@ from .extents import Bytes, Extent
 from .json_records import Layout, Record
 from .model import Block, Piece, Request, Rows
 
-_RUN_BYTES = 1 << 20
-"""Given to pyarrow at once. For more it takes fresh pages, which cost more than parsing."""
 _SHAPE = "JSON Lines has one object on each line"
 _RECORD_START = re.compile(rb"[ \t\r\n]*(\{|\Z)")
 
@@ -112,15 +108,13 @@ def _parse(name: str, layout: Layout, extent: Extent, data: Bytes) -> Rows:
         has_only_objects &= bool(found)
         is_filled[index] = bool(found and found[1])
     filled = np.flatnonzero(is_filled)
-    if has_only_objects and (read := _read_quickly(layout, data, bounds, len(filled))):
+    if has_only_objects and (read := _read_quickly(layout, data, len(filled))):
         return layout.rows(*read, lambda row: where(int(filled[row])))
     records, lines = _records(data.tobytes(), json_records.EXACT, where)
     return layout.rows_of(records, lambda row: where(lines[row]))
 
 
-def _read_quickly(
-    layout: Layout, data: Bytes, bounds: NDArray[np.int64], rows: int
-) -> tuple[Any, dict[str, Any]] | None:
+def _read_quickly(layout: Layout, data: Bytes, rows: int) -> tuple[Any, dict[str, Any]] | None:
     """The texts and the kept columns, or None if they are in doubt."""
     choice, types = layout.choice, layout.types
     schemas = [nested.schema_of(choice.kept[name].route, kind) for name, kind in types.items()]
@@ -129,17 +123,11 @@ def _read_quickly(
     others = "infer" if any("struct<" in str(kind) for kind in types.values()) else "ignore"
     try:
         schema = pa.unify_schemas(schemas, promote_options="permissive")
-        options = pyarrow.json.ParseOptions(schema, unexpected_field_behavior=others)
-        starts = bounds[np.searchsorted(bounds, range(0, len(data), _RUN_BYTES))].tolist()
-        tables = [
-            pyarrow.json.read_json(
-                pa.BufferReader(pa.py_buffer(data[start:stop])),
-                pyarrow.json.ReadOptions(use_threads=False, block_size=stop - start + 1),
-                options,
-            )
-            for start, stop in pairwise(sorted({*starts, len(data)}))
-        ]
-        table = pa.concat_tables(tables, promote_options="default")
+        table = pyarrow.json.read_json(
+            pa.BufferReader(pa.py_buffer(data)),
+            pyarrow.json.ReadOptions(use_threads=False, block_size=len(data) + 1),
+            pyarrow.json.ParseOptions(schema, unexpected_field_behavior=others),
+        )
         texts = [nested.select(table, field.route) for field in choice.texts]
         kept = {name: nested.select(table, field.route) for name, field in choice.kept.items()}
     except pa.ArrowException:

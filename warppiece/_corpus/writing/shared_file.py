@@ -6,6 +6,7 @@ slowly than a GPU makes ids. So a thread that finds the file busy copies through
 
 import ctypes
 import mmap
+import os
 import sys
 import threading
 from collections.abc import Callable
@@ -45,16 +46,13 @@ class SharedFile:
 
     def write(self, position: int, data: Bytes) -> None:
         may_map = len(data) >= HUGE_PAGE and _page_end(position + len(data)) <= self._room
-        if not self._busy.acquire(blocking=not may_map):
-            if self._write_through_map(position, data):
-                return
-            self._busy.acquire()
+        is_free = self._busy.acquire(blocking=sys.platform == "win32")
         try:
-            self._file.seek(position)
-            self._file.write(data.data)
-            self._file.flush()
+            if is_free or not may_map or not self._write_through_map(position, data):
+                _write_at(self._file, position, data.data)
         finally:
-            self._busy.release()
+            if is_free:
+                self._busy.release()
 
     def finish(self) -> None:
         """Give back the spare room."""
@@ -73,6 +71,17 @@ class SharedFile:
             # NumPy copies without the GIL, and the map's own methods do not.
             np.frombuffer(pages, np.uint8, len(data), position - start)[:] = data
         return True
+
+
+def _write_at(file: BinaryIO, position: int, data: memoryview) -> None:
+    """Only Windows needs a lock for it, which its holder would keep while waiting for the GIL."""
+    if sys.platform == "win32":
+        file.seek(position)
+        file.write(data)
+        return
+    while data:
+        written = os.pwrite(file.fileno(), data, position)
+        position, data = position + written, data[written:]
 
 
 def _page_end(position: int) -> int:

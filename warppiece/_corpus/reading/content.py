@@ -22,7 +22,7 @@ _SNIFFED_BYTES = 4096
 _COMPRESSED_BYTES = 1 << 16
 _ZSTD_BYTES = 1 << 20
 """Given to pyarrow at once. By itself it would take the GIL for every 64 KiB."""
-_STEP_BYTES = 1 << 20
+_STEP_BYTES = 1 << 18
 """Decompressed at once. Each step queues for the GIL, and a fault is placed to within one."""
 _COMPRESSIONS = {
     rb"\x1f\x8b": "gzip",

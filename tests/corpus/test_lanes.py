@@ -95,3 +95,12 @@ def test_a_row_of_a_later_group_is_counted_from_the_start_of_the_file(tok):
     pq.write_table(pa.table({"text": text}), "in.parquet", row_group_size=150, use_dictionary=False)
     with pytest.raises(ValueError, match=r"in\.parquet, row 700: not valid UTF-8"):
         encode_files("in.parquet", "out.npy", tok)
+
+
+def test_a_bad_row_comes_before_damage_to_the_next_group(tok):
+    text = pa.array([b"abc", b"\xff", b"spoilt"]).view(pa.string())
+    style = {"compression": "none", "write_statistics": False, "write_page_checksum": True}
+    pq.write_table(pa.table({"text": text}), "in.parquet", 2, **style)
+    Path("in.parquet").write_bytes(Path("in.parquet").read_bytes().replace(b"spoilt", b"broken"))
+    with pytest.raises(ValueError, match=r"in\.parquet, row 1: not valid UTF-8"):
+        encode_files("in.parquet", "out.npy", tok)

@@ -63,7 +63,8 @@ class _Lanes:
     def run(self, stretches: Iterator[list[Piece]], spill_to: Path) -> None:
         with ExitStack() as stack:  # which unwinds from the last: tell the lanes, wait, and close
             stack.callback(self._for_each_spool, Spool.close)
-            readers = stack.enter_context(ThreadPoolExecutor(self._threads, "warppiece-lanes"))
+            readers = ThreadPoolExecutor(self._threads, "warppiece-lanes")
+            stack.callback(readers.shutdown, cancel_futures=True)
             writers = stack.enter_context(ThreadPoolExecutor(self._threads, "warppiece-writes"))
             stack.callback(self._for_each_spool, Spool.end)
             for stretch in stretches:

@@ -71,15 +71,20 @@ def blocks(content: Content, piece: Piece, request: Request) -> Iterator[Block]:
         batches: list[Any] = []
         size = first_row = 0
         counted, stop = piece.start, piece.stop or file.groups
-        for group in range(piece.start, stop):
-            for whole in file.read(group, wanted, request.block_bytes):
-                for batch, weight in decoded_size.slices(selected(whole), request.block_bytes):
-                    if batches and size + weight > request.block_bytes:
-                        yield block(batches, first_row, group - counted)
-                        first_row += sum(len(each[0]) for each in batches)
-                        batches, size, counted = [], 0, group
-                    batches.append(batch)
-                    size += weight
+        try:
+            for group in range(piece.start, stop):
+                for whole in file.read(group, wanted, request.block_bytes):
+                    for batch, weight in decoded_size.slices(selected(whole), request.block_bytes):
+                        if batches and size + weight > request.block_bytes:
+                            yield block(batches, first_row, group - counted)
+                            first_row += sum(len(each[0]) for each in batches)
+                            batches, size, counted = [], 0, group
+                        batches.append(batch)
+                        size += weight
+        except (pa.ArrowException, OSError):
+            if batches:  # which may hold an earlier fault
+                yield block(batches, first_row, 0)
+            raise
         yield block(batches, first_row, stop - counted)
 
 

@@ -13,11 +13,13 @@ from numba.core.typing import templates
 from .language import (
     ASCII_BLOCK,
     IS_INLINED,
+    LEAST_BLOCK,
     UTF8_BLOCK,
     Function,
     copy_ascii,
     copy_cells,
     highest_bit,
+    least_cell,
     load_eight_bytes,
     lowest_bit,
     prefetch,
@@ -228,6 +230,19 @@ def _at_least(builder: Any, vector: Any, value: int) -> Any:
 
 def _bits(builder: Any, flags: Any) -> Any:
     return builder.zext(builder.bitcast(flags, ir.IntType(flags.type.count)), _INT64)
+
+
+@_primitive(least_cell, types.int64, CellsType, types.Integer)
+def _least_cell(builder: Any, cells: _Memory, start: Any) -> Any:
+    block = builder.load(cells.vector(start, LEAST_BLOCK), align=1)
+    lanes = block.type(list(range(LEAST_BLOCK)))
+    tagged = builder.or_(builder.mul(block, _each(block, LEAST_BLOCK)), lanes)
+    kind = ir.FunctionType(cells.cell, [block.type])
+    name = f"llvm.vector.reduce.umin.v{LEAST_BLOCK}i32"
+    least = builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [tagged])
+    least, size = builder.zext(least, _INT64), _INT64(LEAST_BLOCK)
+    value, index = builder.udiv(least, size), builder.add(start, builder.urem(least, size))
+    return builder.or_(builder.shl(value, _INT64(32)), index)
 
 
 @_primitive(prefetch, types.none, CellsType, types.Integer)

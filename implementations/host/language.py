@@ -15,6 +15,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 ASCII_BLOCK = 32
 UTF8_BLOCK = 16
 UTF8_SPILL = 6
+LEAST_BLOCK = 16
 
 IS_INLINED: dict[Callable[..., Any], bool] = {}
 """Every function that a kernel may call."""
@@ -74,6 +75,11 @@ def store_utf8(target: Cells, to: int, source: Cells, start: int) -> int:
 
 def utf8_size(source: Cells, start: int, count: int) -> int:
     """The bytes that the first `count` of the `ASCII_BLOCK` code points from `start` on take."""
+    raise NotImplementedError
+
+
+def least_cell(cells: Cells, start: int) -> int:
+    """The first least of `LEAST_BLOCK` cells of 32 bits, each below 2**28: value << 32 | index."""
     raise NotImplementedError
 
 

@@ -3,6 +3,8 @@
 from .language import Bytes, inlined
 
 LONGEST = 4
+TOP_BITS = 0x8080808080808080 - 2**64
+"""Eight bytes of ASCII have none of them."""
 INVALID = -1
 """In place of a code point or a count: the text is not UTF-8."""
 

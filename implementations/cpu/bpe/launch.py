@@ -3,32 +3,36 @@
 import numpy as np
 
 from ...host.language import Int32s
+from ...models.bpe.characters import CLASS_MASK
 from ...models.bpe.normalizer import MOST_GROWTH
 from ...models.bpe.pairs import PairTable
 from ...models.bpe.tables import BpeTables
 from ..common.memo import KEY_BYTES, KEY_MASKS
 from .encode import encode
 from .merges import HEAP_CELLS_PER_BYTE, LONGEST_SCANNED
-from .tables import BEFORE_STRETCHES, BEFORE_WORDS, NO_PREFIX, Lookup, Pairs, Scratch
+from .split import MOST_WORDS, build_double_steps
+from .tables import BEFORE_STRETCHES, BEFORE_WORDS, NO_PREFIX, Batch, Lookup, Pairs, Scratch, Tokens
 
 KERNEL = encode
 EDGES = {"memo key": KEY_BYTES, "scanned word": LONGEST_SCANNED}
 
-_BATCH_WORDS = 256
-
 
 def new_scratch(lookup: Lookup, memo: Int32s, word_size: int, spans: bool) -> Scratch:
     normalized_size = MOST_GROWTH * word_size if lookup.nfc else 0
+    places = word_size + MOST_WORDS * LONGEST_SCANNED
     return Scratch(
         memo=memo,
-        word_ends=np.empty(_BATCH_WORDS, np.int64),
-        entries=np.empty(_BATCH_WORDS, np.int64),
-        word=np.empty(word_size, np.uint8),
-        ids=np.empty(word_size, np.int32),
-        nexts=np.empty(word_size, np.int32),
-        previous=np.empty(word_size, np.int32),
-        pairs=np.empty(word_size, np.int64),
-        heap=np.empty(HEAP_CELLS_PER_BYTE * word_size, np.int64),
+        batch=Batch(*(np.empty(MOST_WORDS + 1, np.int64) for _ in Batch._fields)),
+        tokens=Tokens(
+            ids=np.empty(places, np.int32),
+            nexts=np.empty(places, np.int32),
+            previous=np.empty(places, np.int32),
+            ranks=np.empty(places, np.int32),
+            heap=np.empty(HEAP_CELLS_PER_BYTE * places, np.int64),
+            unfinished=np.empty(2 * MOST_WORDS, np.int64),
+            best_pairs=np.empty(MOST_WORDS, np.int64),
+            changed=np.empty(2 * MOST_WORDS, np.int64),
+        ),
         parts=np.empty(normalized_size, np.int64),
         ordered_parts=np.empty(normalized_size, np.int64),
         normalized=np.empty(normalized_size, np.uint8),
@@ -42,7 +46,8 @@ def flatten(tables: BpeTables) -> Lookup:
     prefix = BEFORE_STRETCHES if splitter.pattern is None else BEFORE_WORDS
     return Lookup(
         characters=tables.characters,
-        automaton=tables.automaton.ravel(),
+        ascii_classes=(tables.characters[:0x80] & CLASS_MASK).astype(np.uint8),
+        double_steps=build_double_steps(tables.automaton),
         cuts=tables.cuts,
         normalizer=_flatten_pairs(tables.normalizer),
         nfc=int(tables.vocabulary.nfc),

@@ -1,144 +1,114 @@
-"""From one word to its ids: a lookup if it is a token, and otherwise merging."""
+"""From words to their ids by merging.
 
-from ...host.language import Bytes, Int64s, compiled, inlined
+Nearly every rank that a join looks up misses the cache. So the short words of a batch are merged
+side by side, a join in each at a time, and their lookups wait for memory together.
+"""
+
+from ...host.language import LEAST_BLOCK, Bytes, Int64s, compiled, inlined, least_cell
 from ...models.ids import NO_ID, RARE_ID
-from ...models.trie import Root
-from ...models.words import KEY_BYTES, PADDING
-from ..common.added_tokens import longest_match
-from ..common.output import NEEDS_SCRATCH, Output, write_id
+from ..common.output import Output, write_id
 from ..common.trie import LOW_32_BITS
 from .pairs import find_pair
 from .split import SPACE
-from .tables import Lookup, Scratch
+from .tables import NO_PLACE, Lookup, Tokens
 
 LONGEST_SCANNED = 96
-"""In a longer word, the best pair is taken from a heap."""
+"""In a longer word, the best pair is taken from a heap. It is a multiple of `LEAST_BLOCK`."""
 HEAP_CELLS_PER_BYTE = 3
 """Each join adds two pairs."""
 
-_WORD_ROOT = Root.WORD.value
-_PADDING = PADDING[0]
-_KEY_PARTS = KEY_BYTES // 4
+# A pair is its rank above the place of its left token.
 _PLACE_BITS = 32
 _NO_PAIR = NO_ID << _PLACE_BITS
 
 
-@compiled
-def encode_word(
-    lookup: Lookup,
-    scratch: Scratch,
-    data: Bytes,
-    begin: int,
-    end: int,
-    is_prefixed: bool,
-    output: Output,
-    count: int,
+@inlined
+def start_from_bytes(
+    lookup: Lookup, tokens: Tokens, first: int, data: Bytes, begin: int, end: int, is_prefixed: bool
 ) -> int:
-    size = is_prefixed + end - begin
-    if size > len(scratch.word):
-        return NEEDS_SCRATCH - size
-    scratch.word[0] = SPACE
-    for position in range(begin, end):
-        scratch.word[is_prefixed + position - begin] = data[position]
-    token = _whole_word(lookup, scratch.word, size)
-    if token != NO_ID:
-        write_id(output, count, token)
-        return count + 1
+    """Lists the tokens of a word's bytes, of those that have one, from `first`. Returns the end."""
+    place, last = first, 0
+    for position in range(begin - is_prefixed, end):
+        byte = data[position] if position >= begin else SPACE
+        if lookup.byte_ids[byte] != RARE_ID:
+            if place > first:
+                tokens.ranks[place - 1] = lookup.byte_ranks[last | byte << 8]
+            tokens.ids[place] = lookup.byte_ids[byte]
+            tokens.previous[place], tokens.nexts[place] = place - 1, place + 1
+            place, last = place + 1, byte
+    if place > first:
+        tokens.previous[first] = tokens.nexts[place - 1] = NO_PLACE
+        for beyond in range(LEAST_BLOCK):  # as far as a scan may read
+            tokens.ranks[place - 1 + beyond] = NO_ID
+    return place
 
-    size = _start_from_bytes(lookup, scratch, size)
-    if size <= LONGEST_SCANNED:
-        _merge_by_scanning(lookup, scratch, size)
-    else:
-        _merge_by_heap(lookup, scratch, size)
-    place = 0
-    while place < size:
-        write_id(output, count, scratch.ids[place])
-        place, count = scratch.nexts[place], count + 1
+
+@inlined
+def write_tokens(tokens: Tokens, place: int, output: Output, count: int) -> int:
+    while place != NO_PLACE:
+        write_id(output, count, tokens.ids[place])
+        place, count = tokens.nexts[place], count + 1
     return count
 
 
 @inlined
-def _whole_word(lookup: Lookup, word: Bytes, size: int) -> int:
-    if size <= KEY_BYTES:
-        for place in range(size, KEY_BYTES):
-            word[place] = _PADDING
-        mixed = difference = 0
-        for part in range(_KEY_PARTS):
-            mixed += _key_part(word, part) * lookup.word_multipliers[part]
-        slot = ((mixed & LOW_32_BITS) >> lookup.word_shift) * (_KEY_PARTS + 1)
-        for part in range(_KEY_PARTS):
-            difference |= _key_part(word, part) ^ lookup.words[slot + part]
-        if difference == 0:
-            return lookup.words[slot + _KEY_PARTS]
-    if lookup.has_unreachable_tokens:
-        token, end = longest_match(lookup, _WORD_ROOT, word, 0, size)
-        if end == size:
-            return token
-    return NO_ID
+def merge_side_by_side(lookup: Lookup, tokens: Tokens, words: int) -> None:
+    """The first `words` of `tokens.unfinished`."""
+    unfinished, best_pairs, changed = tokens.unfinished, tokens.best_pairs, tokens.changed
+    while words:
+        joins = 0
+        for word in range(words):
+            first, end = unfinished[2 * word], unfinished[2 * word + 1]
+            best = least_cell(tokens.ranks, first)
+            while first + LEAST_BLOCK < end:
+                first += LEAST_BLOCK
+                best = min(best, least_cell(tokens.ranks, first))
+            unfinished[2 * joins], unfinished[2 * joins + 1] = unfinished[2 * word], end
+            best_pairs[joins] = best
+            joins += best < _NO_PAIR
+        words, changes = joins, 0
+        for word in range(words):
+            place = _join(lookup, tokens, best_pairs[word])
+            changed[changes] = place
+            changes += tokens.nexts[place] != NO_PLACE
+            changed[changes] = before = tokens.previous[place]
+            changes += before != NO_PLACE
+        for change in range(changes):
+            _rank(lookup, tokens, changed[change])
 
 
-@inlined
-def _key_part(word: Bytes, part: int) -> int:
-    first = 4 * part
-    return word[first] | word[first + 1] << 8 | word[first + 2] << 16 | word[first + 3] << 24
-
-
-@inlined
-def _start_from_bytes(lookup: Lookup, scratch: Scratch, size: int) -> int:
-    """Returns how many of the word's bytes have a token."""
-    kept = last = 0
-    for place in range(size):
-        byte = scratch.word[place]
-        if lookup.byte_ids[byte] == RARE_ID:
-            continue
-        if kept:
-            scratch.pairs[kept - 1] = lookup.byte_ranks[last | byte << 8] << _PLACE_BITS | kept - 1
-        scratch.ids[kept], scratch.pairs[kept] = lookup.byte_ids[byte], _NO_PAIR
-        scratch.previous[kept], scratch.nexts[kept] = kept - 1, kept + 1
-        kept, last = kept + 1, byte
-    return kept
-
-
-@inlined
-def _merge_by_scanning(lookup: Lookup, scratch: Scratch, size: int) -> None:
-    while True:
-        best = _NO_PAIR
-        for place in range(size - 1):
-            best = min(best, scratch.pairs[place])
-        if best == _NO_PAIR:
-            return
-        _join(lookup, scratch, size, best)
-
-
-@inlined
-def _merge_by_heap(lookup: Lookup, scratch: Scratch, size: int) -> None:
-    heap, pairs, waiting = scratch.heap, scratch.pairs, 0
-    for place in range(size - 1):
-        waiting = _push(heap, waiting, pairs[place])
+@compiled
+def merge_by_heap(lookup: Lookup, tokens: Tokens, first: int, end: int) -> None:
+    heap, waiting = tokens.heap, 0
+    for place in range(first, end):
+        waiting = _push(heap, waiting, tokens.ranks[place] << _PLACE_BITS | place)
     while waiting:
         best, waiting = _pop(heap, waiting), waiting - 1
-        place = best & LOW_32_BITS
-        if pairs[place] == best:  # still
-            _join(lookup, scratch, size, best)
-            waiting = _push(heap, waiting, pairs[place])
-            if place > 0:
-                waiting = _push(heap, waiting, pairs[scratch.previous[place]])
+        if tokens.ranks[best & LOW_32_BITS] == best >> _PLACE_BITS:  # still
+            joined = _join(lookup, tokens, best)
+            for place in (tokens.previous[joined], joined):
+                if place != NO_PLACE and tokens.nexts[place] != NO_PLACE:
+                    pair = _rank(lookup, tokens, place) << _PLACE_BITS | place
+                    waiting = _push(heap, waiting, pair)
 
 
 @inlined
-def _join(lookup: Lookup, scratch: Scratch, size: int, pair: int) -> None:
-    ids, pairs = scratch.ids, scratch.pairs
+def _join(lookup: Lookup, tokens: Tokens, pair: int) -> int:
+    """Returns the new token's place. Its ranks with its neighbours are left to the caller."""
     rank, place = pair >> _PLACE_BITS, pair & LOW_32_BITS
-    token = lookup.merged_ids[rank] if len(lookup.merged_ids) else rank
-    before, right = scratch.previous[place], scratch.nexts[place]
-    after = scratch.nexts[right]
-    ids[place], scratch.nexts[place] = token, after
-    pairs[place] = pairs[right] = _NO_PAIR
-    if after < size:
-        scratch.previous[after] = place
-        pairs[place] = find_pair(lookup.ranks, token, ids[after]) << _PLACE_BITS | place
-    if place > 0:
-        pairs[before] = find_pair(lookup.ranks, ids[before], token) << _PLACE_BITS | before
+    right = tokens.nexts[place]
+    tokens.ids[place] = lookup.merged_ids[rank] if len(lookup.merged_ids) else rank
+    tokens.ranks[place] = tokens.ranks[right] = NO_ID
+    tokens.nexts[place] = after = tokens.nexts[right]
+    tokens.previous[after] = place
+    return place
+
+
+@inlined
+def _rank(lookup: Lookup, tokens: Tokens, place: int) -> int:
+    rank = find_pair(lookup.ranks, tokens.ids[place], tokens.ids[tokens.nexts[place]])
+    tokens.ranks[place] = rank
+    return rank
 
 
 @inlined

@@ -1,7 +1,7 @@
 """Recognising text that is in NFC, and normalising text that is not."""
 
 from ...host.language import Bytes, Int64s, compiled, inlined, load_eight_bytes
-from ...host.utf8 import INVALID, character_end, decode, decode_before, encode
+from ...host.utf8 import INVALID, TOP_BITS, character_end, decode, decode_before, encode
 from ...models.bpe.characters import CHANGES, FIRST_ORDER_SHIFT, JOINS, LAST_ORDER_SHIFT, ORDER_MASK
 from ...models.bpe.normalizer import MOST_GROWTH, MOST_PARTS
 from ...models.cuts import MOST_RULES
@@ -11,8 +11,6 @@ from ..common.output import NEEDS_SCRATCH
 from .pairs import find_pair
 from .tables import Lookup, Scratch
 
-_TOP_BITS = 0x8080808080808080 - 2**64
-
 _NO_STARTER = -1
 
 
@@ -21,7 +19,7 @@ def find_flaw(lookup: Lookup, data: Bytes, position: int, end: int) -> int:
     """The first character that is invalid or that NFC may change, or else `end`."""
     starter = last_order = 0
     while position < end:
-        if position + 8 <= end and not load_eight_bytes(data, position) & _TOP_BITS:
+        if position + 8 <= end and not load_eight_bytes(data, position) & TOP_BITS:
             starter, last_order, position = data[position + 7], 0, position + 8
             continue
         code, size = decode(data, position, end)

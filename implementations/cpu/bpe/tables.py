@@ -7,6 +7,9 @@ from ...host.language import Bytes, Int32s, Int64s, UInt16s, UInt32s
 # Where a space is put before text that has none.
 NO_PREFIX, BEFORE_STRETCHES, BEFORE_WORDS = range(3)
 
+NO_PLACE = 0
+"""Ends a list of `Tokens`. No token lies there, so its cells may be written."""
+
 
 class Pairs(NamedTuple):
     """A `PairTable`."""
@@ -23,7 +26,8 @@ class Lookup(NamedTuple):
     """The tables of a vocabulary, flattened."""
 
     characters: UInt32s
-    automaton: UInt16s
+    ascii_classes: Bytes
+    double_steps: UInt32s
     cuts: UInt16s
     normalizer: Pairs
     nfc: int
@@ -46,23 +50,46 @@ class Lookup(NamedTuple):
     key_masks: Bytes
 
 
+class Batch(NamedTuple):
+    """Words that follow each other in the text."""
+
+    bounds: Int64s
+    entries: Int64s
+    """Theirs in the memo."""
+    heads: Int64s
+    """The place of each one's first token in `Tokens`."""
+    token_bounds: Int64s
+    """In the output."""
+    misses: Int64s
+    """The words that the memo does not hold."""
+    slots: Int64s
+    """For each miss, in the table of whole words."""
+
+
+class Tokens(NamedTuple):
+    """A linked list for each word that is being merged. A token has the place of its first byte."""
+
+    ids: Int32s
+    nexts: Int32s
+    previous: Int32s
+    ranks: Int32s
+    """Of a token with the next."""
+    heap: Int64s
+
+    # For the words that are merged side by side.
+    unfinished: Int64s
+    """Two for each: its first place and its end."""
+    best_pairs: Int64s
+    changed: Int64s
+    """The places whose ranks are still to be looked up."""
+
+
 class Scratch(NamedTuple):
     """One thread's working memory."""
 
     memo: Int32s
-    word_ends: Int64s
-    """Of a batch of words."""
-    entries: Int64s
-    """Theirs in the memo, which are on their way into the cache."""
-
-    # The word in hand. A token has the cells of its first byte.
-    word: Bytes
-    ids: Int32s
-    nexts: Int32s
-    previous: Int32s
-    pairs: Int64s
-    """The rank of a token with the next, above its place."""
-    heap: Int64s
+    batch: Batch
+    tokens: Tokens
 
     # Text that is being normalised.
     parts: Int64s

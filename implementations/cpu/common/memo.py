@@ -22,6 +22,8 @@ MOST_IDS = _ENTRY_CELLS - _IDS
 
 _INDEX_BITS = 15
 MEMO_CELLS = _ENTRY_CELLS << _INDEX_BITS
+# After the entries, each has an annex for more ids than that: as many as it has bytes.
+_ANNEX_SCALE = KEY_BYTES // _ENTRY_CELLS
 _MIXERS = (0x1E3779B97F4A7C15, 0x42B2AE3D27D4EB4F, 0x565667B19E3779F9, 0x27D4EB2F165667C5)
 _HUGE_PAGE_BYTES = 2 << 20
 
@@ -30,9 +32,10 @@ Key = tuple[int, int, int, int]
 
 def new_memo() -> NDArray[np.int32]:
     """Aligned to a huge page, which NumPy asks Linux to use for any array of 4 MiB or more."""
-    padded = np.zeros(4 * MEMO_CELLS + _HUGE_PAGE_BYTES, np.uint8)
+    size = 4 * MEMO_CELLS * (1 + _ANNEX_SCALE)
+    padded = np.zeros(size + _HUGE_PAGE_BYTES, np.uint8)
     start = -padded.ctypes.data % _HUGE_PAGE_BYTES
-    return padded[start : start + 4 * MEMO_CELLS].view(np.int32)
+    return padded[start : start + size].view(np.int32)
 
 
 @inlined
@@ -75,7 +78,32 @@ def remember(
 ) -> None:
     """Store `ids[first:end]`, if they fit."""
     if end - first <= MOST_IDS:
-        for part in range(len(key)):
-            store_eight_bytes(memo, entry + 2 * part, key[part])
-        memo[entry + _SIZES] = (end - first) << 8 | length
+        _label(memo, entry, key, length, end - first)
         copy_cells(memo, entry + _IDS, ids, first, MOST_IDS)
+
+
+@inlined
+def recall_any(memo: Int32s, entry: int, ids: Int32s, count: int) -> int:
+    """What `remember_any` stored. Both need room for `KEY_BYTES` ids."""
+    after = recall(memo, entry, ids, count)
+    if after - count > MOST_IDS:
+        copy_cells(ids, count, memo, MEMO_CELLS + _ANNEX_SCALE * entry, KEY_BYTES)
+    return after
+
+
+@inlined
+def remember_any(
+    memo: Int32s, entry: int, key: Key, length: int, ids: Int32s, first: int, end: int
+) -> None:
+    """There must be no more ids than bytes."""
+    remember(memo, entry, key, length, ids, first, end)
+    if end - first > MOST_IDS:
+        _label(memo, entry, key, length, end - first)
+        copy_cells(memo, MEMO_CELLS + _ANNEX_SCALE * entry, ids, first, KEY_BYTES)
+
+
+@inlined
+def _label(memo: Int32s, entry: int, key: Key, length: int, count: int) -> None:
+    for part in range(len(key)):
+        store_eight_bytes(memo, entry + 2 * part, key[part])
+    memo[entry + _SIZES] = count << 8 | length

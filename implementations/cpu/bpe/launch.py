@@ -10,6 +10,7 @@ from ...models.bpe.tables import BpeTables
 from ..common.memo import KEY_BYTES, KEY_MASKS
 from .encode import encode
 from .merges import HEAP_CELLS_PER_BYTE, LONGEST_SCANNED
+from .ranks import build_buckets
 from .split import MOST_WORDS, build_double_steps
 from .tables import BEFORE_STRETCHES, BEFORE_WORDS, NO_PREFIX, Batch, Lookup, Pairs, Scratch, Tokens
 
@@ -65,6 +66,7 @@ def flatten(tables: BpeTables) -> Lookup:
         byte_ids=merges.byte_ids,
         byte_ranks=merges.byte_ranks,
         ranks=_flatten_pairs(merges.ranks),
+        buckets=build_buckets(merges.ranks),
         merged_ids=merges.merged_ids,
         widths=tables.widths,
         key_masks=KEY_MASKS,

@@ -4,11 +4,11 @@ Nearly every rank that a join looks up misses the cache. So the short words of a
 side by side, a join in each at a time, and their lookups wait for memory together.
 """
 
-from ...host.language import LEAST_BLOCK, Bytes, Int64s, compiled, inlined, least_cell
+from ...host.language import LEAST_BLOCK, Bytes, Int64s, compiled, inlined, least_cell, prefetch
 from ...models.ids import NO_ID, RARE_ID
 from ..common.output import Output, write_id
 from ..common.trie import LOW_32_BITS
-from .pairs import find_pair
+from .ranks import bucket_of, find_rank
 from .split import SPACE
 from .tables import NO_PLACE, Lookup, Tokens
 
@@ -74,6 +74,9 @@ def merge_side_by_side(lookup: Lookup, tokens: Tokens, words: int) -> None:
             changed[changes] = before = tokens.previous[place]
             changes += before != NO_PLACE
         for change in range(changes):
+            left, right = tokens.ids[changed[change]], tokens.ids[tokens.nexts[changed[change]]]
+            prefetch(lookup.buckets, bucket_of(lookup, left, right))
+        for change in range(changes):
             _rank(lookup, tokens, changed[change])
 
 
@@ -106,7 +109,7 @@ def _join(lookup: Lookup, tokens: Tokens, pair: int) -> int:
 
 @inlined
 def _rank(lookup: Lookup, tokens: Tokens, place: int) -> int:
-    rank = find_pair(lookup.ranks, tokens.ids[place], tokens.ids[tokens.nexts[place]])
+    rank = find_rank(lookup, tokens.ids[place], tokens.ids[tokens.nexts[place]])
     tokens.ranks[place] = rank
     return rank
 

@@ -45,6 +45,7 @@ class Lookup(NamedTuple):
     byte_ids: UInt32s
     byte_ranks: UInt32s
     ranks: Pairs
+    buckets: Int64s
     merged_ids: UInt32s
     widths: UInt32s
     key_masks: Bytes

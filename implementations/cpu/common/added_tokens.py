@@ -68,6 +68,7 @@ def _next_match(
     lookup: Lookup, kind: int, data: Bytes, start: int, end: int
 ) -> tuple[int, int, int]:
     """The start, end and entry of the leftmost-longest one. With none, it starts at `end`."""
+    missed = missed_size = 0  # the text that the last search read in vain
     while start < end and lookup.added_kinds & kind:
         if start + _PAIRS_PER_LOAD < len(data):
             eight, kinds = load_eight_bytes(data, start), 0
@@ -79,24 +80,37 @@ def _next_match(
         root = _RAW_ROOT if kind == STARTS_RAW else _NORMALIZED_ROOT
         for place in range(start, min(start + _PAIRS_PER_LOAD, end)):
             if lookup.added_starts[data[place] | data[min(place + 1, end - 1)] << 8] & kind:
-                entry, token_end = longest_match(lookup, root, data, place, end)
+                if _is_repeated(data, missed, place, min(missed_size, end - place)):
+                    continue
+                entry, token_end = _longest_match(lookup, root, data, place, end)
                 if entry != NO_ID:
                     return place, token_end, entry
+                missed, missed_size = place, token_end - place
         start += _PAIRS_PER_LOAD
     return end, end, 0
 
 
 @inlined
-def longest_match(lookup: HasTrie, node: int, data: Bytes, start: int, end: int) -> tuple[int, int]:
-    """The entry and the end of the longest string below a root of the trie, or `NO_ID`."""
-    found = NO_ID, start
-    for position in range(start, end):
-        node = follow_edge(lookup, node, data[position])
+def _is_repeated(data: Bytes, earlier: int, later: int, size: int) -> bool:
+    """Far quicker than a search, in a run that keeps nearly matching. Under 8 bytes never count."""
+    for offset in range(0, size - 8, 8):
+        if load_eight_bytes(data, earlier + offset) != load_eight_bytes(data, later + offset):
+            return False
+    earlier, later = earlier + size - 8, later + size - 8
+    return size >= 8 and load_eight_bytes(data, earlier) == load_eight_bytes(data, later)
+
+
+@inlined
+def _longest_match(lookup: Lookup, node: int, data: Bytes, start: int, end: int) -> tuple[int, int]:
+    """The entry and the end of the longest string below a root, or `NO_ID` and how far it read."""
+    entry, entry_end, position = NO_ID, start, start
+    while position < end:
+        node, position = follow_edge(lookup, node, data[position]), position + 1
         if node == NO_EDGE:
             break
         if id_at(lookup, node) != NO_ID:
-            found = id_at(lookup, node), position + 1
-    return found
+            entry, entry_end = id_at(lookup, node), position
+    return entry, position if entry == NO_ID else entry_end
 
 
 @compiled

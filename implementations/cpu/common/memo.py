@@ -32,10 +32,13 @@ Key = tuple[int, int, int, int]
 
 def new_memo() -> NDArray[np.int32]:
     """Aligned to a huge page, which NumPy asks Linux to use for any array of 4 MiB or more."""
-    size = 4 * MEMO_CELLS * (1 + _ANNEX_SCALE)
-    padded = np.zeros(size + _HUGE_PAGE_BYTES, np.uint8)
-    start = -padded.ctypes.data % _HUGE_PAGE_BYTES
-    return padded[start : start + size].view(np.int32)
+    return aligned_zeros(4 * MEMO_CELLS * (1 + _ANNEX_SCALE), _HUGE_PAGE_BYTES).view(np.int32)
+
+
+def aligned_zeros(size: int, alignment: int) -> NDArray[np.uint8]:
+    padded = np.zeros(size + alignment, np.uint8)
+    start = -padded.ctypes.data % alignment
+    return padded[start : start + size]
 
 
 @inlined

@@ -17,6 +17,7 @@ from warppiece.implementations.registry import AUTO, choose_backend
 
 from .calling.batch import read_batch
 from .calling.encodings import LazyEncodings
+from .calling.lists import plain_lists
 from .calling.options import Keywords, parse_options, tensor_kind
 from .calling.padding import pad
 from .calling.result import BatchEncoding
@@ -168,9 +169,11 @@ class Tokenizer(TokenMethods):
 
         if destination.is_on_host:
             backend = encoder.backend_for_host(batch.text)
-        with destination.working_on(batch.text.data):
-            packed = encode_and_pack(backend, batch, options, return_tensors is not None)
-            data = destination.convert(packed)
+        data = plain_lists(backend, batch, options) if return_tensors is None else None
+        if data is None:
+            with destination.working_on(batch.text.data):
+                packed = encode_and_pack(backend, batch, options, return_tensors is not None)
+                data = destination.convert(packed)
 
         if options.model_limit and verbose:
             _notice_long_rows(data[IDS], options.model_limit)

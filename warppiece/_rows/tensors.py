@@ -25,7 +25,7 @@ _HOW_TO_GET = {
     "cupy": "install warppiece's `cupy` extra",
     "tensorflow": "install TensorFlow",
 }
-_LIST_BYTES = 40  # a pointer, and an int of its own
+LIST_BYTES = 40  # a pointer, and an int of its own
 _TENSORFLOW_ALIGNMENT = 64  # bytes. It takes a tensor with less, and later aborts the process.
 _AS_IT_IS = nullcontext()
 
@@ -89,7 +89,7 @@ class _Lists(Destination):
 
     def convert(self, packed: Packed) -> dict[str, Any]:
         rows, width, cells, *_ = packed.plan.geometry
-        require_room(packed.plan.elements * _LIST_BYTES, f"lists for {cells:,} tokens")
+        require_room(packed.plan.elements * LIST_BYTES, f"lists for {cells:,} tokens")
         lists: dict[str, Any] = {}
         bounds = None if packed.bounds is None else to_host(packed.bounds).tolist()
         for name, array in on_host(packed).arrays().items():

@@ -16,6 +16,8 @@ from .tables import Lookup
 SPACE = ord(" ")
 
 _BATCH_WORDS = 256
+_BATCH_BYTES = 8192
+"""So that its words seldom outgrow the working memory."""
 _WINDOW_BYTES = 56
 MOST_WORDS = _BATCH_WORDS + _WINDOW_BYTES + 8
 """A batch is of whole windows, whose last step may run over."""
@@ -47,6 +49,8 @@ def list_words(
     """A batch of them: word `w` is from `bounds[w]` to the next. Returns a count, or `INVALID`."""
     count, may_end, bounds[0] = 0, position, position
     while position <= end and count < _BATCH_WORDS:
+        if count and position - bounds[0] > _BATCH_BYTES:
+            break
         size, state, ends, may_ends, retreats = _read_window(lookup, data, position, end, state)
         if size == INVALID:
             return INVALID

@@ -75,7 +75,8 @@ def _under(plugin: type[Backend], model: str) -> str:
     if issubclass(plugin, CudaBackend):
         source = Path(plugin.source)
         kernel = expand_source(source.resolve()) if source.is_file() else ""
-        return re.sub(r"(?m)^#line .*", "", kernel) + source_hash(GpuBackend, model)
+        shared = source_hash(GpuBackend, model)  # type: ignore[type-abstract]
+        return re.sub(r"(?m)^#line .*", "", kernel) + shared
     return source_hash(base, model) if issubclass(base, GpuBackend) else ""
 
 

@@ -44,11 +44,11 @@ def emulated_class(name: str) -> type[Backend] | None:
 
 @cache
 def _emulated(name: str, real: type[Backend]) -> type[Backend] | None:
-    bases: dict[type[Backend], type[Backend]] = {CudaBackend: _EmulatedCudaBackend}
+    bases: dict[type, Any] = {CudaBackend: _EmulatedCudaBackend}
     bases |= {each.backend: each.emulated for each in LANGUAGES.values()}
+    base: type[Backend] | None = next((bases[x] for x in real.__mro__ if x in bases), None)
     if real in bases:
-        return bases[real]
-    base = next((bases[parent] for parent in real.__mro__ if parent in bases), None)
+        return base
     if base is None or issubclass(real, base):
         return None
     # What the subclass overrides comes first, and its `super()` is then the emulator.

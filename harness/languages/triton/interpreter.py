@@ -36,6 +36,8 @@ from .ptx import Warp
 
 _NUMPY_TYPES = {"i32": np.int32, "u32": np.uint32, "i64": np.int64, "u64": np.uint64}
 
+_ANY_CAPABILITY = 90
+
 _lock = threading.Lock()
 
 
@@ -53,7 +55,7 @@ class InterpretingLauncher:
             arguments = [_fill(kind, tensors) for kind in kernel.signature.values()]
             live = (reference() for reference in self._memory.allocations.copy().values())
             checker = AccessChecker((one.address, one.address + one.size) for one in live if one)
-            with _lock, _interpreting(checker):
+            with _lock, _asking_the_compiler(kernel), _interpreting(checker):
                 interpreter.interpreter_builder.set_grid_dim(programs, 1, 1)
                 for program in reversed(range(programs)):
                     interpreter.interpreter_builder.set_grid_idx(program, 0, 0)
@@ -61,6 +63,18 @@ class InterpretingLauncher:
                     checker.barrier()
 
         return launch
+
+
+@contextmanager
+def _asking_the_compiler(kernel: Kernel) -> Iterator[None]:
+    """The interpreter meets a misspelt name only on the way, and would blame the input for it."""
+    try:
+        yield
+    except KernelError:
+        raise
+    except Exception:
+        kernel.compile(_ANY_CAPABILITY)
+        raise
 
 
 def _scalar(kind: str, value: int) -> Any:

@@ -20,10 +20,21 @@ def kernel(x):
     tl.store(x, inner(1))
 
 def build():
+    from warppiece.harness.emulators.cuda_runtime import EmulatedRuntime
+    from warppiece.harness.languages.triton.interpreter import InterpretingLauncher
     from warppiece.implementations.triton.launcher import Kernel
-    Kernel(kernel, {"x": "*i32"}).compile(90)
+    InterpretingLauncher(EmulatedRuntime().memory).load(Kernel(kernel, {"x": "*i32"}), [])(1, [0])
 """
-NUMBA = "import numba\ndef build():\n    numba.njit(lambda x: x.missing)(1)\n"
+NUMBA = """
+import numba.extending
+
+@numba.extending.register_jitable
+def inner(x):
+    return x.missing
+
+def build():
+    numba.njit(lambda x: inner(x))(1)
+"""
 
 
 def said_of(call):
@@ -63,17 +74,19 @@ def test_nvrtc_is_quoted_without_its_warnings():
     ("needs", "source", "line"),
     [
         ("triton", TRITON, "return x + missing"),
-        ("numba", NUMBA, "x.missing"),
+        ("numba", NUMBA, "return x.missing"),
+        ("numba", NUMBA.replace("inner(x))", "gone(x))"), "lambda x: gone(x)"),
         ("sys", "def build(:\n", "def build(:"),
         ("sys", "from os import missing\n", "from os import missing"),
     ],
-    ids=["triton", "numba", "syntax", "import"],
+    ids=["triton", "numba", "numba name", "syntax", "import"],
 )
 def test_a_kernel_in_python_is_quoted_at_its_line(tmp_path, monkeypatch, needs, source, line):
     pytest.importorskip(needs)
     monkeypatch.syspath_prepend(tmp_path)
     (tmp_path / f"{tmp_path.name}.py").write_text(source)
-    assert line in said_of(lambda: importlib.import_module(tmp_path.name).build())
+    said = said_of(lambda: importlib.import_module(tmp_path.name).build())
+    assert line in said and len(said.splitlines()) < 8
 
 
 def test_a_fault_at_run_time_is_not_one():

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ...models.added import IS_WORD, LSTRIP, RSTRIP, SINGLE_WORD
 from ...models.bpe.characters import WHITESPACE
-from ...models.bpe.fields import TAKEN
+from ...models.bpe.fields import ASCII_WORD, TAKEN
 from ...models.ids import NO_ID
 from ...structs import I32, U32, record
 from ..common.added_tokens import Match, Matches, choose_matches
@@ -24,7 +24,7 @@ from ..common.masks import (
 )
 from ..common.search import Search, advance
 from ..common.trie import walk_on
-from ..common.utf8 import character_start, code_at
+from ..common.utf8 import FIRST_NON_ASCII, character_start, code_at
 from ..common.warp import WARP, any_lane, lane, sync_warp, trailing_zeros
 from ..language import device, i32, u32
 from .tile import Context, kind_at, put_token
@@ -38,9 +38,21 @@ class Text(NamedTuple):
     """A match goes on only through these."""
 
 
+@record
+class Taken(NamedTuple):
+    tokens: Mask
+    """The first slot of each added token that was found."""
+    free: Mask
+    """The text that none has taken."""
+
+
 @device
-def _is_word(context: Context, position: I32) -> bool:
-    return context.tables.characters[code_at(context.tile.text, position)] & IS_WORD != 0
+def _is_word(context: Context, slot: I32) -> bool:
+    """Of the character that holds the slot."""
+    text = context.tile.text
+    if text[slot] < FIRST_NON_ASCII:
+        return context.small.kinds[text[slot]] & ASCII_WORD != 0
+    return context.tables.characters[code_at(text, character_start(text, slot))] & IS_WORD != 0
 
 
 @device
@@ -58,9 +70,7 @@ def _judge(context: Context, text: Text, start: I32, search: Search) -> Match:
     put_token(context, start, token.last, token.entry, True)
     if token.entry & SINGLE_WORD == 0:
         return Match(token.end, True)
-    follows_word = has_slot(joined, start) and _is_word(
-        context, character_start(text.bytes, start - 1)
-    )
+    follows_word = has_slot(joined, start) and _is_word(context, start - 1)
     precedes_word = has_slot(joined, token.end) and _is_word(context, token.end)
     return Match(token.end, not (follows_word or precedes_word))
 
@@ -107,10 +117,10 @@ def _mark_taken(context: Context, slots: Mask) -> None:
 
 
 @device
-def take_added_tokens(context: Context, root: U32, candidates: Mask, free: Mask) -> Mask:
-    """`free` is the text that no token has taken. Returns what is left of it."""
+def take_added_tokens(context: Context, root: U32, candidates: Mask, found: Taken) -> Taken:
+    free = found.free
     if not any_lane(candidates & free != 0):
-        return free
+        return found
     tile = context.tile
     joined = free & following(free) & ~tile.row_starts[lane()]
     sync_warp()
@@ -131,9 +141,8 @@ def take_added_tokens(context: Context, root: U32, candidates: Mask, free: Mask)
         rstrips |= u32(entry & RSTRIP != 0) << bit
         tile.slots[lane_start() + bit] = entry & NO_ID
         left &= left - 1
-    tile.tokens[lane()] |= starts
     if context.variant.prefix_space:
         tile.rare[lane()] |= starts  # the text after each may need one
     taken = chosen.taken | _strip(context, lstrips, rstrips, chosen, joined)
     _mark_taken(context, taken)
-    return free & ~taken
+    return Taken(found.tokens | starts, free & ~taken)

@@ -1,7 +1,7 @@
 """UTF-8 in, BPE ids out, in one pass. Work is divided by bytes, as in ../wordpiece/encode.py.
 
-- A tile ends at a cut, and so does each lane's share of it. A lane can then find words by itself,
-  with the plain loop of a CPU, for any pattern (split.py).
+- Any pattern's words are found by two passes of table lookups, in which all lanes keep in step and
+  none branches (split.py). A tile ends at a cut, so it needs nothing of the next.
 - Most words are one token and cost one 16-byte load. The others are merged afterwards, a lane a
   word, in shared memory (merges.py).
 - Text that is in NFC is only looked at. A tile stops before a flaw, and the few words round that
@@ -15,10 +15,8 @@ from typing import NamedTuple
 from numba import cuda, uint8
 
 from ...device.chunk import Chunk
-from ...models.bpe.automaton import MOST_STATES
-from ...models.bpe.characters import CLASSES
 from ...models.bpe.fields import DeviceTables
-from ...models.ids import RARE_ID
+from ...models.ids import NO_ID, RARE_ID
 from ...models.trie import Root
 from ...structs import I32, I64, U32, record
 from ..common.masks import (
@@ -30,7 +28,6 @@ from ..common.masks import (
     contains,
     first_of,
     lane_start,
-    last_of,
 )
 from ..common.segments import (
     BAD_OFFSETS,
@@ -42,13 +39,12 @@ from ..common.segments import (
     stage_tokens,
 )
 from ..common.utf8 import (
-    BYTE_VALUES,
     LaneText,
-    SharedVectors,
     View,
     flag_bytes,
     leave_out_last_character,
     load_text,
+    reload_bytes,
     report_invalid_byte,
     store_bytes,
     view_from,
@@ -61,16 +57,25 @@ from ..common.warp import (
     lane,
     running_sum,
     sync_warp,
-    thread,
     trailing_zeros,
     warp_in_block,
 )
 from ..language import atomic_or, device, i32, shared_cells
-from .added_tokens import take_added_tokens
+from .added_tokens import Taken, take_added_tokens
+from .cuts import BACKWARD, FORWARD, next_cut
 from .normalize import LONGEST_STRETCH, classify_characters, normalize, unspaced_row_starts
-from .split import class_cuts, find_words, first_cut, own_cuts, own_range
+from .split import find_words
 from .tables import Variant
-from .tile import SMALL_TABLES_SIZE, Context, Range, put_token, small_tables_at, tile_at, tile_size
+from .tile import (
+    SMALL_TABLES_SIZE,
+    Context,
+    Range,
+    fill_small_tables,
+    put_token,
+    small_tables_at,
+    tile_at,
+    tile_size,
+)
 from .words import encode_words
 
 _RAW_ROOT = Root.RAW_ADDED.value
@@ -100,6 +105,12 @@ class Stop(NamedTuple):
     """The stretch from there on, if it is to be normalised."""
 
 
+@record
+class Encoded(NamedTuple):
+    tokens: Mask
+    stop: Stop
+
+
 def make_kernel(variant: Variant) -> Callable[[Chunk, DeviceTables], None]:
     spans, nfc, prefix, ranks_are_ids, unreachable, warps, refill_lanes, steps_per_check = variant
     tile_bytes = tile_size(spans)
@@ -119,17 +130,7 @@ def make_kernel(variant: Variant) -> Callable[[Chunk, DeviceTables], None]:
 
 @device
 def _run_warp(context: Context) -> None:
-    small, tables = context.small, context.tables
-    index = thread()
-    while index < MOST_STATES * CLASSES:
-        small.automaton[index] = tables.automaton[index]
-        if index < BYTE_VALUES:
-            small.byte_flags[index] = tables.byte_flags[index]
-            small.kinds[index] = tables.kinds[index]
-            small.byte_ids[index] = tables.byte_ids[index]
-        if index < CLASSES:
-            small.class_cuts[index] = tables.class_cuts[index]
-        index += context.variant.block_warps * WARP
+    fill_small_tables(context)
     if lane() == 0:
         context.tile.has_rare_rows[0] = 0
     cuda.syncthreads()
@@ -140,7 +141,7 @@ def _run_warp(context: Context) -> None:
 def _encode_segment(context: Context, segment: Segment) -> I64:
     position = segment.begin.byte
     output = Output(segment.staged, segment.begin.row)
-    flawed = Range(0, 0)
+    flawed, has_rare_rows = Range(0, 0), False
     while position < segment.end.byte:
         is_mended = flawed.end > flawed.begin
         if is_mended:
@@ -151,9 +152,9 @@ def _encode_segment(context: Context, segment: Segment) -> I64:
         if not filled.is_valid:
             return 0
 
-        stop = _encode_tile(context, filled)
-        view, end = filled.view, stop.end
-        tokens = context.tile.tokens[lane()] | _rare_tokens(context, end)
+        encoded = _encode_tile(context, filled)
+        view, end = filled.view, encoded.stop.end
+        tokens = encoded.tokens | _rare_tokens(context, end)
         if is_mended:
             position += flawed.end - flawed.begin
             # NFC may have made more tokens than there are staged cells, one for each byte so far.
@@ -162,8 +163,12 @@ def _encode_segment(context: Context, segment: Segment) -> I64:
             end = i32(1)  # only its own row starts in it
         else:
             position = view.base + end
-        output = stage_tokens(context, segment, view, tokens, end, output, _id_at, _span_end_at)
-        flawed = stop.flawed
+        staged = stage_tokens(context, segment, view, tokens, end, output, _id_at, _span_end_at)
+        output, flawed = staged.output, encoded.stop.flawed
+        has_rare_rows |= staged.has_rare_id  # as a byte that has no token gives too
+    if has_rare_rows:
+        atomic_or(context.tile.has_rare_rows, 0, 1)
+    sync_warp()
     return finish_segment(context.chunk, segment, output)
 
 
@@ -176,11 +181,6 @@ def _load(context: Context, segment: Segment, position: I64, next_row: I64) -> L
 
 
 @device
-def _lane_text(vectors: SharedVectors) -> LaneText:
-    return LaneText(vectors[0], vectors[1])
-
-
-@device
 def _mend(context: Context, position: I64, flawed: Range) -> Loaded:
     """The stretch at which the last tile stopped, normalised."""
     needs_space = contains(unspaced_row_starts(context), flawed.begin)
@@ -189,7 +189,7 @@ def _mend(context: Context, position: I64, flawed: Range) -> Loaded:
     sync_warp()
     context.tile.row_starts[lane()] = 0
     view = View(position, 0, from_lane(size, 0), True)
-    return Loaded(view, _lane_text(context.tile.text + lane_start()))
+    return Loaded(view, reload_bytes(context.tile.text))
 
 
 @device
@@ -197,7 +197,7 @@ def _fill_tile(context: Context, loaded: Loaded, is_mended: bool) -> Filled:
     tile = context.tile
     store_bytes(tile.text, loaded.text)
     store_bytes(tile.kinds, loaded.text)
-    tile.tokens[lane()] = tile.rare[lane()] = tile.flaws[lane()] = 0
+    tile.rare[lane()] = tile.flaws[lane()] = 0
 
     flags = flag_bytes(context.small.byte_flags, loaded.text)
     view = leave_out_last_character(loaded.view, ~flags.y)
@@ -214,38 +214,34 @@ def _fill_tile(context: Context, loaded: Loaded, is_mended: bool) -> Filled:
 
 
 @device
-def _encode_tile(context: Context, filled: Filled) -> Stop:
+def _encode_tile(context: Context, filled: Filled) -> Encoded:
     """Encodes the text up to the tile's last cut."""
     view = filled.view
-    first = between(view.first, view.first + 1)
-    text_starts = first | context.tile.row_starts[lane()] & before(view.end)
-    cuts = text_starts | first_cut(context, view, own_cuts)
-    stop = Stop(view.end if view.is_last else last_of(cuts), Range(0, 0))
-    if stop.end == view.first:
-        context.tile.rare[lane()] = first
-        return Stop(view.end, Range(0, 0))
+    end = view.end if view.is_last else next_cut(context, view, view.end - 1, BACKWARD)
+    if end == view.first:
+        context.tile.rare[lane()] = between(view.first, view.first + 1)
+        return Encoded(0, Stop(view.end, Range(0, 0)))
+    stop = Stop(end, Range(0, 0))
     if context.variant.nfc or context.variant.prefix_space:
-        stop = _stop_at_flaw(context, cuts, filled.raw_starts, stop.end)
+        stop = _stop_at_flaw(context, view, filled.raw_starts, end)
 
-    free = between(view.first, stop.end)
+    added = Taken(0, between(view.first, stop.end))
     if any_lane(filled.raw_starts | filled.normalized_starts != 0):
-        free = take_added_tokens(context, _RAW_ROOT, filled.raw_starts, free)
-        free = take_added_tokens(context, _NORMALIZED_ROOT, filled.normalized_starts, free)
-        # Phrases leave few cuts. With them out of the way, all those of the split hold.
-        cuts = text_starts | first_cut(context, view, class_cuts)
-    own = own_range(cuts & before(stop.end), stop.end)
-    encode_words(context, find_words(context, view, own, stop.end) & free)
-    return stop
+        added = take_added_tokens(context, _RAW_ROOT, filled.raw_starts, added)
+        added = take_added_tokens(context, _NORMALIZED_ROOT, filled.normalized_starts, added)
+    tokens = encode_words(context, find_words(context, view, stop.end) & added.free)
+    return Encoded(added.tokens | tokens, stop)
 
 
 @device
-def _stop_at_flaw(context: Context, cuts: Mask, raw_starts: Mask, end: I32) -> Stop:
+def _stop_at_flaw(context: Context, view: View, raw_starts: Mask, end: I32) -> Stop:
     """At the cut before the first flaw, if the stretch from there can have a tile of its own."""
     flaw = first_of(context.tile.flaws[lane()] | unspaced_row_starts(context))
     if flaw >= end:
         return Stop(end, Range(0, 0))
-    through_flaw = before(flaw + 1)
-    stretch = Range(last_of(cuts & through_flaw), min(first_of(cuts & ~through_flaw), end))
+    stretch = Range(
+        next_cut(context, view, flaw, BACKWARD), next_cut(context, view, flaw + 1, FORWARD)
+    )
     may_hold_token = first_of(raw_starts & ~before(stretch.begin)) < stretch.end
     if context.variant.spans or may_hold_token or stretch.end - stretch.begin > LONGEST_STRETCH:
         context.tile.rare[lane()] = between(flaw, flaw + 1)
@@ -256,7 +252,6 @@ def _stop_at_flaw(context: Context, cuts: Mask, raw_starts: Mask, end: I32) -> S
 @device
 def _put_rare(context: Context, position: I32) -> None:
     put_token(context, position, position, RARE_ID, True)
-    atomic_or(context.tile.has_rare_rows, 0, 1)
 
 
 @device
@@ -280,7 +275,7 @@ def _fitted(context: Context, tokens: Mask, room: I64) -> Mask:
 
 @device
 def _id_at(context: Context, first: I32) -> U32:
-    return context.tile.slots[first]
+    return context.tile.slots[first] & NO_ID
 
 
 @device

@@ -1,29 +1,29 @@
-"""Merges one word in its slots, a join a step.
+"""Merges words in their slots, a lane a word and a join a step.
 
 A token's first slot holds the rank of its pair with the next token, above its own position. So the
-least slot of the word is the best pair, and the leftmost on a tie. Any later slot is greater than
-all of those, and a token's second and last hold its id and length.
+least slot of the word is the best pair, and the leftmost on a tie. All other slots have NO_PAIR,
+and are greater: a token's second and last hold its id and length too, and a first slot with no pair
+holds its id. When no pair is left, every token's id is therefore in its first slot.
 """
 
 from typing import NamedTuple
 
-from ...models.ids import NO_ID, RARE_ID
+from ...models.bpe.fields import NO_PAIR, POSITION_BITS
+from ...models.ids import NO_ID
 from ...models.trie import Root
 from ...structs import I32, U32, record
-from ..common.masks import SharedWords, add_slot, end_of_word
+from ..common.masks import SharedWords, add_slot, end_of_word, remove_slots
 from ..common.search import advance, search_from
 from ..common.trie import walk_on
-from ..common.utf8 import BYTE_VALUES, SharedVectors
+from ..common.utf8 import BYTE_VALUES, SharedVectors, Vector
 from ..common.warp import split_words
 from ..language import device, i32, u32
-from .lookups import find_rank
-from .tile import Context, Range, put_token
+from .lookups import PairProbe, is_found, probe_rank, value_of
+from .tile import Context, Range, put_span, put_token
 
-_POSITION_BITS = 10
-_POSITION_MASK = (1 << _POSITION_BITS) - 1
-_NO_PAIR = NO_ID << _POSITION_BITS
-_LATER_SLOT = 1 << 31
-_LONG_WORD = 32
+_POSITION_MASK = (1 << POSITION_BITS) - 1
+_LENGTH_SHIFT = 21  # of the length less one
+_LONG_SCAN = 32  # so many slots of a long word are loaded before any is waited for
 _WORD_ROOT = Root.WORD.value
 
 
@@ -41,126 +41,169 @@ class Merger(NamedTuple):
 
 
 @device
+def listed_word(context: Context, index: I32) -> Range:
+    begin = context.tile.listed[index]
+    return Range(begin, end_of_word(context.tile.joined, begin))
+
+
+@device
+def _byte_pair(context: Context, position: I32, last: I32) -> U32:
+    text = context.tile.text + position
+    pair = text[0] + BYTE_VALUES * text[1]
+    return context.tables.byte_pairs[pair] if position < last else u32(0)
+
+
+@device
+def _four_pairs(context: Context, first: I32, last: I32) -> Vector:
+    return Vector(
+        _byte_pair(context, first, last),
+        _byte_pair(context, first + 1, last),
+        _byte_pair(context, first + 2, last),
+        _byte_pair(context, first + 3, last),
+    )
+
+
+@device
+def _put_pair(slots: SharedWords, position: I32, last: I32, pair: U32) -> None:
+    if position < last:
+        slots[position] = pair | (position if pair < NO_PAIR else 0)
+
+
+@device
+def _put_four_pairs(slots: SharedWords, first: I32, last: I32, pairs: Vector) -> None:
+    _put_pair(slots, first, last, pairs.x)
+    _put_pair(slots, first + 1, last, pairs.y)
+    _put_pair(slots, first + 2, last, pairs.z)
+    _put_pair(slots, first + 3, last, pairs.w)
+
+
+@device
+def begin_word(context: Context, word: Range) -> None:
+    """Makes each byte of the word a token. Eight pairs are loaded before any is waited for."""
+    tile, first, last = context.tile, word.begin, word.end - 1
+    while first < last:
+        front, back = _four_pairs(context, first, last), _four_pairs(context, first + 4, last)
+        _put_four_pairs(tile.slots, first, last, front)
+        _put_four_pairs(tile.slots, first + 4, last, back)
+        first += 8
+    tile.slots[last] = NO_PAIR | context.small.byte_ids[tile.text[last]]
+    slot = word.begin
+    while context.variant.spans and slot <= last:
+        put_span(context, slot, slot, slot == word.begin)
+        slot += 1
+    remove_slots(tile.inner, word.begin, word.end)
+
+
+@device
+def take_unreachable(context: Context, word: Range) -> bool:
+    """With `ignore_merges`, a whole word may be a token that merging would not make."""
+    search = search_from(_WORD_ROOT, word.begin)
+    while not search.is_over:
+        step = walk_on(context.tables, search.walk, context.tile.text[search.position], False)
+        search = advance(search, step, 1, search.position + 1 < word.end)
+    if search.longest.end != word.end:
+        return False
+    slot = word.begin
+    while slot < word.end:
+        context.tile.slots[slot] = NO_PAIR
+        slot += 1
+    put_token(context, word.begin, search.longest.last, NO_PAIR | search.longest.entry, True)
+    return True
+
+
+@device
+def _length_in(slot: U32) -> I32:
+    return max(i32(slot >> _LENGTH_SHIFT) - (NO_PAIR >> _LENGTH_SHIFT) + 1, 1)
+
+
+@device
 def _token_with(context: Context, position: I32, slot: U32) -> Token:
     """The token that `slot` describes if that is a later one, or else the byte at `position`."""
-    if slot < _LATER_SLOT:
-        return Token(context.small.byte_ids[context.tile.text[position]], 1)
-    return Token(slot >> _POSITION_BITS & NO_ID, (slot & _POSITION_MASK) + 1)
+    length = _length_in(slot)
+    byte_ids, text = context.small.byte_ids, context.tile.text
+    return Token(slot & NO_ID if length > 1 else byte_ids[text[position]], length)
 
 
 @device
-def _token_from(context: Context, word: Range, first: I32) -> Token:
-    return _token_with(context, first, context.tile.slots[first + 1] if first + 1 < word.end else 0)
+def _first_slot(rank: PairProbe, position: I32, token: U32) -> U32:
+    return value_of(rank) << POSITION_BITS | position if is_found(rank) else NO_PAIR | token
 
 
 @device
-def _least_of_four(slots: SharedWords, first: I32, last: I32) -> U32:
-    least = slots[first]
-    for index in range(1, 4):
-        least = min(least, slots[min(first + index, last)])
-    return least
+def _second_slot(slots: SharedWords, word: Range, first: I32) -> U32:
+    """Of the token at `first`, or else the next token's first."""
+    return slots[first + 1] if first + 1 < word.end else u32(0)
 
 
 @device
-def _least_of_vector(slots: SharedVectors) -> U32:
+def _least_of_four(slots: SharedVectors) -> U32:
     four = slots[0]
     return min(min(four.x, four.y), min(four.z, four.w))
 
 
 @device
 def _least_slot(slots: SharedWords, word: Range) -> U32:
-    """Four slots at a time. The last slot of a word is never the least, and so can stand in."""
-    position, last = word.begin, word.end - 1
-    least = u32(_NO_PAIR)
-    if last - position >= _LONG_WORD:
-        least = _least_of_four(slots, position, last)
-        position = (position + 4) & ~3
-        while position + 4 <= word.end:
-            least = min(least, _least_of_vector(slots + position))
-            position += 4
-    while position < last:
-        least = min(least, _least_of_four(slots, position, last))
+    """Four slots a load, but for those at the ends. The word's last slot is never the least."""
+    begin, last = word.begin, word.end - 1
+    least = min(slots[max(last - 1, begin)], slots[max(last - 2, begin)])
+    for index in range(3):
+        least = min(least, slots[min(begin + index, last)])
+    position = (begin + 3) & ~3
+    while position + _LONG_SCAN <= word.end:
+        for index in range(0, _LONG_SCAN, 4):
+            least = min(least, _least_of_four(slots + (position + index)))
+        position += _LONG_SCAN
+    while position + 4 <= word.end:
+        least = min(least, _least_of_four(slots + position))
         position += 4
     return least
 
 
 @device
-def _take_unreachable(context: Context, word: Range) -> bool:
-    """With `ignore_merges`, a whole word may be a token that merging would not make."""
-    search = search_from(_WORD_ROOT, word.begin)
-    while not search.is_over:
-        step = walk_on(context.tables, search.walk, context.tile.text[search.position], False)
-        search = advance(search, step, 1, search.position + 1 < word.end)
-    found = search.longest
-    if found.end == word.end:
-        put_token(context, word.begin, found.last, found.entry, True)
-    return found.end == word.end
-
-
-@device
 def _is_idle(merger: Merger) -> bool:
-    return merger.best >= _NO_PAIR
+    return merger.best >= NO_PAIR
 
 
 @device
 def _start(context: Context, idle: Merger, index: I32) -> Merger:
-    tile = context.tile
-    position = tile.listed[index]
-    word = Range(position, end_of_word(tile.joined, position))
-    if context.variant.unreachable_tokens and _take_unreachable(context, word):
-        return idle
-    best = u32(_NO_PAIR)
-    left = tile.text[position]
-    while position + 1 < word.end:
-        right = tile.text[position + 1]
-        pair = context.tables.byte_ranks[left + BYTE_VALUES * right] << _POSITION_BITS | position
-        tile.slots[position] = pair
-        best = min(best, pair)
-        left = right
-        position += 1
-    tile.slots[word.end - 1] = _NO_PAIR
-    return Merger(word, best)
+    word = listed_word(context, index)
+    return Merger(word, _least_slot(context.tile.slots, word))
 
 
 @device
 def _step(context: Context, merger: Merger) -> Merger:
     tables, slots, word = context.tables, context.tile.slots, merger.word
-    rank = merger.best >> _POSITION_BITS
+    rank = merger.best >> POSITION_BITS
     joined = rank if context.variant.ranks_are_ids else tables.merged_ids[rank]
     first = i32(merger.best & _POSITION_MASK)
-    second = first + _token_from(context, word, first).length
-    end = second + _token_from(context, word, second).length
+    second = first + _length_in(slots[first + 1])
+    end = second + _length_in(_second_slot(slots, word, second))
     has_before, has_after = first > word.begin, end < word.end
-    before = _token_with(context, first - 1, slots[first - 1]) if has_before else Token(joined, 0)
-    after = _token_from(context, word, end) if has_after else Token(joined, 0)
-    earlier = first - before.length
-    left_rank = find_rank(tables, before.id, joined) if has_before else u32(NO_ID)
-    right_rank = find_rank(tables, joined, after.id) if has_after else u32(NO_ID)
+    before = _token_with(context, first - has_before, slots[first - has_before])
+    after = _token_with(context, end, _second_slot(slots, word, end))
+    left = probe_rank(tables, has_before, before.id, joined)
+    right = probe_rank(tables, has_after, joined, after.id)
 
     # The other pairs are searched while those two are on their way.
-    slots[earlier] = slots[first] = slots[second] = _LATER_SLOT
-    slots[first + 1] = slots[end - 1] = _LATER_SLOT | joined << _POSITION_BITS | end - first - 1
+    earlier = first - before.length if has_before else first
+    slots[earlier] = slots[first] = slots[second] = NO_PAIR
+    slots[first + 1] = slots[end - 1] = NO_PAIR | joined | end - first - 1 << _LENGTH_SHIFT
+    add_slot(context.tile.inner, second)
+    put_span(context, first, end - 1, not has_before)
     best = _least_slot(slots, word)
-    slots[earlier] = left_pair = left_rank << _POSITION_BITS | earlier
-    slots[first] = right_pair = right_rank << _POSITION_BITS | first
+
+    slots[earlier] = left_pair = _first_slot(left, earlier, before.id)
+    slots[first] = right_pair = _first_slot(right, first, joined)
     return Merger(word, min(best, min(left_pair, right_pair)))
 
 
 @device
 def _finish(context: Context, merger: Merger) -> Merger:
-    word = merger.word
-    first = word.begin
-    while first < word.end:
-        token = _token_from(context, word, first)
-        if token.id == RARE_ID:  # a byte that has no token
-            add_slot(context.tile.rare, first)
-        put_token(context, first, first + token.length - 1, token.id, first == word.begin)
-        add_slot(context.tile.tokens, first)
-        first += token.length
-    return Merger(Range(0, 0), merger.best)
+    """Its tokens are in place already."""
+    return merger
 
 
 @device
 def merge_words(context: Context, count: I32) -> None:
-    """Those that start at the first `count` listed slots."""
-    split_words(context, count, Merger(Range(0, 0), _NO_PAIR), _is_idle, _start, _step, _finish)
+    """The first `count` that are listed, which have been begun."""
+    split_words(context, count, Merger(Range(0, 0), NO_PAIR), _is_idle, _start, _step, _finish)

@@ -1,95 +1,116 @@
-"""Finds words. The tile is shared out at cuts, and each lane runs the automaton over its range.
+"""Finds words, by the two passes of models/bpe/lookahead.py. Each lane reads its own bytes.
 
-models/bpe/automaton.py explains the table.
+A lane needs its neighbour's last state before it can begin. The neighbour guesses that from four
+bytes, and the pass is made again in the rare tile where a guess was wrong.
 """
 
-from collections.abc import Callable
+from typing import NamedTuple
 
-from ...models.bpe.automaton import ENDS, MAY_END, RETREATS, START, STATE_MASK
-from ...models.bpe.characters import CLASS_MASK, CONTINUATION, END
-from ...models.bpe.fields import CUTS_SHIFT
-from ...models.cuts import MOST_RULES
-from ...structs import I32, U32
-from ..common.masks import LANE_BYTES, Mask, add_slot, between, first_between, lane_start
-from ..common.utf8 import View
-from ..common.warp import WARP, ballot, from_lane, lane, low_bits, sync_warp, trailing_zeros
-from ..language import device, i32, u32
-from .tile import Context, Range, kind_at
-
-
-@device
-def own_cuts(context: Context, kind: U32) -> U32:
-    return kind >> CUTS_SHIFT
+from ...models.bpe.automaton import MOST_STATES
+from ...models.bpe.characters import CLASSES
+from ...models.bpe.lookahead import STARTS_A_WORD, SYMBOLS
+from ...structs import I32, U32, record
+from ..common.masks import Mask, SharedHalves, before, between, of_next_lane, of_previous_lane
+from ..common.utf8 import LaneText, Vector, View, reload_bytes
+from ..common.warp import WARP, any_lane, byte_of, lane, permute_bytes, sync_warp
+from ..language import device, u32
+from .tile import Context, SmallTables
 
 
-@device
-def class_cuts(context: Context, kind: U32) -> U32:
-    """All those of the split, as if there were no added tokens."""
-    return context.small.class_cuts[kind & CLASS_MASK]
+@record
+class Four(NamedTuple):
+    """What a pass made of four bytes, and its outlook or state when it had."""
+
+    made: U32
+    state: U32
 
 
-@device
-def first_cut(context: Context, view: View, cuts_of: Callable[[Context, int], int]) -> Mask:
-    """The first cut after a character that starts in the lane's bytes, if it lies in them too."""
-    position = max(lane_start(), view.first)
-    end = min(lane_start() + LANE_BYTES, view.end)
-    left = u32(0)
-    while position < end:
-        kind = kind_at(context, position)
-        cuts = cuts_of(context, kind)
-        if left & cuts:
-            return u32(1) << position % LANE_BYTES
-        if kind & CLASS_MASK != CONTINUATION:
-            left = cuts >> MOST_RULES
-        position += 1
-    return 0
+@record
+class Sixteen(NamedTuple):
+    symbols: Vector
+    outlook: U32
 
 
 @device
-def own_range(cuts: Mask, end: I32) -> Range:
-    """From the lane's first of `cuts` to the next lane's, or to `end`. If it has none, empty."""
-    begin = lane_start() + trailing_zeros(cuts) if cuts else end
-    later_lanes = ballot(cuts != 0) & ~low_bits(lane() + 1)
-    next_begin = from_lane(begin, trailing_zeros(later_lanes) % WARP)
-    return Range(begin, next_begin if cuts != 0 and later_lanes != 0 else end)
+def _half_at(cells: SharedHalves) -> U32:
+    return cells[0]
 
 
 @device
-def _mark_word_ends(context: Context, own: Range) -> None:
-    tile = context.tile
-    position = may_end = own.begin
-    text_end = first_between(tile.row_starts, position + 1, own.end)
-    state = i32(START)
-    more = position < own.end
-    while more:
-        kind = kind_at(context, position) & CLASS_MASK if position < text_end else u32(END)
-        entry = context.small.automaton[state + i32(kind)]
-        if entry & MAY_END:
-            may_end = position
-        if entry & RETREATS:
-            position = may_end
-        if entry & (ENDS | RETREATS):
-            add_slot(tile.word_ends, position)
-        state = entry & STATE_MASK
-        if position == text_end:
-            more = position < own.end
-            if more:
-                text_end = first_between(tile.row_starts, position + 1, own.end)
-            state = i32(START)
-        elif entry & RETREATS == 0:
-            position += 1
+def _read_backward(small: SmallTables, kinds: U32, text_starts: Mask, outlook: U32) -> Four:
+    """From the last of four kinds. It makes their symbols."""
+    symbols = u32(0)
+    for index in range(3, -1, -1):
+        row = outlook * 2 + (text_starts >> index & 1)
+        offset = row * (2 * CLASSES) + small.class_offsets[byte_of(kinds, index)]
+        entry = _half_at(small.backward + offset)
+        symbols = permute_bytes(entry, symbols, 0x6540)  # shifts its lowest byte in
+        outlook = byte_of(entry, 1)
+    return Four(symbols, outlook)
 
 
 @device
-def find_words(context: Context, view: View, own: Range, end: I32) -> Mask:
+def _read_vector_backward(
+    small: SmallTables, kinds: Vector, text_starts: Mask, outlook: U32
+) -> Sixteen:
+    w = _read_backward(small, kinds.w, text_starts >> 12, outlook)
+    z = _read_backward(small, kinds.z, text_starts >> 8, w.state)
+    y = _read_backward(small, kinds.y, text_starts >> 4, z.state)
+    x = _read_backward(small, kinds.x, text_starts, y.state)
+    return Sixteen(Vector(x.made, y.made, z.made, w.made), x.state)
+
+
+@device
+def _find_symbols(context: Context, text_starts: Mask) -> LaneText:
+    small = context.small
+    first_kinds = reload_bytes(context.tile.kinds).front.x
+    guess = _read_backward(small, first_kinds, text_starts, 0).state
+    while True:
+        sync_warp()  # or the compiler would keep 32 classes in registers for a second pass
+        kinds = reload_bytes(context.tile.kinds)
+        back = _read_vector_backward(small, kinds.back, text_starts >> 16, of_next_lane(guess))
+        front = _read_vector_backward(small, kinds.front, text_starts, back.outlook)
+        if not any_lane(front.outlook != guess):
+            return LaneText(front.symbols, back.symbols)
+        guess = front.outlook
+
+
+@device
+def _read_forward(small: SmallTables, symbols: U32, first: I32, so_far: Four) -> Four:
+    """Four symbols, of the lane's slots from `first` on. It adds to a mask of word starts."""
+    starts, state = so_far.made, so_far.state
+    for index in range(4):
+        entry = u32(small.forward[state * SYMBOLS + byte_of(symbols, index)])
+        starts |= entry // STARTS_A_WORD << first + index
+        state = entry % MOST_STATES
+    return Four(starts, state)
+
+
+@device
+def _read_vector_forward(small: SmallTables, symbols: Vector, first: I32, so_far: Four) -> Four:
+    so_far = _read_forward(small, symbols.x, first, so_far)
+    so_far = _read_forward(small, symbols.y, first + 4, so_far)
+    so_far = _read_forward(small, symbols.z, first + 8, so_far)
+    return _read_forward(small, symbols.w, first + 12, so_far)
+
+
+@device
+def _word_starts(small: SmallTables, symbols: LaneText) -> Mask:
+    guess = _read_forward(small, symbols.back.w, 0, Four(0, 0)).state
+    while True:
+        read = _read_vector_forward(small, symbols.front, 0, Four(0, of_previous_lane(guess)))
+        read = _read_vector_forward(small, symbols.back, 16, read)
+        if not any_lane(read.state != guess):
+            return read.made
+        guess = read.state
+
+
+@device
+def find_words(context: Context, view: View, end: I32) -> Mask:
     """Returns the slots before `end` where a word starts, and leaves the others in `joined`."""
-    tile = context.tile
-    tile.word_ends[lane()] = between(view.first, view.first + 1)
-    sync_warp()
-    _mark_word_ends(context, own)
-    sync_warp()
-    inside = between(view.first, end)
-    starts = tile.word_ends[lane()] & inside
+    tile, inside = context.tile, between(view.first, end)
+    text_starts = tile.row_starts[lane()] | between(view.first, view.first + 1) | ~before(end)
+    starts = _word_starts(context.small, _find_symbols(context, text_starts)) & inside
     tile.joined[lane()] = inside & ~starts
     if lane() == 0:
         tile.joined[WARP] = 0  # `reach_from` reads past the last lane

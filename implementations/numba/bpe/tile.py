@@ -6,6 +6,7 @@ from ...device.chunk import Chunk
 from ...models.bpe.automaton import MOST_STATES
 from ...models.bpe.characters import CLASSES
 from ...models.bpe.fields import DeviceTables
+from ...models.bpe.lookahead import MOST_OUTLOOKS, SYMBOLS
 from ...structs import I32, U32, record
 from ..common.masks import (
     MASK_BYTES,
@@ -17,25 +18,27 @@ from ..common.masks import (
     SharedWords,
 )
 from ..common.segments import STARTS_WORD
-from ..common.utf8 import BYTE_VALUES
+from ..common.utf8 import BYTE_VALUES, SharedVectors, TextVectors
+from ..common.warp import WARP, thread
 from ..language import device
 from .tables import Variant
 
 # Where the small tables start, in bytes. A block's tiles follow them.
 _SMALL_KINDS = 4 * BYTE_VALUES
 _BYTE_IDS = _SMALL_KINDS + 4 * BYTE_VALUES
-_CLASS_CUTS = _BYTE_IDS + 4 * BYTE_VALUES
-_AUTOMATON = _CLASS_CUTS + 2 * CLASSES
-SMALL_TABLES_SIZE = _AUTOMATON + 2 * MOST_STATES * CLASSES
+_CLASS_OFFSETS = _BYTE_IDS + 4 * BYTE_VALUES
+_BACKWARD = _CLASS_OFFSETS + BYTE_VALUES
+_FORWARD = _BACKWARD + 2 * MOST_OUTLOOKS * 2 * CLASSES
+SMALL_TABLES_SIZE = _FORWARD + MOST_STATES * SYMBOLS
 
 # Where the parts of a tile start.
-_KINDS_THEN_LIST = TILE_BYTES + VECTOR_BYTES  # `text` is padded for loads that run past a word
+_KINDS_THEN_LIST = TILE_BYTES + 2 * VECTOR_BYTES  # `text` is padded for loads past a word
 _LIST_THEN_SLOTS = _KINDS_THEN_LIST + TILE_BYTES
 _ROW_STARTS = _LIST_THEN_SLOTS + 4 * TILE_BYTES
-_TOKENS = _ROW_STARTS + MASK_BYTES
-_RARE = _TOKENS + MASK_BYTES
-_FLAWS_THEN_WORDS = _RARE + MASK_BYTES
-_HAS_RARE_ROWS = _FLAWS_THEN_WORDS + MASK_BYTES
+_INNER = _ROW_STARTS + MASK_BYTES
+_RARE = _INNER + MASK_BYTES
+_FLAWS_THEN_JOINED = _RARE + MASK_BYTES
+_HAS_RARE_ROWS = _FLAWS_THEN_JOINED + MASK_BYTES
 _SPAN_ENDS = _HAS_RARE_ROWS + 4
 
 
@@ -46,8 +49,10 @@ class SmallTables(NamedTuple):
     byte_flags: SharedWords
     kinds: SharedWords
     byte_ids: SharedWords
-    class_cuts: SharedHalves
-    automaton: SharedHalves
+    class_offsets: SharedBytes
+    backward: SharedBytes
+    """Its entries have 16 bits."""
+    forward: SharedBytes
 
 
 @record
@@ -61,15 +66,14 @@ class Tile(NamedTuple):
     slots: SharedWords
     """In the same memory. merges.py leaves a token's id in its first."""
     row_starts: SharedMask
-    tokens: SharedMask
-    """Where they start."""
+    inner: SharedMask
+    """The slots at which no token of a word starts."""
     rare: SharedMask
     """A slot of each row that must be redone."""
     flaws: SharedMask
-    """The characters that NFC may change. The next two take over its memory in turn."""
-    word_ends: SharedMask
+    """The characters that NFC may change."""
     joined: SharedMask
-    """The slots that go on with the word, or added token, before them."""
+    """Later, in the same memory: the slots that go on with the word, or added token, before."""
     has_rare_rows: SharedWords
     span_ends: SharedHalves
     """Only with spans: for each token, its last slot and `STARTS_WORD`."""
@@ -88,8 +92,6 @@ class Context(NamedTuple):
 
 @record
 class Range(NamedTuple):
-    """Slots from one cut to another, which one lane works through."""
-
     begin: I32
     end: I32
 
@@ -102,8 +104,33 @@ def tile_size(spans: bool) -> int:
 @device
 def small_tables_at(memory: SharedBytes) -> SmallTables:
     return SmallTables(
-        memory, memory + _SMALL_KINDS, memory + _BYTE_IDS, memory + _CLASS_CUTS, memory + _AUTOMATON
+        memory,
+        memory + _SMALL_KINDS,
+        memory + _BYTE_IDS,
+        memory + _CLASS_OFFSETS,
+        memory + _BACKWARD,
+        memory + _FORWARD,
     )
+
+
+@device
+def _copy(context: Context, to: SharedVectors, table: TextVectors, size: I32) -> None:
+    index = thread()
+    while index < size // VECTOR_BYTES:
+        to[index] = table[index]
+        index += context.variant.block_warps * WARP
+
+
+@device
+def fill_small_tables(context: Context) -> None:
+    """All the block's threads call it."""
+    small, tables = context.small, context.tables
+    _copy(context, small.byte_flags, tables.byte_flags, 4 * BYTE_VALUES)
+    _copy(context, small.kinds, tables.kinds, 4 * BYTE_VALUES)
+    _copy(context, small.byte_ids, tables.byte_ids, 4 * BYTE_VALUES)
+    _copy(context, small.class_offsets, tables.class_offsets, BYTE_VALUES)
+    _copy(context, small.backward, tables.backward, _FORWARD - _BACKWARD)
+    _copy(context, small.forward, tables.forward, SMALL_TABLES_SIZE - _FORWARD)
 
 
 @device
@@ -115,11 +142,10 @@ def tile_at(memory: SharedBytes) -> Tile:
         memory + _LIST_THEN_SLOTS,
         memory + _LIST_THEN_SLOTS,
         memory + _ROW_STARTS,
-        memory + _TOKENS,
+        memory + _INNER,
         memory + _RARE,
-        memory + _FLAWS_THEN_WORDS,
-        memory + _FLAWS_THEN_WORDS,
-        memory + _FLAWS_THEN_WORDS,
+        memory + _FLAWS_THEN_JOINED,
+        memory + _FLAWS_THEN_JOINED,
         memory + _HAS_RARE_ROWS,
         memory + _SPAN_ENDS,
     )
@@ -132,7 +158,12 @@ def kind_at(context: Context, position: I32) -> U32:
 
 
 @device
-def put_token(context: Context, first: I32, last: I32, token: U32, starts_word: bool) -> None:
-    context.tile.slots[first] = token
+def put_span(context: Context, first: I32, last: I32, starts_word: bool) -> None:
     if context.variant.spans:
         context.tile.span_ends[first] = last | (STARTS_WORD if starts_word else 0)
+
+
+@device
+def put_token(context: Context, first: I32, last: I32, token: U32, starts_word: bool) -> None:
+    context.tile.slots[first] = token
+    put_span(context, first, last, starts_word)

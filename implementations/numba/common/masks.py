@@ -64,6 +64,12 @@ def of_previous_lane(mask: Mask) -> Mask:
 
 
 @device
+def of_next_lane(mask: Mask) -> Mask:
+    later = from_lane(mask, (lane() + 1) % WARP)
+    return 0 if lane() == WARP - 1 else later
+
+
+@device
 def following(mask: Mask) -> Mask:
     """The slots that follow those of `mask`."""
     return mask << 1 | of_previous_lane(mask) >> LANE_BYTES - 1
@@ -72,8 +78,7 @@ def following(mask: Mask) -> Mask:
 @device
 def preceding(mask: Mask) -> Mask:
     """The slots that precede those of `mask`."""
-    later = u32(from_lane(mask, (lane() + 1) % WARP))
-    return mask >> 1 | (u32(0) if lane() == WARP - 1 else later) << LANE_BYTES - 1
+    return mask >> 1 | of_next_lane(mask) << LANE_BYTES - 1
 
 
 @device
@@ -140,18 +145,6 @@ def count_slots(mask: SharedMask, begin: I32, end: I32) -> I32:
         count += count_ones(mask[part] & _range_in(part, begin, end))
         part += 1
     return count
-
-
-@device
-def first_between(mask: SharedMask, begin: I32, end: I32) -> I32:
-    """Its first position from `begin` on, or `end` if it has none before that."""
-    part = begin // LANE_BYTES
-    while part * LANE_BYTES < end:
-        found = mask[part] & _range_in(part, begin, end)
-        if found:
-            return part * LANE_BYTES + trailing_zeros(found)
-        part += 1
-    return end
 
 
 @device

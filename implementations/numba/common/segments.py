@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from ...device.chunk import FILLER, GROUP_SEGMENTS, Chunk, NarrowIds, Status
+from ...models.ids import RARE_ID
 from ...structs import I32, I64, U32, record
 from ..language import AnyContext, atomic_add, atomic_max, device, i64, u32, u64
 from .masks import LANE_BYTES, TILE_BYTES, Mask, add_slot, make_list
@@ -136,6 +137,13 @@ class Output(NamedTuple):
     next_row: I64
 
 
+@record
+class Staged(NamedTuple):
+    output: Output
+    has_rare_id: bool
+    """Whether this lane wrote one."""
+
+
 @device
 def write_span(chunk: Chunk, token: I64, first_byte: I64, last_byte: I64) -> None:
     """A slot may lie inside a character that expanded. Spans cover whole characters."""
@@ -213,7 +221,7 @@ def stage_tokens(
     output: Output,
     id_at: Callable[[AnyContext, int], int],
     span_end_at: Callable[[AnyContext, int], int],
-) -> Output:
+) -> Staged:
     """Writes `tokens`, and the offsets of the rows that start before slot `end`.
 
     From a token's first slot, `id_at` gives its id and `span_end_at` its last with STARTS_WORD.
@@ -221,6 +229,7 @@ def stage_tokens(
     chunk, listed = context.chunk, context.tile.listed
     listing = make_list(listed, tokens)
     output = write_row_offsets(chunk, segment, view, tokens, listing.before_lane, end, output)
+    has_rare_id = False
     while True:
         wide = chunk.staged_ids + output.next_token
         narrow = narrow_ids(chunk, segment) + output.next_token
@@ -228,6 +237,7 @@ def stage_tokens(
         while index < listing.length:
             first = listed[index]
             token = id_at(context, first)
+            has_rare_id |= token == RARE_ID
             if chunk.narrow != 0:
                 narrow[index] = token
             else:
@@ -240,5 +250,5 @@ def stage_tokens(
             index += WARP
         output = Output(output.next_token + listing.length, output.next_row)
         if listing.is_last:
-            return output
+            return Staged(output, has_rare_id)
         listing = make_list(listed, listing.left_over)

@@ -22,6 +22,7 @@ from .masks import (
 from .warp import (
     WARP,
     ballot,
+    byte_of,
     from_lane,
     join,
     lane,
@@ -193,11 +194,17 @@ def store_bytes(cells: SharedVectors, text: LaneText) -> None:
 
 
 @device
+def reload_bytes(cells: SharedVectors) -> LaneText:
+    vectors = cells + lane_start() // VECTOR_BYTES
+    return LaneText(vectors[0], vectors[1])
+
+
+@device
 def _flag_eight(byte_flags: SharedWords, low: U32, high: U32) -> U32:
     """An entry has a flag in each byte, so eight shifted entries add up to a byte of each mask."""
     flags = u32(0)
     for index in range(8):
-        byte = permute_bytes(low if index < 4 else high, 0, 0x4440 + index % 4)
+        byte = byte_of(low if index < 4 else high, index % 4)
         flags += byte_flags[byte] << index
     return flags
 

@@ -108,6 +108,11 @@ def permute_bytes(low: I32, high: I32, selector: I32) -> U32:
 
 
 @device
+def byte_of(word: U32, index: I32) -> U32:
+    return permute_bytes(word, 0, 0x4440 + index)
+
+
+@device
 def multiply_high(left: U64, right: U64) -> U64:
     return u64(libdevice.umul64hi(native(i64(left)), native(i64(right))))
 

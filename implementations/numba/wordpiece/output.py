@@ -24,4 +24,4 @@ def write_tokens(
     context: Context, segment: Segment, view: View, tokens: Mask, end: I32, output: Output
 ) -> Output:
     """Writes `tokens`, and the offsets of the rows that start before slot `end`."""
-    return stage_tokens(context, segment, view, tokens, end, output, _token_at, _span_end_at)
+    return stage_tokens(context, segment, view, tokens, end, output, _token_at, _span_end_at).output

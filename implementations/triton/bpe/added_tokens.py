@@ -32,7 +32,7 @@ from ..common.trie import NO_ID
 from ..common.warp import any_lane, bit_at, sync_lanes
 from .lookups import character_before, code_in_tile, step_search
 from .tables import TAKEN, WHITESPACE
-from .tile import Encoder, Range, add_own, put_token, set_joined
+from .tile import Encoder, Range, add_own, add_tokens, put_token, set_joined
 
 
 @triton.jit
@@ -56,7 +56,7 @@ def take_all(
             rstrips |= tl.where(entry & RSTRIP != 0, first, 0)
             store(slot, entry & NO_ID, left != 0)
             left ^= first
-        add_own(tile.tokens, starts)
+        add_tokens(tile, starts)
         if encoder.switches.prefix_space:
             add_own(tile.rare, starts)  # the text after each may need one
 

@@ -1,7 +1,7 @@
 """UTF-8 in, BPE ids out, in one pass. A program is one warp, as in ../wordpiece/encode.py.
 
-- A tile ends at a cut, and so does each lane's share of it. A lane can then find words by itself,
-  for any pattern (split.py).
+- Any pattern's words are found by two passes of table lookups, in which all lanes keep in step
+  (split.py). A tile ends at a cut, so it needs nothing of the next.
 - Most words are one token and cost one 16-byte load. The others are merged afterwards, a lane a
   word, in the tile's slots (merges.py).
 - Text that is in NFC is only looked at. A tile stops before a flaw, and the few words round that
@@ -26,7 +26,6 @@ from ..common.masks import (
     contains,
     first_in_lane,
     first_of,
-    last_of,
     load_own,
     no_slots,
     store_own,
@@ -42,7 +41,7 @@ from ..common.segments import (
     report_rare_rows,
     stage_tokens,
 )
-from ..common.trie import NORMALIZED_ADDED_ROOT, RARE_ID, RAW_ADDED_ROOT
+from ..common.trie import NO_ID, NORMALIZED_ADDED_ROOT, RARE_ID, RAW_ADDED_ROOT
 from ..common.utf8 import (
     View,
     flag_bytes,
@@ -52,11 +51,12 @@ from ..common.utf8 import (
     store_bytes,
     view_from,
 )
-from ..common.warp import any_lane, count_bits, lane, sync_lanes
+from ..common.warp import any_lane, count_bits, sync_lanes
 from .added_tokens import take_all
+from .cuts import BACKWARD, FORWARD, next_cut
 from .normalize import LONGEST_STRETCH, classify_characters, normalize, unspaced_row_starts
-from .split import find_words, first_cut
-from .tile import Encoder, Range, Tile, allocate_tile, put_token
+from .split import find_words
+from .tile import Encoder, Range, allocate_tile, put_token
 from .words import encode_words
 
 
@@ -89,7 +89,7 @@ def encode_segment(encoder: Encoder, segment: Segment) -> tl.tensor:
         else:
             end, flawed = encode_tile(encoder, view, candidates)
             rare = load_own(tile.rare) & before(end)
-            tokens = load_own(tile.tokens) | rare
+            tokens = ~load_own(tile.inner) | rare
             if flawed_bytes == 0:
                 position = view.base + end
             else:
@@ -101,7 +101,7 @@ def encode_segment(encoder: Encoder, segment: Segment) -> tl.tensor:
                     tokens, rare = before(end), before(end)
             put_rare(encoder, rare)
             output = stage_tokens(
-                tile,
+                encoder,
                 chunk,
                 segment,
                 view,
@@ -122,8 +122,10 @@ def no_range() -> Range:
 
 
 @triton.jit
-def id_at(tile: Tile, first: tl.tensor) -> tl.tensor:
-    return load(tile.slots + first)
+def id_at(encoder: Encoder, first: tl.tensor) -> tl.tensor:
+    token = load(encoder.tile.slots + first) & NO_ID
+    report_rare_rows(encoder.chunk, token == RARE_ID)  # as a byte that has no token gives too
+    return token
 
 
 @triton.jit
@@ -154,7 +156,7 @@ def fill_tile(
     tile = encoder.tile
     store_bytes(tile.text, text)
     store_bytes(tile.kinds, text)
-    store_own(tile.tokens, no_slots())
+    store_own(tile.inner, ~no_slots())
     store_own(tile.rare, no_slots())
     store_own(tile.flaws, no_slots())
 
@@ -176,36 +178,33 @@ def encode_tile(encoder: Encoder, view: View, candidates: Candidates) -> tuple[t
     Returns the slot where the next tile starts, and the stretch from there that has a flaw.
     """
     tables, tile = encoder.tables, encoder.tile
-    first = between(view.first, view.first + 1)
-    text_starts = first | load_own(tile.row_starts) & before(view.end)
-    cuts = text_starts | first_cut(tables, tile, view, False)
-    end, flawed = tl.where(view.is_last, view.end, last_of(cuts)), no_range()
+    end, flawed = view.end, no_range()
+    if not view.is_last:
+        end = next_cut(encoder, view, view.end - 1, BACKWARD)
     if end == view.first:
-        store_own(tile.rare, first)
+        store_own(tile.rare, between(view.first, view.first + 1))
         end = view.end
     else:
         if encoder.switches.nfc or encoder.switches.prefix_space:
-            end, flawed = stop_at_flaw(encoder, cuts, end, candidates.raw)
+            end, flawed = stop_at_flaw(encoder, view, end, candidates.raw)
         free = between(view.first, end)
         if any_lane(candidates.raw | candidates.normalized != 0):
             free = take_all(encoder, RAW_ADDED_ROOT, candidates.raw, free)
             free = take_all(encoder, NORMALIZED_ADDED_ROOT, candidates.normalized, free)
-            # Phrases leave few cuts. With them out of the way, all those of the split hold.
-            cuts = text_starts | first_cut(tables, tile, view, True)
-        encode_words(encoder, find_words(tables, tile, view, cuts, end) & free)
+        encode_words(encoder, find_words(tables, tile, view, end) & free)
     return end, flawed
 
 
 @triton.jit
 def stop_at_flaw(
-    encoder: Encoder, cuts: tl.tensor, end: tl.tensor, raw_starts: tl.tensor
+    encoder: Encoder, view: View, end: tl.tensor, raw_starts: tl.tensor
 ) -> tuple[tl.tensor, Range]:
     """Stops at the cut before the first flaw, if the stretch from there can have its own tile."""
     flaw = first_of(load_own(encoder.tile.flaws) | unspaced_row_starts(encoder))
     flawed = no_range()
     if flaw < end:
-        through_flaw = before(flaw + 1)
-        begin, end = last_of(cuts & through_flaw), tl.minimum(first_of(cuts & ~through_flaw), end)
+        begin = next_cut(encoder, view, flaw, BACKWARD)
+        end = next_cut(encoder, view, flaw + 1, FORWARD)
         may_hold_token = any_lane(raw_starts & between(begin, end) != 0)
         if encoder.switches.spans or may_hold_token | (end - begin > LONGEST_STRETCH):
             store_own(encoder.tile.rare, between(flaw, flaw + 1))
@@ -219,5 +218,4 @@ def put_rare(encoder: Encoder, rare: tl.tensor) -> None:
     while any_lane(rare != 0):
         first = first_in_lane(rare)
         put_token(encoder, Range(first, first + 1), RARE_ID, True, rare != 0)
-        report_rare_rows(encoder.chunk, lane() == 0)
         rare &= rare - 1

@@ -1,122 +1,93 @@
-"""Finds words. The tile is shared out at cuts, and each lane runs the split's automaton over its
-own range. models/bpe/automaton.py explains the table.
+"""Finds words, by the two passes of models/bpe/lookahead.py. Each lane reads its own bytes.
+
+A lane needs its neighbour's last state before it can begin. The neighbour guesses that from four
+bytes, and the pass is made again in the rare tile where a guess was wrong.
 """
 
 import triton
 import triton.language as tl
 
 from ...models.bpe.fields import DeviceTables
-from ..common.masks import (
-    add_slot,
-    before,
-    between,
-    first_between,
-    first_in_lane,
-    lane_start,
-    load_own,
-    no_slots,
-    store_own,
-)
-from ..common.memory import array_at, load
-from ..common.utf8 import View
-from ..common.warp import (
-    LANES,
-    any_lane,
-    ballot,
-    bit_at,
-    lane,
-    low_bits,
-    lowest_bit,
-    shuffle,
-    sync_lanes,
-)
-from .tables import (
-    CLASS_MASK,
-    CONTINUATION,
-    CUTS_SHIFT,
-    END,
-    ENDS,
-    MAY_END,
-    MOST_RULES,
-    RETREATS,
-    START,
-    STATE_MASK,
-)
-from .tile import Range, Tile, set_joined
-
-BYTES_PER_CHECK = tl.constexpr(4)
-"""The steps of the automaton between two votes on whether all lanes have finished."""
+from ..common.masks import before, between, load_own, no_slots, of_next_lane, of_previous_lane
+from ..common.utf8 import LANE_WORDS, View, reload_bytes
+from ..common.warp import any_lane
+from .tables import CLASSES, STARTS_A_WORD, SYMBOLS
+from .tile import Tile, set_joined
 
 
 @triton.jit
-def first_cut(tables: DeviceTables, tile: Tile, view: View, by_class: tl.constexpr) -> tl.tensor:
-    """The first cut after a character that starts in the lane's bytes, if it lies in them too.
-
-    With `by_class` it may be any cut of the split, and otherwise no added token reaches across it.
-    """
-    inside = between(view.first, view.end)
-    found, left = no_slots(), no_slots()
-    place = 0
-    while any_lane((found == 0) & (inside & ~low_bits(place) != 0)):
-        four = load(array_at(tile.kinds, 0, tl.uint32) + (lane_start() + place >> 2))
-        for i in range(4):
-            entry = tl.load(tables.kinds + (four >> 8 * i & 0xFF))
-            if by_class:
-                cuts = tl.load(tables.class_cuts + (entry & CLASS_MASK)).to(tl.uint32)
-            else:
-                cuts = entry >> CUTS_SHIFT
-            slot = inside & bit_at(place + i)
-            found |= tl.where(left & cuts != 0, slot, 0)
-            is_character = (slot != 0) & (entry & CLASS_MASK != CONTINUATION)
-            left = tl.where(is_character, cuts >> MOST_RULES, left)
-        place += 4
-    return found & ~(found - 1)
+def four_backward(
+    tables: DeviceTables, kinds: tl.tensor, text_starts: tl.tensor, outlook: tl.tensor
+) -> tuple[tl.tensor, tl.tensor]:
+    """Reads four kinds, from the last. Returns their symbols, and the outlook before them."""
+    symbols = no_slots()
+    for i in range(4):
+        offset = tl.load(tables.class_offsets + (kinds >> 24 - 8 * i & 0xFF)).to(tl.uint32)
+        row = 2 * outlook + (text_starts >> 3 - i & 1)
+        entry = tl.load(tables.backward + (row * CLASSES + (offset >> 1))).to(tl.uint32)
+        symbols, outlook = symbols << 8 | entry & 0xFF, entry >> 8
+    return symbols, outlook
 
 
 @triton.jit
-def own_range(cuts: tl.tensor, end: tl.tensor) -> Range:
-    """From the lane's first of `cuts` to the next lane's, or to `end`. Empty if it has none."""
-    begin = tl.where(cuts != 0, first_in_lane(cuts), end)
-    later_lanes = ballot(cuts != 0) & ~low_bits(lane() + 1)
-    next_begin = shuffle(begin, lowest_bit(later_lanes))
-    return Range(begin, tl.where((cuts != 0) & (later_lanes != 0), next_begin, end))
+def four_forward(
+    tables: DeviceTables, symbols: tl.tensor, starts: tl.tensor, state: tl.tensor
+) -> tuple[tl.tensor, tl.tensor]:
+    """Shifts a bit for each of four symbols into the top of `starts`. Also returns the state."""
+    for i in range(4):
+        entry = tl.load(tables.forward + (state * SYMBOLS + (symbols >> 8 * i & 0xFF)))
+        starts = starts >> 1 | (entry.to(tl.uint32) & STARTS_A_WORD) << 24
+        state = entry.to(tl.uint32) & STARTS_A_WORD - 1
+    return starts, state
 
 
 @triton.jit
-def mark_word_ends(tables: DeviceTables, tile: Tile, own: Range) -> None:
-    """A lane that comes to the end of a row waits there, at START and END, which change nothing."""
-    position, may_end, text_end = own.begin, own.begin, own.begin
-    state = tl.full((LANES,), START, tl.int32)
-    is_running = tl.zeros((LANES,), tl.int1)
-    while any_lane(is_running | (position < own.end)):
-        starts = ~is_running & (position < own.end)
-        if any_lane(starts):
-            row_end = first_between(tile.row_starts, position + 1, own.end, starts)
-            text_end = tl.where(starts, row_end, text_end)
-            is_running |= starts
-        for _ in range(BYTES_PER_CHECK):
-            byte_class = tl.load(tables.kinds + load(tile.kinds + position)) & CLASS_MASK
-            column = tl.where(position < text_end, byte_class.to(tl.int32), END)
-            entry = tl.load(tables.automaton + (state + column)).to(tl.int32)
-            retreats = entry & RETREATS != 0
-            may_end = tl.where(entry & MAY_END != 0, position, may_end)
-            position = tl.where(retreats, may_end, position)
-            add_slot(tile.word_ends, position, entry & (ENDS | RETREATS) != 0)
-            is_running = position < text_end
-            state = tl.where(is_running, entry & STATE_MASK, START)
-            position += (is_running & ~retreats).to(tl.int32)
+def read_backward(
+    tables: DeviceTables, text: tl.tuple, text_starts: tl.tensor, outlook: tl.tensor
+) -> tuple[tl.tuple, tl.tensor]:
+    """Turns the kinds into symbols. A tuple has no variable index, so it is rotated."""
+    for _ in range(LANE_WORDS):
+        symbols, outlook = four_backward(tables, text[7], text_starts >> 28, outlook)
+        text = symbols, text[0], text[1], text[2], text[3], text[4], text[5], text[6]
+        text_starts <<= 4
+    return text, outlook
 
 
 @triton.jit
-def find_words(
-    tables: DeviceTables, tile: Tile, view: View, cuts: tl.tensor, end: tl.tensor
-) -> tl.tensor:
+def read_forward(
+    tables: DeviceTables, text: tl.tuple, state: tl.tensor
+) -> tuple[tl.tensor, tl.tensor]:
+    starts = no_slots()
+    for _ in range(LANE_WORDS):
+        starts, state = four_forward(tables, text[0], starts, state)
+        text = text[1], text[2], text[3], text[4], text[5], text[6], text[7], text[0]
+    return starts, state
+
+
+@triton.jit
+def word_starts(tables: DeviceTables, kinds: tl.tuple, text_starts: tl.tensor) -> tl.tensor:
+    symbols, outlook = kinds, four_backward(tables, kinds[0], text_starts, no_slots())[1]
+    is_wrong = True
+    while is_wrong:
+        guess = outlook
+        symbols, outlook = read_backward(tables, kinds, text_starts, of_next_lane(guess))
+        is_wrong = any_lane(outlook != guess)
+
+    starts, state = four_forward(tables, symbols[7], no_slots(), no_slots())
+    # With `is_wrong` again, a flag would come before the loop's tensors, which crashes Triton 3.6.
+    is_unsettled = True
+    while is_unsettled:
+        guess = state
+        starts, state = read_forward(tables, symbols, of_previous_lane(guess))
+        is_unsettled = any_lane(state != guess)
+    return starts
+
+
+@triton.jit
+def find_words(tables: DeviceTables, tile: Tile, view: View, end: tl.tensor) -> tl.tensor:
     """Returns the slots before `end` where a word starts, and leaves the others in `joined`."""
-    store_own(tile.word_ends, between(view.first, view.first + 1))
-    sync_lanes()
-    mark_word_ends(tables, tile, own_range(cuts & before(end), end))
-    sync_lanes()
     inside = between(view.first, end)
-    starts = load_own(tile.word_ends) & inside
+    text_starts = load_own(tile.row_starts) | between(view.first, view.first + 1) | ~before(end)
+    starts = word_starts(tables, reload_bytes(tile.kinds), text_starts) & inside
     set_joined(tile, inside & ~starts)
     return starts

@@ -3,11 +3,10 @@
 import triton.language as tl
 
 from ...models import cuts
-from ...models.bpe import automaton, characters, fields, normalizer, pairs
+from ...models.bpe import characters, fields, lookahead, normalizer, pairs
 
-# An entry of `characters`. One of `kinds` has the class and WHITESPACE, below its cuts.
-CLASS_MASK = tl.constexpr(characters.CLASS_MASK)
-END = tl.constexpr(characters.END)
+# An entry of `characters`. One of `kinds` has WHITESPACE, below its cuts.
+CLASSES = tl.constexpr(characters.CLASSES)
 CONTINUATION = tl.constexpr(characters.CONTINUATION)
 WHITESPACE = tl.constexpr(characters.WHITESPACE)
 FIRST_ORDER_SHIFT = tl.constexpr(characters.FIRST_ORDER_SHIFT)
@@ -23,12 +22,12 @@ TAKEN = tl.constexpr(fields.TAKEN)
 CUTS_SHIFT = tl.constexpr(fields.CUTS_SHIFT)
 MOST_RULES = tl.constexpr(cuts.MOST_RULES)
 
-# An entry of `automaton`.
-START = tl.constexpr(automaton.START)
-ENDS = tl.constexpr(automaton.ENDS)
-MAY_END = tl.constexpr(automaton.MAY_END)
-RETREATS = tl.constexpr(automaton.RETREATS)
-STATE_MASK = tl.constexpr(automaton.STATE_MASK)
+SYMBOLS = tl.constexpr(lookahead.SYMBOLS)
+STARTS_A_WORD = tl.constexpr(lookahead.STARTS_A_WORD)
+
+# An entry of `byte_pairs`, and a slot of a tile.
+POSITION_BITS = tl.constexpr(fields.POSITION_BITS)
+NO_PAIR = tl.constexpr(fields.NO_PAIR)
 
 # A slot of `ranks` or `compositions`.
 FIELD_BITS = tl.constexpr(pairs.FIELD_BITS)

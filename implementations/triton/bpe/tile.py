@@ -13,11 +13,11 @@ from ..common.segments import STARTS_WORD
 from ..common.warp import LANES, lane
 
 # Where each array starts. The text is padded for loads that run past a word.
-_KINDS = tl.constexpr(TILE_BYTES.value + VECTOR_BYTES.value)
+_KINDS = tl.constexpr(TILE_BYTES.value + 2 * VECTOR_BYTES.value)
 _SLOTS = tl.constexpr(_KINDS.value + TILE_BYTES.value)
 _ROW_STARTS = tl.constexpr(_SLOTS.value + 4 * TILE_BYTES.value)
-_TOKENS = tl.constexpr(_ROW_STARTS.value + SHARED_MASK_BYTES)
-_RARE = tl.constexpr(_TOKENS.value + SHARED_MASK_BYTES)
+_INNER = tl.constexpr(_ROW_STARTS.value + SHARED_MASK_BYTES)
+_RARE = tl.constexpr(_INNER.value + SHARED_MASK_BYTES)
 _FLAWS = tl.constexpr(_RARE.value + SHARED_MASK_BYTES)
 _SPAN_ENDS = tl.constexpr(_FLAWS.value + SHARED_MASK_BYTES)
 
@@ -37,15 +37,14 @@ class Tile(NamedTuple):
     span_ends: tl.tensor
     """For each token, its last slot and STARTS_WORD. Only a kernel with spans has it."""
 
-    # Shared masks. The last three take turns in one place.
+    # Shared masks. The last two take turns in one place.
     row_starts: tl.tensor
-    tokens: tl.tensor
-    """Where they start."""
+    inner: tl.tensor
+    """The slots at which no token starts."""
     rare: tl.tensor
     """A slot of each row that must be redone."""
     flaws: tl.tensor
     """The characters that NFC may change."""
-    word_ends: tl.tensor
     joined: tl.tensor
     """The slots that go on with the word, or added token, before them."""
 
@@ -60,8 +59,6 @@ class Encoder(NamedTuple):
 
 
 class Range(NamedTuple):
-    """Slots from one cut to another."""
-
     begin: tl.tensor
     end: tl.tensor
 
@@ -78,9 +75,8 @@ def allocate_tile(scratch: tl.tensor, switches: Switches) -> Tile:
         array_at(memory, _SLOTS, tl.uint32),
         array_at(memory, _SPAN_ENDS, tl.uint16),
         array_at(memory, _ROW_STARTS, tl.uint32),
-        array_at(memory, _TOKENS, tl.uint32),
+        array_at(memory, _INNER, tl.uint32),
         array_at(memory, _RARE, tl.uint32),
-        last_mask,
         last_mask,
         last_mask,
     )
@@ -89,6 +85,11 @@ def allocate_tile(scratch: tl.tensor, switches: Switches) -> Tile:
 @triton.jit
 def add_own(shared: tl.tensor, mask: tl.tensor) -> None:
     store_own(shared, load_own(shared) | mask)
+
+
+@triton.jit
+def add_tokens(tile: Tile, starts: tl.tensor) -> None:
+    store_own(tile.inner, load_own(tile.inner) & ~starts)
 
 
 @triton.jit
@@ -102,6 +103,11 @@ def put_token(
     encoder: Encoder, slots: Range, token: tl.tensor, starts_word: tl.tensor, active: tl.tensor
 ) -> None:
     store(encoder.tile.slots + slots.begin, token, active)
+    put_span(encoder, slots, starts_word, active)
+
+
+@triton.jit
+def put_span(encoder: Encoder, slots: Range, starts_word: tl.tensor, active: tl.tensor) -> None:
     if encoder.switches.spans:
         span_end = slots.end - 1 | tl.where(starts_word, STARTS_WORD, 0)
         store(encoder.tile.span_ends + slots.begin, span_end, active)

@@ -75,6 +75,11 @@ def of_previous_lane(mask: tl.tensor) -> tl.tensor:
 
 
 @triton.jit
+def of_next_lane(mask: tl.tensor) -> tl.tensor:
+    return tl.where(lane() == LANES - 1, 0, shuffle(mask, lane() + 1))
+
+
+@triton.jit
 def following(mask: tl.tensor) -> tl.tensor:
     """The slots that follow those of `mask`."""
     return mask << 1 | of_previous_lane(mask) >> 31
@@ -82,7 +87,7 @@ def following(mask: tl.tensor) -> tl.tensor:
 
 @triton.jit
 def preceding(mask: tl.tensor) -> tl.tensor:
-    return mask >> 1 | tl.where(lane() == LANES - 1, 0, shuffle(mask, lane() + 1)) << 31
+    return mask >> 1 | of_next_lane(mask) << 31
 
 
 @triton.jit

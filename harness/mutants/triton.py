@@ -35,9 +35,9 @@ TRITON_MUTANTS = [
     ),
     _Mutant(
         "triton-words-run-across-rows",
-        "A lane does not stop at the start of a row that lies inside its range.",
+        "The split is not told where the later rows of a tile start.",
         f"{_TRITON}/bpe/split.py",
-        {"tl.where(starts, row_end, text_end)": "tl.where(starts, own.end, text_end)"},
+        {"load_own(tile.row_starts) | between(": "between("},
         model="bpe",
     ),
 ]

@@ -45,8 +45,6 @@ class DeviceTables(NamedTuple):
     byte_flags: Table32
     kinds: Table32
     characters: Table32
-    automaton: Annotated[Cells[int], Pointer(UINT16, constant=True)]
-    class_cuts: Annotated[Cells[int], Pointer(UINT16, constant=True)]
 
     class_offsets: Annotated[Cells[int], Pointer(UINT8, constant=True)]
     """By kind: how many bytes into a row of `backward` its class lies."""
@@ -56,7 +54,6 @@ class DeviceTables(NamedTuple):
     byte_ids: Table32
     byte_pairs: Table32
     """At left + 256 * right: `rank << POSITION_BITS`, or else `NO_PAIR` and the left byte's id."""
-    byte_ranks: Table32
     merged_ids: Table32
     ranks: Table64
     ranks_a: U32

@@ -15,7 +15,6 @@ from warppiece.implementations.models.bpe.automaton import (
     RETREATS,
     START,
     STATE_MASK,
-    build_automaton,
 )
 from warppiece.implementations.models.bpe.characters import CLASS_MASK, END, EXAMPLES
 from warppiece.implementations.models.bpe.lookahead import STARTS_A_WORD
@@ -62,12 +61,6 @@ def words_by_automaton(tables, text):
             ends.append(may_end)
         position, state = may_end if entry & RETREATS else position + 1, entry & STATE_MASK
     return [text[start:end] for start, end in pairwise(ends)]
-
-
-@pytest.mark.parametrize("name", PATTERNS)
-def test_the_end_of_an_empty_text_does_nothing(name):
-    """Triton's lanes wait there."""
-    assert build_automaton(PATTERNS[name])[START, END] & (ENDS | MAY_END | RETREATS) == 0
 
 
 @pytest.mark.parametrize("digits", [False, True])

@@ -16,7 +16,7 @@ _COMPILERS_ERRORS = {
 _NVRTC_ERROR = re.compile(r"^.+\(\d+\): (?:catastrophic )?error.*(?:\n .*)*", re.MULTILINE)
 _NUMBA_CALL = re.compile(r"Failed in .* pipeline.*\n")
 _NUMBA_ASIDE = re.compile(r"^ *(?:During:|raised from|File \")", re.MULTILINE)
-_NUMBA_PLACE = re.compile(r'File "(.+)", line (\d+):')
+_NUMBA_PLACE = re.compile(r'File "(.+)", line (\d+):|During: .* at (.+) \((\d+)\)')
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 
 
@@ -27,7 +27,7 @@ def compile_error(error: BaseException) -> str | None:
     while cause is not None:  # Triton raises again at each call on the way to the faulty line
         if _COMPILERS_ERRORS & {kind.__name__ for kind in type(cause).__mro__}:
             message = _COLOUR.sub("", str(cause)).strip()
-            said = "\n".join(_NVRTC_ERROR.findall(message)) or _innermost(message, cause)
+            said = "\n".join(_NVRTC_ERROR.findall(message)) or _innermost(message)
         cause = cause.__cause__
     if said is None and isinstance(error, SyntaxError):
         return "".join(traceback.format_exception_only(error)).strip()
@@ -39,17 +39,14 @@ def compile_error(error: BaseException) -> str | None:
     return said
 
 
-def _innermost(message: str, error: BaseException) -> str:
+def _innermost(message: str) -> str:
     """Numba wraps an error in a page for each call on the way to it."""
     *callers, last = _NUMBA_CALL.split(message)
     if not callers:
         return message
     said = dedent(_NUMBA_ASIDE.split(last)[0]).strip()
-    if quoted := _NUMBA_PLACE.search(last):
-        file, number = quoted[1], int(quoted[2])
-    elif place := getattr(error, "loc", None):
-        file, number = place.filename, place.line
-    else:
+    if not (place := _NUMBA_PLACE.search(last)):
         return said
-    line = linecache.getline(file, number).strip()
+    file, number = filter(None, place.groups())
+    line = linecache.getline(file, int(number)).strip()
     return f"{said}\nat {file}:{number}, or in what that calls\n    {line}"

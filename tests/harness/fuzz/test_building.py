@@ -75,7 +75,7 @@ def test_nvrtc_is_quoted_without_its_warnings():
     [
         ("triton", TRITON, "return x + missing"),
         ("numba", NUMBA, "return x.missing"),
-        ("numba", NUMBA.replace("inner(x))", "gone(x))"), "lambda x: gone(x)"),
+        ("numba", NUMBA.replace("x.missing", "missing"), "lambda x: inner(x)"),
         ("sys", "def build(:\n", "def build(:"),
         ("sys", "from os import missing\n", "from os import missing"),
     ],

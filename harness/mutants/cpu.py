@@ -37,7 +37,10 @@ CPU_MUTANTS = [
         "cpu-memo-ignores-prefix",
         "A word that gets a prefix space is recalled from the memo without it.",
         f"{_CPU}/bpe/words.py",
-        {"if first_is:": "if first_is and batch.entries[0] < 0:"},
+        {
+            "if first_is:": "if first_is and batch.entries[0] < 0:",
+            "[word]] != SPACE:": "[word]] != SPACE and batch.entries[word] < 0:",
+        },
         model="bpe",
     ),
     _Mutant(

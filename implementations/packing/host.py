@@ -11,11 +11,11 @@ from ..host.loading import CompiledWhenWorthIt
 from ..ragged import Ragged
 from . import host_kernel
 from .layout import Layout, Origins, Packed, Windows, plan_packing
-from .room import require_room
+from .room import ALWAYS_FITS, require_room
 
 _NO_INT32S, _NO_INT64S = np.empty(0, np.int32), np.empty(0, np.int64)
 _NO_ORIGINS = (_NO_INT64S,) * len(Origins._fields)
-_NO_WINDOWS = (_NO_INT64S,) * len(Windows._fields)
+_NO_WINDOWS = host_kernel.Windows(*[_NO_INT64S] * len(Windows._fields))
 
 _compiled = CompiledWhenWorthIt(
     lambda: host_kernel.pack_rows, "the packing of rows", Path(__file__).parent, nogil=True
@@ -26,9 +26,11 @@ def pack_on_host(
     ragged: Ragged, layout: Layout, windows: Windows | None = None, origins: Origins | None = None
 ) -> Packed:
     plan = plan_packing(ragged.offsets, layout, windows)
-    rows, _, cells, *_ = geometry = plan.geometry
+    geometry = plan.geometry
+    rows, cells = geometry.rows, geometry.cells
     size = plan.elements * (8 if geometry.is_wide else 4)
-    require_room(size, f"{rows:,} rows with {cells:,} tokens in all")
+    if size > ALWAYS_FITS:
+        require_room(size, f"{rows:,} rows with {cells:,} tokens in all")
     buffer = np.zeros(plan.elements, layout.dtype)
     out = (buffer, _NO_INT32S) if geometry.is_wide else (_NO_INT64S, buffer.view(np.int32))
     tokens = np.ascontiguousarray(ragged.ids, np.int32), _flat(ragged.offsets)
@@ -38,7 +40,7 @@ def pack_on_host(
         host_kernel.Buffer(*out),
         _as_array(plan.template),
         host_kernel.Tokens(*tokens, *(map(_flat, origins) if origins else _NO_ORIGINS)),
-        host_kernel.Windows(*(map(_flat, windows) if windows else _NO_WINDOWS)),
+        host_kernel.Windows._make(map(_flat, windows)) if windows else _NO_WINDOWS,
     )
     if packed_rows < rows:
         raise RuntimeError(f"the backend {ragged.backend!r} gave bad offsets for row {packed_rows}")

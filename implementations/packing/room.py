@@ -8,14 +8,14 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-_ALWAYS_FITS = 64 << 20  # and asking would take longer than packing a small batch
+ALWAYS_FITS = 64 << 20  # and asking would take longer than packing a small batch
 _ADDRESS_SPACE = 1 << 47
 _CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
 def require_room(size: int, what: str, *, on_device: bool = False) -> None:
     """Raise a MemoryError if `size` bytes for `what` are more than the host or the GPU has."""
-    if size <= _ALWAYS_FITS:
+    if size <= ALWAYS_FITS:
         return
     room = _device_bytes() if on_device else _host_bytes()
     if size > room:

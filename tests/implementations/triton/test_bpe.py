@@ -53,6 +53,14 @@ def test_long_words_and_more_words_than_lanes(make):
     assert rare_rows(make(bpe_tables()), [" ".join(words)]) == 0
 
 
+@pytest.mark.parametrize("size", [13, 28, 29])
+def test_a_long_word_is_a_token_only_if_every_part_agrees(make, size):
+    word, vocabulary = ("long" * 8)[:size], bpe_tables(None, added=[]).vocabulary
+    tables = tables_for(replace(vocabulary, pieces=vocabulary.pieces | {word: 999}))
+    near = [word[:place] + "x" + word[place + 1 :] for place in range(0, size + 1, 4)]
+    assert rare_rows(make(tables), [word, word[:-1], *near], spans=True) == 0
+
+
 def test_more_words_than_the_list_holds_and_a_character_across_tiles(make):
     backend = make(bpe_tables(None))
     backend.long_segments_from = 0

@@ -17,7 +17,7 @@ from ..text import InvalidUtf8Error, Text, ready_text
 from .backend import GpuBackend
 from .places import place_of
 
-LEAST_PIECE_BYTES = 32 << 20
+LEAST_PIECE_BYTES = 128 << 20
 """With smaller pieces the threads queue for the GIL."""
 MOST_BYTES = 4 << 30
 """The ids of a larger text would pin too much memory."""
@@ -28,7 +28,7 @@ _ESTIMATE_MARGIN = 1 / 32
 
 def encode_to_host(backend: Engine, text: Text, frame: Frame) -> Ragged:
     """If `text` is on the host, its offsets have been checked."""
-    is_large = 2 * LEAST_PIECE_BYTES <= len(text.data) <= MOST_BYTES
+    is_large = LEAST_PIECE_BYTES // 2 <= len(text.data) <= MOST_BYTES
     if is_large and isinstance(backend, GpuBackend) and not is_on_device(text.data) and len(text):
         return _RoundTrip(backend, text, frame).run()
     return backend.encode_framed(text, frame).to_host()

@@ -1,4 +1,4 @@
-// Finding pairs in a cuckoo table.
+// Finding pairs in a cuckoo table. Buckets of 16 bytes take half the loads, but are no faster.
 #pragma once
 #include "tables.cuh"
 

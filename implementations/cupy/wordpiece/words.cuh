@@ -47,7 +47,8 @@ __device__ inline Mask encode_words(Tile& tile, const Tables& tables, Mask start
                                     Mask decoded) {
     tile.joined.own() = joined;
     tile.tokens.own() = starts;
-    // One loop takes all the misses: two would each wait for their longest word.
+    // One loop takes all the misses: two would each wait for their longest word. Pooling those of
+    // a block's warps fills more lanes, but the barriers cost more than that saves.
     bool is_alphanumeric = !HASH_FILE && __all_sync(ALL_LANES, decoded == 0);
     ListedWords listed = {tile};
     Listing listing;

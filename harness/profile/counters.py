@@ -85,23 +85,27 @@ class Launch(NamedTuple):
 
 
 def count(
-    jobs: Sequence[tuple[str, Workload]], kernels: Sequence[str], scratch: Path
+    jobs: Sequence[tuple[str, Workload]], kernels: Sequence[str], scratch: Path, samples: bool
 ) -> list[list[Launch]]:
     """The launches of one call for each backend and workload. All share one start of `ncu`."""
     if not (ncu := find_tool("ncu")):
         raise NoCountersError("Nsight Compute's `ncu` is not on the path")
     log = scratch / "ncu.csv"
-    log.touch()
-    process = Process(scratch, partial(_prepare, jobs), under=[ncu, *_options(kernels, log)])
+    log.write_bytes(b"")
+    under = [ncu, *_options(kernels, log, samples)]
+    process = Process(scratch, partial(_prepare, jobs), under=under)
     try:
-        names: list[list[str]] = process.take_turn()
+        names = [[name for name in call if name in kernels] for call in process.take_turn()]
     except ProcessError as error:
         printed = process.output + log.read_text("utf-8", "replace")
         raise NoCountersError(_complaint(printed) or short_reason(str(error))) from None
     finally:
         process.stop()
     printed = log.read_text("utf-8", "replace")
-    launches = read_launches(printed)
+    try:
+        launches = read_launches(printed)
+    except (csv.Error, KeyError, TypeError, ValueError) as error:
+        raise NoCountersError(f"what `ncu` printed is in an unknown form ({error!r:.80})") from None
     if [launch.kernel for launch in launches] != [name for call in names for name in call]:
         raise NoCountersError(_complaint(printed) or "`ncu` did not report every launch")
     remaining = iter(launches)
@@ -115,9 +119,9 @@ def read_launches(printed: str) -> list[Launch]:
     return [_launch(row) for row in csv.DictReader(io.StringIO(table)) if row["ID"]]
 
 
-def _options(kernels: Sequence[str], log: Path) -> list[str]:
+def _options(kernels: Sequence[str], log: Path, samples: bool) -> list[str]:
     metrics = [each.metric for each in COUNTERS.values()]
-    metrics += [*map(_stall_metric, STALLS), _CYCLES_A_WARP, _SAMPLES, _ENTRY]
+    metrics += [*map(_stall_metric, STALLS), _CYCLES_A_WARP, *[_SAMPLES, _ENTRY] * samples]
     options = {
         "--clock-control": "none",
         "--profile-from-start": "off",
@@ -149,7 +153,7 @@ def _launch(row: dict[str, str]) -> Launch:
     entries = [value for _, value in _instances(row.get(_ENTRY, ""))]
     seen = _instances(row.get(_SAMPLES, "")) if entries else []
     return Launch(
-        row["Kernel Name"],
+        row["Kernel Name"].partition("(")[0],
         counters,
         {name: share for share, name in stalls if share >= _LEAST_STALL},
         {address - entries[0]: times for address, times in seen},

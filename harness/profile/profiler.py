@@ -22,6 +22,7 @@ from .workload import Workload, right_ids
 
 _MOST_PROCESSES = 12  # each has a context on the GPU
 _USUAL_CAPABILITY = "90"
+_LEAST_COUNTED = 0.05  # of a call's time: `ncu` takes as long over a small kernel as a large one
 
 
 @dataclass(frozen=True)
@@ -131,17 +132,24 @@ def _add_counters(jobs: Sequence[Job], outcomes: Sequence[Outcome], scratch: Pat
     ]
     if not timed:
         return []
-    names = sorted({kernel.name for _, each, _ in timed for kernel in each.kernels})
-    try:
-        calls = counters.count([(each.backend, work) for work, each, _ in timed], names, scratch)
-    except counters.NoCountersError as error:
-        return [f"There are no counters: {str(error).strip().rstrip('.')}."]
+    kernels = ((x, each.kernel_seconds) for _, each, _ in timed for x in each.kernels)
+    names = sorted({x.name for x, total in kernels if x.seconds >= total * _LEAST_COUNTED})
+    count = partial(counters.count, [(x.backend, work) for work, x, _ in timed], names, scratch)
     notes = []
+    try:
+        calls = count(samples=True)
+    except counters.NoCountersError as refusal:
+        try:  # some GPUs, and some versions, count but do not sample
+            calls = count(samples=False)
+        except counters.NoCountersError as error:
+            return [f"There are no counters: {str(error).strip().rstrip('.')}."]
+        notes.append(f"There are no samples by line: {str(refusal).strip().rstrip('.')}.")
+    is_sampled = not notes
     for (_, each, places), launches in zip(timed, calls, strict=True):
-        for kernel in each.kernels:
+        for kernel in (x for x in each.kernels if x.name in names):
             own = [launch for launch in launches if launch.kernel == kernel.name]
             _fill_in(kernel, own, each.bytes)
-            if kernel is not each.slowest or not places:
+            if kernel is not each.slowest or not (places and is_sampled):
                 continue
             where, samples = places.get(kernel.name, {}), own[0].samples
             if samples and samples.keys() <= where.keys():

@@ -60,11 +60,25 @@ def add_counters(tmp_path):
 def test_samples_are_shared_out_only_if_they_fit_the_code(add_counters, monkeypatch, fits):
     kernel, add = add_counters
     launch = "encode", cells({0: 3, 16 if fits else 32: 1})
-    monkeypatch.setattr(counters, "count", lambda *_: [counters.read_launches(printed(launch)) * 2])
+    monkeypatch.setattr(
+        counters, "count", lambda *_, samples: [counters.read_launches(printed(launch)) * 2]
+    )
     assert add() == ([] if fits else ["`ncu` gave no samples that fit the code of cupy."])
     assert kernel.counters == {"issue": 71.25, "instructions": 3}
     assert kernel.files == ({"a/words.cuh": 1, "a/merges.cuh": 0.75} if fits else {})
     assert kernel.lines == ({"a/merges.cuh:7": 0.75, "a/words.cuh:3": 0.25} if fits else {})
+
+
+def test_counters_are_kept_where_sampling_is_refused(add_counters, monkeypatch):
+    def count(*_, samples):
+        if samples:
+            raise counters.NoCountersError("`ncu` says: Failed to find metric.")
+        return [counters.read_launches(printed(("encode", cells({}))))]
+
+    kernel, add = add_counters
+    monkeypatch.setattr(counters, "count", count)
+    assert add() == ["There are no samples by line: `ncu` says: Failed to find metric."]
+    assert (kernel.counters["issue"], kernel.files) == (71.25, {})
 
 
 def test_without_ncu_the_rest_is_kept(add_counters, monkeypatch):

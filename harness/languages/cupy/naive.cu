@@ -1,8 +1,12 @@
 // The naive kernel in CUDA C++: a thread a row, a character at a time, with no shared memory.
 // A word's characters are collected where its tokens will go, and split there.
+//
+// It is like for like with ../numba/naive_dialect.py: the same loads are read-only, the same
+// branches are taken, and the launch bounds are the same.
 #include "../../../implementations/cupy/wordpiece/lookups.cuh"
 
 constexpr i64 INVALID = -1;
+constexpr int THREADS = 128;  // as in ../naive.py
 
 struct Rows {
     i64 count;
@@ -17,13 +21,17 @@ struct Match {
     i64 end;
 };
 
+// The text never changes, but the slots do.
+__device__ u32 load(const u8* text) { return __ldg(text); }
+__device__ u32 load(const u32* slot) { return *slot; }
+
 template <class Code>
 __device__ Match longest_match(const Tables& tables, u32 root, const Code* codes, i64 begin,
                                i64 end) {
     Match longest = {NO_ID, begin};
     TrieCursor cursor = TrieCursor::at_root(root);
     for (i64 position = begin; position < end;) {
-        Step step = cursor.step(tables, {codes[position], 1});
+        Step step = cursor.step(tables, {load(codes + position), 1});
         position += step.taken;
         if (step.id != NO_ID) longest = {step.id, position};
         if (step.is_last) break;
@@ -49,9 +57,10 @@ __device__ i64 split_word(const Tables& tables, u32* slots, i64 begin, i64 end) 
 
 __device__ Decoded read_character(const u8* text, i64 position, i64 end) {
     u32 four = 0;
-    for (int i = 0; i < LONGEST_UTF8 && position + i < end; ++i) {
-        four |= u32(text[position + i]) << 8 * i;
+    for (int i = 0; i < LONGEST_UTF8; ++i) {
+        if (position + i < end) four |= load(text + position + i) << 8 * i;
     }
+    if (!(four & FIRST_NON_ASCII)) return {four & 0x7F, 1};
     return decode_utf8(four);
 }
 
@@ -69,7 +78,7 @@ __device__ i64 encode_row(const Tables& tables, const u8* text, i64 size, u32* s
         Decoded character = read_character(text, position, size);
         if (character.bytes == 0) return INVALID;
         position += character.bytes;
-        u32 entry = tables.characters[character.code];
+        u32 entry = __ldg(tables.characters + character.code);
         u32 kind = entry & KIND_MASK, code = entry & CODE_MASK;
         if (entry & EXPANDS) {
             for (int i = 0; i < LONGEST_EXPANSION; ++i) {
@@ -89,7 +98,7 @@ __device__ i64 encode_row(const Tables& tables, const u8* text, i64 size, u32* s
     return split_word(tables, slots, word, filled);
 }
 
-extern "C" __global__ void encode_rows(Rows rows, Tables tables) {
+extern "C" __global__ void __launch_bounds__(THREADS, 1) encode_rows(Rows rows, Tables tables) {
     i64 row = thread_index();
     if (row >= rows.count) return;
     i64 start = rows.offsets[row], size = rows.offsets[row + 1] - start;

@@ -122,6 +122,16 @@ def test_a_cut_archive_names_the_line_that_it_reached(tok):
         encode_files("in.gz", "out.jsonl", tok)
 
 
+def test_a_long_cut_zstd_file_names_a_line_near_the_cut():
+    line, count = b"a" * 1023 + b"\n", 7000
+    whole, last = (pa.compress(line * n, "zstd", asbytes=True) for n in (count, 1))
+    Path("in.zst").write_bytes(whole + last[:-1])
+    with pytest.raises(ValueError, match="the archive is cut short") as raised:
+        read("in.zst", block_bytes=4 << 20)
+    reached = int(str(raised.value).partition("line ")[2].partition(":")[0])
+    assert count - 256 < reached <= count + 1
+
+
 @pytest.mark.parametrize("suffix", ["parquet", "arrow", "arrows"])
 @pytest.mark.parametrize("lost", [8, 500])
 def test_a_cut_table(suffix, lost):

@@ -92,12 +92,12 @@ def test_parquet_whose_long_rows_are_all_at_the_end():
     assert max(pa.total_allocated_bytes() - before for _ in blocks) < 5000 * 8000 * 3 // 4
 
 
-def test_a_row_group_that_fits_a_block_is_neither_cut_nor_joined():
-    rows = [f"{n:50}" for n in range(9000)]
+def test_small_row_groups_are_decoded_whole_and_fill_the_blocks():
+    rows = [f"{n:50}" for n in range(12_000)]
     pq.write_table(pa.table({"text": rows}), "in.parquet", 3000)
     pieces = list(map(Piece, find_sources(["in.parquet"], None, [])))
     texts = [block.read()[0] for block in read_blocks(pieces, Request(Reading(), BLOCK_BYTES))]
-    assert [list(map(len, text.chunks)) for text in texts] == [[3000]] * 3
+    assert [list(map(len, text.chunks)) for text in texts] == [[3000, 3000]] * 2
 
 
 @pytest.mark.parametrize("shape", ["dictionary", "views"])

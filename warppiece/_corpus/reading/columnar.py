@@ -75,7 +75,7 @@ def blocks(content: Content, piece: Piece, request: Request) -> Iterator[Block]:
             for group in range(piece.start, stop):
                 for whole in file.read(group, wanted, request.block_bytes):
                     for batch, weight in decoded_size.slices(selected(whole), request.block_bytes):
-                        if batches and size + weight > request.block_bytes:
+                        if _is_full(size, weight, request.block_bytes):
                             yield block(batches, first_row, group - counted)
                             first_row += sum(len(each[0]) for each in batches)
                             batches, size, counted = [], 0, group
@@ -96,7 +96,7 @@ def piece_starts(content: Content, size: int) -> list[int]:
 
 
 def row_group_runs(content: Content, piece: Piece, size: int) -> list[Piece]:
-    """Each is of one group, or of those that make at most `size` bytes once decompressed."""
+    """Each is of one group, or of those that make about `size` bytes once decompressed."""
     file = pa.OSFile(os.fsencode(content.source.path or ""))  # it closes with the last piece
     try:
         footer = pq.read_metadata(file)
@@ -105,12 +105,17 @@ def row_group_runs(content: Content, piece: Piece, size: int) -> list[Piece]:
     starts, filled = [piece.start], 0
     for group in range(piece.start, piece.stop or footer.num_row_groups):
         weight = footer.row_group(group).total_byte_size
-        if filled and filled + weight > size:
+        if _is_full(filled, weight, size):
             starts.append(group)
             filled = 0
         filled += weight
     ends = [*starts[1:], piece.stop]
     return [Piece(piece.source, *run, (file, footer)) for run in zip(starts, ends, strict=True)]
+
+
+def _is_full(filled: int, more: int, size: int) -> bool:
+    """Whether it is nearer to `size` without `more`. Half-empty blocks cost more than joining."""
+    return filled > 0 and filled + more // 2 > size
 
 
 def _choose(content: Content, schema: Any, request: Request) -> choosing.Choice:

@@ -6,7 +6,7 @@ import re
 import sys
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -23,7 +23,8 @@ _COMPRESSED_BYTES = 1 << 16
 _ZSTD_BYTES = 1 << 20
 """Given to pyarrow at once. By itself it would take the GIL for every 64 KiB."""
 _STEP_BYTES = 1 << 18
-"""Decompressed at once. Each step queues for the GIL, and a fault is placed to within one."""
+"""Decompressed at once. A fault is placed to within one step."""
+_LARGE_STEP_BYTES = 4 << 20
 _COMPRESSIONS = {
     rb"\x1f\x8b": "gzip",
     rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18": "zstd",
@@ -96,7 +97,10 @@ class Content:
         """Whether `stream` is the file's own bytes from `start` on, so that seeking works too."""
         self.start = 0
         if compression := _sniff(self.stream, _COMPRESSIONS):
-            self.stream = Stream(_decompressor(self.stream, compression, source.name))
+            if compression == "zstd" and source.size:
+                self.stream = Stream(_in_large_steps(file, compression, source.name))
+            else:
+                self.stream = Stream(_decompressor(self.stream, compression, source.name))
             self.is_plain = False
             if _sniff(self.stream, _COMPRESSIONS):
                 raise ValueError(f"{source.name} is compressed twice: unpack it once")
@@ -168,7 +172,32 @@ class _File(io.RawIOBase):
         return self._stream.read(size)
 
 
-def _decompressor(stream: Stream, kind: str, name: str) -> Read:
+def _in_large_steps(file: BinaryIO, kind: str, name: str) -> Read:
+    """Each step queues for the GIL. After a fault the file is read again, to place it closely."""
+
+    def from_the_start(step: int) -> Read:
+        file.seek(0)
+        return _decompressor(Stream(file.read), kind, name, step)
+
+    quick, done = from_the_start(_LARGE_STEP_BYTES), 0
+    careful: Read | None = None
+
+    def read(size: int) -> bytes:
+        nonlocal careful, done
+        if careful is None:
+            with suppress(BrokenStreamError):
+                data = quick(size)
+                done += len(data)
+                return data
+            careful = from_the_start(_STEP_BYTES)
+            while done and (data := careful(done)):
+                done -= len(data)
+        return careful(size)
+
+    return read
+
+
+def _decompressor(stream: Stream, kind: str, name: str, step: int = _STEP_BYTES) -> Read:
     faults: tuple[type[Exception], ...] = (EOFError, OSError, zlib.error)
     if kind == "zstd":
         pa = require("pyarrow", f"reading {name}")
@@ -184,7 +213,7 @@ def _decompressor(stream: Stream, kind: str, name: str) -> Read:
 
     def checked(size: int) -> bytes:
         try:
-            return bytes(read(min(size, _STEP_BYTES)))
+            return bytes(read(min(size, step)))
         except faults as error:
             if getattr(error, "errno", None):  # the disk's fault, not the archive's
                 raise

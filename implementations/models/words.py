@@ -61,7 +61,7 @@ def build_word_table(
     shift = 32 - max(_SLOTS_PER_WORD * len(words), 2).bit_length()
 
     def homes(multipliers: tuple[int, ...]) -> NDArray[np.uint32]:
-        mixed: NDArray[np.uint32] = keys @ np.resize(np.uint32(multipliers), key_bytes // 4)
+        mixed: NDArray[np.uint32] = keys @ np.resize(np.array(multipliers, np.uint32), len(keys.T))
         return mixed >> np.uint32(shift)
 
     def coverage(multipliers: tuple[int, ...]) -> float:

@@ -14,5 +14,5 @@ REGISTERS = 64
 """The cap for a thread, at which that many programs fit."""
 REFILL_LANES = 8  # sweep: 4, 16
 """Starting words holds up the lanes that are splitting, so this many start together."""
-STEPS_PER_CHECK = 2  # sweep: 1, 3
+STEPS_PER_CHECK = 1  # sweep: 2, 3
 """The steps of splitting between two counts of the idle lanes."""

@@ -137,7 +137,7 @@ def _second_slot(slots: SharedWords, word: Range, first: I32) -> U32:
 
 @device
 def _least_of_four(slots: SharedVectors) -> U32:
-    four = slots[0]
+    four: Vector = slots[0]
     return min(min(four.x, four.y), min(four.z, four.w))
 
 

@@ -1,7 +1,7 @@
 """A tile's text: loading it, and decoding and checking its UTF-8."""
 
 from collections.abc import Callable
-from typing import Annotated, NamedTuple, TypeAlias, TypeVar
+from typing import Annotated, Any, NamedTuple, TypeAlias, TypeVar
 
 from ...device.chunk import Chunk, Status
 from ...models.cuts import CODE_POINTS
@@ -52,8 +52,8 @@ class Vector(NamedTuple):
     w: U32
 
 
-TextVectors: TypeAlias = Annotated[Cells[Vector], Pointer(Vector)]
-SharedVectors: TypeAlias = Annotated[Cells[Vector], Pointer(Vector, SHARED)]
+TextVectors: TypeAlias = Annotated[Cells[Any], Pointer(Vector)]
+SharedVectors: TypeAlias = Annotated[Cells[Any], Pointer(Vector, SHARED)]
 
 
 @record
@@ -161,7 +161,8 @@ def leave_out_last_character(view: View, firsts: Mask) -> View:
 
 @device
 def _vector_at(text: TextVectors) -> Vector:
-    return text[0]
+    vector: Vector = text[0]
+    return vector
 
 
 @device

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import subprocess
 from itertools import product
 
 import numpy as np
@@ -9,6 +10,7 @@ import pytest
 
 from tests.implementations.hopper import H100_REGISTERS, H100_SHARED_BYTES, RESERVED_SHARED_BYTES
 from warppiece.harness.languages.numba.naive import BUILD
+from warppiece.harness.profile.disassembly import find_tool
 from warppiece.implementations import sources
 from warppiece.implementations.device import chunk
 from warppiece.implementations.models.wordpiece.fields import DeviceTables, Switches
@@ -132,3 +134,18 @@ def test_a_damaged_or_unwritable_cache_only_costs_time(compilations, tmp_path):
     shutil.rmtree(stored.parent)
     stored.parent.touch()
     assert in_a_new_process(PLAIN) == b"3"
+
+
+@pytest.mark.parametrize(
+    "build",
+    [PLAIN, bpe.Tuning().build(bpe.Switches(False, False, False, True, False))],
+    ids=["wordpiece", "bpe"],
+)
+def test_the_assembler_proves_that_warps_stay_together(build, tmp_path):
+    """An atomic in one lane's loop, or a call, makes it check before every warp call instead."""
+    if not (tool := find_tool("nvdisasm")):
+        pytest.skip("nvdisasm is not installed")
+    (tmp_path / "kernel").write_bytes(assemble(build).cubin)
+    sass = subprocess.check_output([tool, "--print-code", tmp_path / "kernel"], text=True)
+    assert "SHFL" in sass
+    assert "BRA.DIV" not in sass

@@ -26,4 +26,25 @@ NUMBA_MUTANTS = [
         f"{_NUMBA}/common/segments.py",
         {"_as_narrow(chunk.staged_ids) + segment.staged": "_as_narrow(chunk.staged_ids)"},
     ),
+    _Mutant(
+        "numba-left-pair-forgotten",
+        "After a join, the pair that the new token makes with the one before it is never ranked.",
+        f"{_NUMBA}/bpe/merges.py",
+        {"has_before, has_after = first > word.begin,": "has_before, has_after = first < 0,"},
+        model="bpe",
+    ),
+    _Mutant(
+        "numba-words-span-rows",
+        "The split goes on from one row into the next.",
+        f"{_NUMBA}/bpe/split.py",
+        {"text_starts = tile.row_starts[lane()] | between(": "text_starts = between("},
+        model="bpe",
+    ),
+    _Mutant(
+        "numba-last-byte-is-its-own-id",
+        "A word's last byte, if it is not merged, takes its value for its id.",
+        f"{_NUMBA}/bpe/merges.py",
+        {"context.small.byte_ids[tile.text[last]]": "u32(tile.text[last])"},
+        model="bpe",
+    ),
 ]

@@ -35,11 +35,14 @@ class Place:
         return ragged.to_host()
 
     def reserve(self, count: int) -> NDArray[np.int32]:
-        """Room that `fetch_into` fills quickly. It may be larger than was asked for."""
-        return np.empty(count, np.int32)
+        """Room that `fetch_into` fills quickly, rounded up as CuPy's pool would round it anyway."""
+        return self._allocate(4 << max(count - 1, 0).bit_length()).view(np.int32)
 
     def fetch_into(self, room: NDArray[np.int32], ids: Array) -> None:
         room[:] = ids
+
+    def _allocate(self, size: int) -> NDArray[np.uint8]:
+        return np.empty(size, np.uint8)
 
 
 class _Gpu(Place):
@@ -63,14 +66,13 @@ class _Gpu(Place):
         ids, offsets = _fetched(ragged.ids), _fetched(ragged.offsets)
         return replace(ragged, ids=ids, offsets=offsets).to_host()
 
-    def reserve(self, count: int) -> NDArray[np.int32]:
-        size = 1 << (4 * max(count, 1) - 1).bit_length()  # CuPy's pool would round it up anyway
-        with on_gpu(self._device):
-            return transfer.pinned_bytes(size).view(np.int32)
-
     def fetch_into(self, room: NDArray[np.int32], ids: Array) -> None:
         with self._on_own_stream():
             ids.get(out=room)
+
+    def _allocate(self, size: int) -> NDArray[np.uint8]:
+        with on_gpu(self._device):
+            return transfer.pinned_bytes(size)
 
     @contextmanager
     def _on_own_stream(self) -> Iterator[None]:

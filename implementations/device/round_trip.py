@@ -56,7 +56,7 @@ class _RoundTrip:
         assert self._ids is not None
         ids = self._ids[:total]
         if self._left_over:
-            ids, fitted = self._place.reserve(total), min(at for at, _ in self._left_over)
+            ids, fitted = self._place.reserve(total)[:total], min(at for at, _ in self._left_over)
             ids[:fitted] = self._ids[:fitted]
             for start, piece in self._left_over:
                 self._place.fetch_into(ids[start : start + len(piece)], piece)

@@ -64,7 +64,9 @@ def assert_bounded(name, rows, **options):
 
 
 @pytest.mark.parametrize("first", [[], [None], list(map(str, range(3000)))], ids=len)
-@pytest.mark.parametrize("shape", ["text", "struct", "kept list", "delta", "categories"])
+@pytest.mark.parametrize(
+    "shape", ["text", "struct", "kept list", "kept fixed", "delta", "categories"]
+)
 def test_parquet_with_one_long_text_repeated(shape, first):
     rows = first + [LONG] * COPIES
     table, options, style = pa.table({"text": rows}), {}, {}
@@ -73,6 +75,9 @@ def test_parquet_with_one_long_text_repeated(shape, first):
     elif shape == "kept list":
         table = pa.table({"text": ["a"] * len(rows), "k": [row and [row] for row in rows]})
         options = {"keep": ("k",)}
+    elif shape == "kept fixed":
+        fixed = pa.repeat(pa.scalar(LONG.encode(), pa.binary(len(LONG.encode()))), len(rows))
+        table, options = pa.table({"text": ["a"] * len(rows), "k": fixed}), {"keep": ("k",)}
     elif shape == "delta":
         style = {"use_dictionary": False, "column_encoding": "DELTA_BYTE_ARRAY"}
     elif shape == "categories":

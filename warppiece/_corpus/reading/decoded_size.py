@@ -43,14 +43,16 @@ def parquet_batch_rows(file: Any, metadata: Any, group: int, names: list[str], s
     facts = metadata.row_group(group)
     inside = tuple(f"{name}." for name in names)
     total, most, shared = 1, facts.num_rows, []
-    for leaf in map(facts.column, range(facts.num_columns)):
+    for index, leaf in enumerate(map(facts.column, range(facts.num_columns))):
         if not f"{leaf.path_in_schema}.".startswith(inside):
             continue
         total += leaf.total_uncompressed_size + _VALUE_BYTES * leaf.num_values
+        if leaf.physical_type == "FIXED_LEN_BYTE_ARRAY":  # a dictionary may hold each once
+            total += metadata.schema.column(index).length * leaf.num_values
         if leaf.physical_type != "BYTE_ARRAY":
             continue
         if "DELTA_BYTE_ARRAY" in leaf.encodings:
-            most = _MOST_DELTA_ROWS
+            most = min(most, _MOST_DELTA_ROWS)
         elif any("DICTIONARY" in encoding for encoding in leaf.encodings):
             shared.append(leaf)
     most = min(most, size * facts.num_rows // total)

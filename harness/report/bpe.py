@@ -29,7 +29,7 @@ def measurements(results: Results) -> list[Block]:
         section(
             "BPE of text on the device",
             table(DEVICE_TEXT, "GB/s", gigabytes),
-            intro=f"Through encode_ragged, to ids there. {inputs(results, DEVICE_TEXT)}",
+            intro=f"Through encode_ragged, with the ids left there. {inputs(results, DEVICE_TEXT)}",
             level=3,
         ),
         section(
@@ -56,7 +56,7 @@ def headline(results: Results) -> list[Block]:
         for name, *cells in rows(DEVICE_TEXT, vocabulary)
         if name.text in (names[:1] if index else names)
     ]
-    body = [[Cell("Text on the device, to ids there")], *on_device] if on_device else []
+    body = [[Cell("GPU memory in, GPU memory out")], *on_device] if on_device else []
     for vocabulary in results.cases(FIRST_PASS)[:1]:
         body += [[Cell(f"A list of str, first pass, {vocabulary}")], *rows(FIRST_PASS, vocabulary)]
     return [Table(("Byte-level BPE, GB/s of input", *BPE_CORPORA), body)] if body else []

@@ -24,6 +24,7 @@ from . import (
     method,
     peers,
     profiles,
+    readme,
     real_work,
     throughput,
 )
@@ -136,9 +137,7 @@ def build_report(folder: Path, sources: Mapping[str, str]) -> Report:
     for other in others:
         blocks += _appendix(other)
 
-    summary = [headline.occasion(main), *headline.tables(main)]
-    if plot := headline.plot(main):
-        summary.append(Plots([plot]))
+    summary = readme.summary(main)
     excerpts = {
         "README.md": summary,
         # Without their headings.

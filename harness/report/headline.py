@@ -1,4 +1,4 @@
-"""The opening, and the comparison with other tokenizers, part of which the README repeats."""
+"""The opening, and the comparison with other tokenizers."""
 
 from ..clocks import throttled_by
 from ..machine import source_key
@@ -17,8 +17,8 @@ _WHAT_IT_IS = (
 )
 _README_PLOT_WIDTH = 560
 _TASKS = {
-    "device_text": "Text on the device, to ids there",
-    "host_arrow": "Arrow in host memory, to ids there",
+    "device_text": "GPU memory in, GPU memory out",
+    "host_arrow": "An Arrow column in, host memory out",
     "first_pass": "A list of str, first pass",
 }
 
@@ -40,7 +40,7 @@ def overview(results: Results, fuzzing_failed: bool = False) -> list[Block]:
 
 def comparison(results: Results) -> list[Block]:
     limit = [Paragraph(MEMORY_LIMIT, Look.QUIET)] * bool(results.memory_limit("english"))
-    return [Tiles(_tiles(results)), *tables(results), *limit]
+    return [Tiles(_tiles(results)), *_tables(results), *limit]
 
 
 def occasion(results: Results) -> Paragraph:
@@ -49,7 +49,7 @@ def occasion(results: Results) -> Paragraph:
     return Paragraph(f"Measured on {results.record.title}{cores}, {machine['date'][:10]}.")
 
 
-def tables(results: Results) -> list[Block]:
+def _tables(results: Results) -> list[Block]:
     body: list[list[Cell]] = []
     for task, title in _TASKS.items():
         if names := _worth_showing(results, task):

@@ -33,7 +33,7 @@ def device_text(results: Results) -> list[Block]:
         for case in results.cases("hash_file")
     }
     return section(
-        "Text on the device, to ids there",
+        "GPU memory in, GPU memory out",
         bar_plots(results, "device_text"),
         corpus_table(results, "device_text", "GB/s", gigabytes, [BACKEND], stated_rows(results)),
         [Paragraph(baseline.HOW_MEASURED, Look.QUIET)] if stated_rows(results) else [],
@@ -59,7 +59,7 @@ def host_text(results: Results) -> list[Block]:
     one_row = {name: [results.find("one_row", name)] for name in results.contenders("one_row")}
     return [
         *section(
-            "An Arrow column in host memory, to ids there",
+            "An Arrow column in, host memory out",
             corpus_table(results, "host_arrow", "GB/s", gigabytes),
             intro="A GPU backend pays for both copies. cpu uses every core, and cpu-1 and cpu-2 "
             "one and two. A GPU backend is called with to_host=True, and reuses the pinned memory "

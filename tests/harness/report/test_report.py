@@ -139,11 +139,11 @@ def one_row(record):
 def test_bpe_is_shown_by_vocabulary_and_only_if_it_was_timed(build, one_row):
     assert build(one_row).files["report.md"].count("BPE") == 1  # in saying what warppiece is
     report = build(invented.with_bpe(one_row))
-    readme = report.with_excerpt("README.md", EXCERPT_START + EXCERPT_END, "reports")
-    assert "| cupy, o200k_base | 40.0 | – | – | 40.0 |" in readme
-    assert "| cpu | 0.400 | – | – | 0.400 |\n| tokie | **0.500** |" in readme
-    assert "| cupy | **300** | – | – |" in readme
     text = report.files["report.md"].replace("\\_", "_")
+    compared = part(text, "Against other tokenizers")
+    assert "| cupy, o200k_base | 40.0 | – | – | 40.0 |" in compared
+    assert "| cpu | 0.400 | – | – | 0.400 |\n| tokie | **0.500** |" in compared
+    assert "| cupy | **300** | – | – |" in compared
     assert "| tokie | **250** | – | – | **250** |" in text
     assert "tokie is faster than cpu on english, code with gpt2, o200k_base, by 1.25×" in text
 
@@ -257,6 +257,24 @@ def test_text_from_records_stays_text(build, record):
         assert not re.search('<img src=x|<a href="http|\u202e|\ud800', page)
     roots = [ElementTree.fromstring(files[name]) for name in files if name.endswith("svg")]
     assert {root.tag.rpartition("}")[2] for root in roots} == {"svg"}
+
+
+def test_the_readme_sets_whole_jobs_beside_hugging_face_and_the_best_other(build, record):
+    def readme(**sources):
+        text = build(record, **sources).with_excerpt("README.md", EXCERPT_START + EXCERPT_END, "")
+        return text.replace("\xa0", " ")
+
+    slower = {"model": "bpe", "kind": "peer", "size": 10**6, "seconds": 1}
+    invented.with_bpe(record).add(invented.row("bpe_first_pass", "a", "english", "gpt2", **slower))
+    for name, seconds in (("transformers", 4), ("cpu", 2), ("cupy", 1)):
+        record.add(invented.row("embedding", name, size=10**6, seconds=seconds, rows=1000))
+    text = readme()
+    assert "| 950 µs (transformers) | 8.00 µs (nanotoken) | 10.2 µs | 40.0 µs |" in text
+    assert "GPT-2's ids | – | 500 MB/s (tokie) | 400 MB/s | – |" in text
+    assert "| 250 texts/s (transformers) | – | 500 texts/s | 1,000 texts/s |" in text
+    assert "| english | 300 | 240 (80%) | 100 (33%) |" in text
+    assert "shards" not in text
+    assert "| 10.2 µs | 40.0 µs (stale) |" in readme(cupy="changed")
 
 
 def test_the_readme_changes_only_between_its_marks(build, record):

@@ -1,4 +1,6 @@
+import hashlib
 import os
+import shutil
 import sys
 from functools import partial
 from pathlib import Path
@@ -21,6 +23,19 @@ def shared():
     if not (folder / "data").is_dir():
         pytest.skip(f"no test data in {folder}: set WARPPIECE_DATA to the folder that holds it")
     return folder
+
+
+@pytest.fixture(scope="module")
+def tiktoken_cache(shared, tmp_path_factory):
+    """tiktoken names a cached file after its address. To fetch one would fail the test."""
+    folder = tmp_path_factory.mktemp("tiktoken")
+    for path in (shared / "data" / "tiktoken").glob("*.tiktoken"):
+        address = f"https://openaipublic.blob.core.windows.net/encodings/{path.name}"
+        shutil.copy(path, folder / hashlib.sha1(address.encode()).hexdigest())
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TIKTOKEN_CACHE_DIR", str(folder))
+        patch.setattr("tiktoken.load.read_file", lambda path: pytest.fail(f"would fetch {path}"))
+        yield
 
 
 @pytest.fixture

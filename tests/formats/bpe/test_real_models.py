@@ -1,8 +1,6 @@
 """Published vocabularies on real text, against transformers and tiktoken."""
 
-import hashlib
 import json
-import shutil
 from functools import cache
 
 import pytest
@@ -17,7 +15,7 @@ from warppiece import Tokenizer
 from warppiece.harness.targets import Mode
 from warppiece.implementations.registry import backend_class, backend_names
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("tiktoken_cache")]
 
 ON_HUB = [
     "openai-community/gpt2",
@@ -28,20 +26,6 @@ ON_HUB = [
 ENCODINGS = ["cl100k_base", "o200k_base"]
 COMPILED = [n for n in backend_names() if n != "reference" and "bpe" in backend_class(n).models]
 LINES_IN_A_DOCUMENT = 50
-
-
-@pytest.fixture(scope="module", autouse=True)
-def tiktoken_cache(shared, tmp_path_factory):
-    """tiktoken names a cached file after its address. To fetch one would fail the test."""
-    folder = tmp_path_factory.mktemp("tiktoken")
-    for name in ENCODINGS:
-        address = f"https://openaipublic.blob.core.windows.net/encodings/{name}.tiktoken"
-        key = hashlib.sha1(address.encode()).hexdigest()
-        shutil.copy(shared / "data" / "tiktoken" / f"{name}.tiktoken", folder / key)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("TIKTOKEN_CACHE_DIR", str(folder))
-        patch.setattr("tiktoken.load.read_file", lambda path: pytest.fail(f"would fetch {path}"))
-        yield
 
 
 def located(name, shared):

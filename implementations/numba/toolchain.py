@@ -1,5 +1,6 @@
 """A kernel's way from Python to machine code: Numba, NVVM, nvJitLink. It needs no GPU."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -11,6 +12,9 @@ from numba.cuda.cudadrv import nvvm
 
 from .build import ENTRY_NAME, Bounds
 from .extension import compile_function
+
+# Line information needs no note of where a variable lies, and under Python 3.12 NVVM refuses some.
+_VARIABLE_NOTE = re.compile(r'^ *call void @"llvm\.dbg\..*\n', re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -30,7 +34,8 @@ def lower(kernel: Callable[..., None], bounds: Bounds) -> list[str]:
         kernel_fixup(entry, debug=False)
         nvvm.set_launch_bounds(entry, tuple(bounds))
         # Numba lists a function once for each path of calls that reaches it.
-        return [str(module) for module in dict.fromkeys(compiled.library.modules)]
+        modules = dict.fromkeys(compiled.library.modules)
+        return [_VARIABLE_NOTE.sub("", str(module)) for module in modules]
 
 
 def assemble(kernel: Callable[..., None], bounds: Bounds, capability: str) -> MachineCode:

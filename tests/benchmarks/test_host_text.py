@@ -31,7 +31,10 @@ def time_from_arrow(timer, contender, sample, size):
     column = pa.LargeStringArray.from_buffers(len(text), *buffers)
     describe(timer, sample, text)
     check = partial(check_ids, sample=sample, rows=len(text))
-    timer.repeat(calls.to_host_ids(contender, sample.model), column, check)
+    call = calls.to_host_ids(contender, sample.model)
+    if contender.on_device:  # a loop holds two results at a time, and pins their memory only once
+        check([call(column) for _ in range(2)][-1])
+    timer.repeat(call, column, check)
 
 
 @each_corpus

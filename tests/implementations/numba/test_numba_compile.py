@@ -1,8 +1,10 @@
 """The Numba kernels through the real compiler, and their cache. It needs no GPU and no fixture."""
 
+import os
 import re
 import shutil
 import subprocess
+import sys
 from itertools import product
 
 import numpy as np
@@ -149,3 +151,15 @@ def test_the_assembler_proves_that_warps_stay_together(build, tmp_path):
     sass = subprocess.check_output([tool, "--print-code", tmp_path / "kernel"], text=True)
     assert "SHFL" in sass
     assert "BRA.DIV" not in sass
+
+
+def compile_with_lines():
+    build = bpe.TUNING.build(bpe.Switches(False, False, False, True, False))
+    assert "merges.py" in assemble(build).ptx
+
+
+def test_the_bpe_kernel_compiles_with_line_information():
+    """In a process of its own, since this one keeps the functions that it compiled without."""
+    program = f"from {__name__} import compile_with_lines; compile_with_lines()"
+    environment = os.environ | {"WARPPIECE_LINE_INFO": "1"}
+    subprocess.run([sys.executable, "-c", program], env=environment, check=True)

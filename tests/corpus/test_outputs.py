@@ -2,6 +2,7 @@ import datetime
 import json
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,8 @@ from tests.corpus.support import ROWS, listing, load, numbered, write_lines
 from tests.tiny import run_python
 from warppiece import Tokenizer, encode_files
 from warppiece._cli import main
+from warppiece._corpus import progress
+from warppiece._corpus.pipeline import Pipeline
 from warppiece._corpus.writing.tables import TableSink
 
 MANY = ROWS + numbered(200)
@@ -228,6 +231,15 @@ def test_the_command_passes_on_its_options(vocab, ids, capsys):
     assert json.loads(out) == row | {"1": "7", "2": '"é b'}
     assert err.startswith("seconds, summed over threads: read ")
     assert "1 row, 3 tokens, backend reference, 0.00% unknown" in err
+
+
+@pytest.mark.parametrize("output", ["out.npy", "parts"])
+def test_the_time_leaves_out_compiling(output, tok, monkeypatch):
+    now = [0.0]
+    monkeypatch.setattr(progress, "time", SimpleNamespace(perf_counter=lambda: now[-1]))
+    monkeypatch.setattr(Pipeline, "warm_up", lambda _: now.append(30.0))
+    summary = encode_files("in.txt", output, tok)
+    assert (now, summary.seconds) == ([0, 30], 0)
 
 
 def test_a_terminal_gets_a_bar_that_is_wiped(vocab, capsys, monkeypatch):

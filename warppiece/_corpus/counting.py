@@ -15,7 +15,7 @@ from warppiece._huggingface.tokenizer import Tokenizer
 from . import lanes
 from .batch import Batch
 from .extras import wants_cluster
-from .pipeline import Job, Pipeline
+from .pipeline import Job, Pipeline, ready_pipeline
 from .progress import Progress
 from .reading import check_options
 from .reading.model import Piece, Reading
@@ -78,7 +78,7 @@ def count_files(
             counted = cluster.run(_count, pieces, tok, job, shown.add, workers, scheduler)
             lengths = sum(counted, Counter[int]())
         else:
-            pipeline = Pipeline(tok, job)
+            pipeline = ready_pipeline(tok, job, shown)
             lengths = _count(pipeline, list(map(Piece, sources)), shown.add, pipeline.threads)
         warn_of_changes(sources)
     return Count(shown.total, lengths)

@@ -15,7 +15,7 @@ from warppiece._huggingface.tokenizer import Tokenizer
 
 from . import lanes, writing
 from .extras import require, wants_cluster
-from .pipeline import Job, Pipeline
+from .pipeline import Job, ready_pipeline
 from .progress import Progress
 from .provenance import make_record
 from .reading import check_options, common_schema, first_block
@@ -117,7 +117,7 @@ def encode_files(
                         _folder_beside(target), sink, sources, tok, job, shown, workers, scheduler
                     )
                 else:
-                    pipeline, pieces = Pipeline(tok, job), list(map(Piece, sources))
+                    pipeline, pieces = ready_pipeline(tok, job, shown), list(map(Piece, sources))
                     lanes.run(
                         pipeline,
                         pieces,
@@ -197,7 +197,7 @@ def _fill_folder(
         if kept and (block := first_block(kept[0].piece, job.reading)) and block.column is not None:
             shown.add(Summary(columns={block.column: block.file}))
         if missing and workers is None and scheduler is None:
-            parts.write_parts(Pipeline(tok, job), missing, shown.add)
+            parts.write_parts(ready_pipeline(tok, job, shown), missing, shown.add)
         elif missing:
             from . import cluster
 

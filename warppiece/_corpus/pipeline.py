@@ -14,13 +14,15 @@ import numpy as np
 
 from warppiece._formats import format_of
 from warppiece._huggingface.tokenizer import Tokenizer
+from warppiece.implementations.device.backend import GpuBackend
 from warppiece.implementations.device.places import place_of
 from warppiece.implementations.host.threads import thread_count
 from warppiece.implementations.packing.layout import MASK
 from warppiece.implementations.ragged import Ragged
-from warppiece.implementations.text import InvalidUtf8Error
+from warppiece.implementations.text import InvalidUtf8Error, Text
 
 from .batch import Batch
+from .progress import Progress
 from .provenance import Record
 from .reading import read_blocks
 from .reading.content import not_text
@@ -61,6 +63,12 @@ class Pipeline:
         strip_line_ends = not format_of(vocabulary).ignores_line_ends(vocabulary)
         self.block_bytes = DEVICE_BLOCK_BYTES if backend.on_device else BLOCK_BYTES
         self._request = Request(job.reading, self.block_bytes, strip_line_ends, job.schema)
+
+    def warm_up(self) -> None:
+        """A GPU's kernels are compiled at their first call, and the host's before this."""
+        if isinstance(self._encoder.backend, GpuBackend):
+            text = Text(b"a", np.array([0, 1]))
+            self._encoder.encode(text, self.shaper.frame, self.shaper.needs_spans)
 
     def run(
         self,
@@ -169,3 +177,11 @@ class Pipeline:
         summary.tokens += len(ids)
         if self._unknown_id is not None:
             summary.unknown_tokens += int(np.count_nonzero(ids == self._unknown_id))
+
+
+def ready_pipeline(tokenizer: Tokenizer, job: Job, shown: Progress) -> Pipeline:
+    """A first run compiles for many seconds, which say nothing of the job's speed."""
+    with shown.off_the_clock():
+        pipeline = Pipeline(tokenizer, job)
+        pipeline.warm_up()
+    return pipeline

@@ -3,6 +3,8 @@
 import threading
 import time
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from .reading.model import Source, fold
@@ -33,6 +35,12 @@ class Progress:
                 speed = self.total.text_bytes / 1e6 / self.total.seconds
                 self._bar.desc = f"{self.total.rows:,} rows, {speed:,.0f} MB/s"
                 self._bar.update(report.file_bytes)
+
+    @contextmanager
+    def off_the_clock(self) -> Iterator[None]:
+        began = time.perf_counter()
+        yield
+        self._started += time.perf_counter() - began
 
     def skip(self, file_bytes: int) -> None:
         """Count a part that is there already."""

@@ -24,6 +24,7 @@ class Summary:
     parts_written: int = 0
     parts_kept: int = 0
     seconds: float = 0.0
+    """Without the time that this process took to compile and start its backend."""
     stage_seconds: dict[str, float] = field(default_factory=lambda: dict.fromkeys(STAGES, 0.0))
     """Summed over all threads."""
     backends: set[str] = field(default_factory=set)

@@ -22,7 +22,7 @@ def _idea(name: str, title: str, edits: dict[str, dict[str, str]]) -> Idea:
 NOTHING = _idea("nothing", "nothing taken out", {})
 
 _WHOLE_WORDS = "whole_words", "one lookup for a whole word"
-_POOLING = "pooled_misses", "pooling a tile's other words"
+_POOLING = "pooled_misses", "pooling the words that are not one token"
 _SMALL_TABLES = "small_tables", "small tables in shared memory"
 
 # The rest of the loop's body then takes 32 words at a time, from the front of the list.

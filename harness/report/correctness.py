@@ -6,7 +6,7 @@ from typing import Any
 
 from ..machine import source_key
 from ..targets import Mode
-from ..timing.contenders import LIMIT
+from ..timing.contenders import LIMIT, PEER
 from ..timing.record import FAILED, OK, SKIPPED, WRONG, Row
 from . import units
 from .document import Block, Bullets, Cell, Look, Paragraph, Table, Verbatim, section
@@ -31,19 +31,22 @@ def benchmark_checks(results: Results) -> list[Block]:
         counts = Counter(row.status for row in own)
         ran = [row for row in own if row.status != SKIPPED]
         where = ", ".join(sorted({_WHERE.get(row.mode, row.mode) for row in ran}))
-        faults = (_count(counts[status]) for status in (WRONG, FAILED))
+        faults = [_count(counts[status]) for status in (WRONG, FAILED)]
+        if own[0].kind == PEER:  # another library's fault is listed, but is no alarm
+            faults = [Cell(cell.text) for cell in faults]
         exact = Cell(f"{counts[OK]:,}", "stale" * any(map(results.is_stale, ran)))
         body.append([Cell(name, where), exact, *faults, Cell(f"{counts[SKIPPED]:,}")])
     bad = [row for row in results.record.rows.values() if row.status in (WRONG, FAILED)]
-    exact_rows = sum(row.status == OK for row in rows)
+    ours = [row.status for row in rows if row.kind != PEER and row.status != SKIPPED]
     failures = [f"Failed: {row.key}: {row.reason}" for row in bad]
     skips = Counter((row.contender, row.reason) for row in rows if row.status == SKIPPED)
     omissions = [f"Not run: {count} of {name}: {why}" for (name, why), count in skips.items()]
     return section(
-        f"In the benchmarks: {exact_rows:,} of {exact_rows + len(bad):,} were exact",
+        f"In the benchmarks: {ours.count(OK):,} of warppiece's {len(ours):,} were exact",
         [Table(("", "exact", "wrong", "error", "not run"), body)] if body else [],
         [Bullets(_some(failures) + omissions)] if failures or omissions else [],
-        intro="Every benchmark compares its output with the ids that tokenizers gives.",
+        intro="Every benchmark compares its output with the ids that tokenizers gives, or tiktoken "
+        "for its own encodings. The other libraries are checked in the same way.",
         level=3,
     )
 

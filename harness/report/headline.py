@@ -44,9 +44,10 @@ def comparison(results: Results) -> list[Block]:
 
 
 def occasion(results: Results) -> Paragraph:
-    machine = results.record.machine
-    cores = f" with {machine['cores']} CPU cores" * bool(machine["gpu"])
-    return Paragraph(f"Measured on {results.record.title}{cores}, {machine['date'][:10]}.")
+    machine, title = results.record.machine, results.record.title
+    if gpu := machine["gpu"]:
+        title = title.replace(gpu["card"], f"{gpu['card']} with {machine['cores']} CPU cores", 1)
+    return Paragraph(f"Measured on {title}, {machine['date'][:10]}.")
 
 
 def _tables(results: Results) -> list[Block]:
@@ -118,10 +119,10 @@ def _tiles(results: Results) -> list[Cell]:
         if limit := results.memory_limit("english"):
             note = f"of the memory limit of {units.speed(limit)}"
             tiles.append(Cell(f"{best.speed / limit:.0%}", note))
-    ran = [row for row in results.rows() if row.kind != LIMIT]
+    ran = [row for row in results.rows() if row.kind not in (LIMIT, PEER)]
     exact = sum(row.status == OK for row in ran)
     wrong = sum(row.status == WRONG for row in ran)
-    note = "benchmarks gave exactly Hugging Face's ids"
+    note = "benchmarks of warppiece gave exactly Hugging Face's ids"
     note += ", or tiktoken's" * any(row.model for row in ran)
     if exact < len(ran):
         note += f"; {wrong} gave others, and {len(ran) - exact - wrong} ended in an error"

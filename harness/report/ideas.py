@@ -4,12 +4,13 @@ from typing import NamedTuple
 
 from ..ideas.catalogue import IDEAS, NOTHING
 from ..timing.record import Row
-from .document import Block, Cell, Look, Table, section
+from .document import Block, Cell, Fold, Look, Table, section
 from .languages import FIRST, MODEL_TITLES
 from .results import CORPORA, NO_FIGURE, Results, gigabytes
 from .throughput import inputs
 
 TASKS = {"wordpiece": "ideas", "bpe": "bpe_ideas"}
+_IN_VIEW = 5
 
 
 class Loss(NamedTuple):
@@ -38,18 +39,21 @@ def losses_of(results: Results, model: str) -> list[Loss]:
 
 
 def ideas(results: Results) -> list[Block]:
+    rest = [table for model in TASKS for table in _table(results, model, slice(_IN_VIEW, None))]
     return section(
         "What each idea bought",
-        *(_table(results, model) for model in TASKS),
+        *(_table(results, model, slice(_IN_VIEW)) for model in TASKS),
+        [Fold("The ideas that bought less", rest)] * bool(rest),
         intro="Each row is the CUDA kernel with one idea replaced by plainer code, and the share "
         "of its speed that is left. The ids stay exact. Ideas overlap, so the losses do not add "
-        f"up, and a share over 100% is an idea that costs time on that text. "
+        "up, and a share over 100% is an idea that costs time on that text. A warp takes a segment "
+        "of the text at a time, and each of its 32 lanes works on a part of that. "
         f"{inputs(results, *TASKS.values())}",
     )
 
 
-def _table(results: Results, model: str) -> list[Block]:
-    if not (losses := losses_of(results, model)):
+def _table(results: Results, model: str, which: slice) -> list[Block]:
+    if not (losses := losses_of(results, model)[which]):
         return []
     whole = (results.find(TASKS[model], FIRST, corpus, NOTHING.name) for corpus in CORPORA)
     speeds = (results.cell(row, gigabytes, spread=False) for row in whole)

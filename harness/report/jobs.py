@@ -17,9 +17,18 @@ _NEARLY_AS_FAST = 0.9
 
 
 def files(results: Results) -> list[Block]:
-    names = results.contenders(TEXT_FILE)
-    found = (results.find(TEXT_FILE, name, case=case) for name in names for case in _FORMATS)
-    rows = [row for row in found if row]
+    return section(
+        "Files, to a .npy file",
+        [_files_with(results, name) for name in results.contenders(TEXT_FILE)],
+        intro="Through encode_files, on English from the page cache, measured once. Speeds are of "
+        "the text, however it is stored. The time of each stage is summed over threads. The plain "
+        "write is no stage: it is one thread writing the input file, for scale. "
+        f"{inputs(results, TEXT_FILE)}",
+    )
+
+
+def _files_with(results: Results, contender: str) -> Table:
+    rows = [row for case in _FORMATS if (row := results.find(TEXT_FILE, contender, case=case))]
 
     def share(row: Row) -> Cell:
         plain = results.figure(TEXT_FILE, row.contender)
@@ -34,15 +43,7 @@ def files(results: Results) -> list[Block]:
     for stage in dict.fromkeys(stages):
         seconds = (row.facts.get(stage, 0) / 1e6 for row in rows)
         body.append([Cell(stage), *(Cell(units.duration(x)) if x else NO_FIGURE for x in seconds)])
-    header = ("english", *(f"{row.contender}, {_FORMATS[row.case]}" for row in rows))
-    return section(
-        "Files, to a .npy file",
-        [Table(header, body)] if rows else [],
-        intro="Through encode_files, from the page cache, measured once. Speeds are of the text, "
-        "however it is stored. The time of each stage is summed over threads. The plain write is "
-        "no stage: it is one thread writing the input file, for scale. "
-        f"{inputs(results, TEXT_FILE)}",
-    )
+    return Table((contender, *(_FORMATS[row.case] for row in rows)), body)
 
 
 def shards(results: Results) -> list[Block]:

@@ -14,8 +14,6 @@ from .results import CORPORA, Results
 
 _NEGLIGIBLE = 0.02
 
-_percent = "{:.0%}".format
-
 
 def learned(results: Results, profiles: Profiles | None) -> list[Block]:
     found = [*_languages(results), *_tuning(results), *_ideas(results)]
@@ -44,15 +42,20 @@ def limits(profiles: Profiles) -> Iterator[str]:
 
 def _languages(results: Results) -> Iterator[str]:
     def on_each_kernel(name: str, other: str, show: units.Show) -> str:
-        found = {kernel.title: kernel.ratios(results, name, other) for kernel in kernels(results)}
+        found = {
+            kernel.title + f" with {kernel.case}" * bool(kernel.case): kernel.ratios(
+                results, name, other
+            )
+            for kernel in kernels(results)
+        }
         parts = [f"{_span(results, found[x], show)} on {x}" for x in found if found[x]]
         return units.listed(parts)
 
     names = [name for name in LANGUAGES if name != FIRST]
-    shares = [(label(name), on_each_kernel(name, FIRST, _percent)) for name in names]
+    shares = [(label(name), on_each_kernel(name, FIRST, units.percent)) for name in names]
     if parts := [f"{name} reaches {share}" for name, share in shares if share]:
         yield f"Of {label(FIRST)}'s speed with the same algorithm, {'; '.join(parts)}."
-    if share := on_each_kernel(PLAIN_TRITON, FIRST, _percent):
+    if share := on_each_kernel(PLAIN_TRITON, FIRST, units.percent):
         yield (
             "Triton gets there with a few helpers in inline PTX, for shared memory and for a "
             f"warp's votes. Without them it reaches {share}."
@@ -68,8 +71,9 @@ def _tuning(results: Results) -> Iterator[str]:
                 f"A tuned kernel is {_span(results, gains, units.times)} as fast as a naive one in "
                 "the same language."
             ) + (
-                " Numba's is written in a dialect with C's integers and pointers, in which the "
-                f"naive one is {_span(results, dialect, units.times)} as fast as in ordinary Numba."
+                " Numba's tuned kernels are in a dialect with C's integers and pointers, in which "
+                f"the naive one is {_span(results, dialect, units.times)} as fast as in "
+                "ordinary Numba."
                 if dialect
                 else ""
             )
@@ -83,17 +87,17 @@ def _ideas(results: Results) -> Iterator[str]:
         slight = sum(min(each.shares.values()) > 1 - _NEGLIGIBLE for each in losses)
         yield (
             f"Of {len(losses)} ideas in the {MODEL_TITLES[model]} kernel, the best is "
-            f"{most.title}: without that, {units.span(most.shares.values(), _percent)} of the "
+            f"{most.title}: without that, {units.span(most.shares.values(), units.percent)} of the "
             f"speed is left{results.stale_mark(*filter(None, most.rows))}."
-        ) + f" {slight} bought under {_NEGLIGIBLE:.0%} on every text." * bool(slight)
+        ) + f" On every text, {slight} of them bought under {_NEGLIGIBLE:.0%}." * bool(slight)
 
 
 def _memory(results: Results) -> Iterator[str]:
     rows = results.passed("device_text", contender=FIRST)
     if shares := [(x, x.speed / limit) for x in rows if (limit := results.memory_limit(x.corpus))]:
         yield (
-            f"WordPiece runs at {_span(results, shares, _percent)} of the memory limit, which is "
-            "the speed of a kernel that did nothing but read the text and write its ids."
+            f"WordPiece runs at {_span(results, shares, units.percent)} of the memory limit, "
+            "which is the speed of a kernel that did nothing but read the text and write its ids."
         )
 
 

@@ -78,21 +78,23 @@ def _to_cudf(results: Results) -> Iterator[str]:
 
 def _cliffs(results: Results) -> Iterator[str]:
     for name in results.contenders("shapes_device"):
-        usual = results.figure("device_text", name, "english")
-        yield from _worst_shape(results, name, "shapes_device", usual)
+        yield from _worst_shape(results, name, "shapes_device", "device_text", "WordPiece")
     for name in results.contenders("bpe_shapes"):
-        usual = results.figure("bpe_device_text", name, "english", "gpt2")
-        yield from _worst_shape(results, name, "bpe_shapes", usual)
+        yield from _worst_shape(results, name, "bpe_shapes", bpe.DEVICE_TEXT, "BPE")
 
 
-def _worst_shape(results: Results, name: str, task: str, usual: Row | None) -> Iterator[str]:
-    shapes = results.passed(task, contender=name)
-    worst = min(shapes, key=lambda row: row.speed, default=None)
-    if usual and worst and worst.speed < usual.speed:
+def _worst_shape(results: Results, name: str, task: str, on_text: str, model: str) -> Iterator[str]:
+    if not (shapes := results.passed(task, contender=name)):
+        return
+    worst = min(shapes, key=lambda row: row.speed)
+    vocabulary, _, shape = worst.case.rpartition(": ")
+    usual = results.figure(on_text, name, "english", vocabulary)
+    if usual and worst.speed < usual.speed:
         yield (
-            f"{name} is slowest on {shape_title(worst.case)}: "
-            f"{units.speed(worst.speed)}, which is {worst.speed / usual.speed:.0%} of its "
-            f"speed on english{results.stale_mark(usual, worst)}."
+            f"{name}'s slowest hard shape for {model} is {shape_title(shape)}: "
+            f"{units.speed(worst.speed)}{f' with {vocabulary}' * bool(vocabulary)}, or "
+            f"{units.percent(worst.speed / usual.speed)} of its speed on "
+            f"english{results.stale_mark(usual, worst)}."
         )
 
 

@@ -117,14 +117,10 @@ def _drawing(
         # Many go into one page, where their ids and style sheets would clash.
         body = file.getvalue().partition("</metadata>")[2]
         body = re.sub(r'(?<=<g) id="[^"]*"|<style.*?</style>|\n *(?=<)', "", body)
-        # A hundredth of a pixel is enough, and keeps the page small.
-        body = re.sub("<[^>]*>", lambda tag: re.sub(r"(\.\d\d)\d+", r"\1", tag[0]), body)
+        body = re.sub("<[^>]*>", lambda tag: _shortened(tag[0]), body)
         head = (
             f'{SVG_START} xmlns="http://www.w3.org/2000/svg" role="img" width="{width}" '
             f'height="{height}" viewBox="0 0 {width} {height}">'
-        )
-        body = re.sub(
-            r"font: (\d+ )?(\d+px) [^;\"]*", r"font: \1\2 Helvetica,Arial,sans-serif", body
         )
         svg = f"{head}<title>{escape(printable(title))}</title>{body.replace('xlink:', '')}"
         return Plot(name, title, svg)
@@ -134,6 +130,12 @@ def _drawing(
         canvas = figure.Figure(size, layout="constrained")
         canvas.suptitle(printable(title), x=8 / width, ha="left", size=12, weight="bold")
         yield canvas.subplots(), finish
+
+
+def _shortened(tag: str) -> str:
+    """A hundredth of a pixel and three fonts are enough, and keep the page small."""
+    tag = re.sub(r"(\.\d\d)\d+", r"\1", tag)
+    return re.sub(r"'DejaVu Sans'[^;\"]*", "Helvetica,Arial,sans-serif", tag)
 
 
 def _colour(name: str) -> str:

@@ -50,7 +50,8 @@ def profiles(found: Sequence[Profiles]) -> list[Block]:
         [Fold(f"Another profile: {each.occasion}", _record(each)) for each in others],
         intro="A call launches three kernels: plan divides the text, encode is the one that each "
         "language writes, and gather moves the ids into place. Their times are by CUDA events. The "
-        "other rows are of encode, and the counters are Nsight Compute's.",
+        "other rows are of encode, and the counters are Nsight Compute's. Triton masks a lane "
+        "where the others branch, so its lanes count as active even when they do no work.",
     )
 
 
@@ -63,20 +64,30 @@ def _record(found: Profiles) -> list[Block]:
         blocks.append(Fold(f"Times, counters and waits on {text}", tables))
     if sweeps := [_sweep(found, each) for each in found.timed if each.sweep]:
         blocks.append(Fold("Other values of the tuning constants", sweeps))
-    faults = [
-        f"Failed: {each.backend} with {each.vocabulary} on {each.text}: {each.reason}"
-        for each in found.record.profiles
-        if each.status != OK
-    ]
-    if remarks := [*faults, *_throttling(found), *found.record.notes]:
+    if remarks := [*_failures(found), *_throttling(found), *found.record.notes]:
         blocks.append(Bullets(remarks))
     return [*blocks, Paragraph(f"Profiled on {found.occasion}{_clocks(found)}.", Look.QUIET)]
 
 
+def _failures(found: Profiles) -> list[str]:
+    """One for all the texts that failed alike."""
+    texts: dict[tuple[str, str], list[str]] = {}
+    for each in found.record.profiles:
+        if each.status != OK:
+            source = ", with source that has changed since" * found.is_stale(each)
+            who = f"{label(each.backend)} with {each.vocabulary}"
+            texts.setdefault((who, f"{source}: {each.reason}"), []).append(each.text)
+    return [
+        f"The profile of {who} failed on {units.listed(names)}{why}"
+        for (who, why), names in texts.items()
+    ]
+
+
 def _groups(found: Profiles, text: str) -> list[list[Profile]]:
-    """Those of each vocabulary."""
+    """Those of each vocabulary, with the models in one order for every text."""
     groups: dict[tuple[str, str], list[Profile]] = {}
-    for each in found.timed:
+    models = list(dict.fromkeys(each.model for each in found.timed))
+    for each in sorted(found.timed, key=lambda each: models.index(each.model)):
         if each.text == text:
             groups.setdefault((each.model, each.vocabulary), []).append(each)
     return list(groups.values())

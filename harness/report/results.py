@@ -17,6 +17,7 @@ Show = Callable[[Row], str]
 _KINDS = (BACKEND, VARIANT, NAIVE, PEER, LIMIT)
 _ID_BYTES = 4
 _SHOWN_SLOW_SHARE = 0.01
+_UNEVEN = 2
 
 
 def gigabytes(row: Row) -> str:
@@ -124,6 +125,8 @@ class Results:
 
 
 def _spread(row: Row) -> str:
-    """Never ±0%, which no measurement is."""
+    """Never ±0%, which no measurement is, nor a ± that is really a few slow rounds."""
+    if row.q3 > _UNEVEN * row.median:
+        return f"some rounds {row.q3 / row.median:.0f}× slower"
     share = max((row.q3 - row.q1) / 2 / row.median, 0.001)
     return f"±{share:.1%}" if share < 0.0095 else f"±{share:.0%}"

@@ -19,6 +19,11 @@ def times(ratio: float) -> str:
     return f"{number(ratio)}×"
 
 
+def percent(share: float) -> str:
+    """A small share keeps a digit, so that it is not taken for nothing."""
+    return f"{share:.0%}" if share >= 0.0095 else f"{float(f'{100 * share:.1g}'):g}%"
+
+
 def speed(bytes_per_second: float) -> str:
     return _scaled(bytes_per_second, {"GB/s": 1e9, "MB/s": 1e6})
 

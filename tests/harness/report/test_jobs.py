@@ -29,8 +29,9 @@ def test_each_format_is_set_against_plain_text_on_the_same_backend(tmp_path):
         once("text_file", "cupy", "parquet", 3 * 10**9, 1),
         once("text_file", "cpu", "jsonl.zst", 10**9, 1),
     )
-    assert "| english | cupy, text | cupy, Parquet | cpu, 16 .jsonl.zst |" in text
-    assert "| of the speed from text | – | 75% | – |" in text
+    on_gpu, on_cpu = text.partition("| cupy | text | Parquet |")[2].split("| cpu | 16 .jsonl.zst |")
+    assert "| of the speed from text | – | 75% |\n" in on_gpu
+    assert "| of the speed from text | – |\n" in on_cpu
 
 
 def test_shards_are_compared_by_speed_since_a_slow_peer_gets_less_text(tmp_path):

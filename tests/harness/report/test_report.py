@@ -59,11 +59,11 @@ def test_what_was_learned_follows_the_records(markdown, record):
     text = markdown(invented.with_workbench(record), invented.profile_record())
     learned = part(text, "What was learned")
     for said in (
-        "Numba CUDA reaches 80% on WordPiece and 90% on BPE; Triton reaches 33% on WordPiece",
+        "Numba CUDA reaches 80% on WordPiece and 90% on BPE with gpt2; Triton reaches 33%",
         "Without them it reaches 20% on WordPiece.",
         "the naive one is 1.50× as fast as in ordinary Numba",
         "Of 2 ideas in the BPE kernel, the best is one lookup for a whole word: without that, 45% "
-        "of the speed is left. 1 bought under 2% on every text.",
+        "of the speed is left. On every text, 1 of them bought under 2%.",
         "takes 80% of the GPU's time, with 20 of a warp's 32 lanes at work. It leans most on L1 "
         "and shared memory (80%) and issue slots (70%). Memory is 10% busy.",
         "8% to 20% of the memory limit, which is the speed",
@@ -108,7 +108,7 @@ def test_the_comparison_says_who_by_how_much_and_how_near_the_limit(markdown, re
     assert "**23.4×** as fast as cuDF 26.08, which was measured separately" in comparison
     # A copy moves 3,000 GB/s, and each byte of text gives a byte of ids.
     assert "**20%** of the memory limit of 1,500 GB/s" in comparison
-    assert re.search(r"\*\*(\d+) of \1\*\* benchmarks gave exactly", comparison)
+    assert re.search(r"\*\*(\d+) of \1\*\* benchmarks of warppiece gave exactly", comparison)
     assert "| numba | 240 | 160 | 96.0 |" in comparison
     assert "stale" not in comparison
 
@@ -181,6 +181,24 @@ def test_wrong_output_appears_as_failed_and_never_wins(markdown, record):
     assert "Failed: device_text english cupy: id 7 is 1, not 2" in text
 
 
+def test_a_peers_wrong_ids_are_listed_but_not_counted_against_us(markdown, record):
+    record.add(replace(invented.row("one_row", "tokie", kind="peer"), status=WRONG, reason="id 7"))
+    text = markdown(record)
+    assert re.search(r"<summary>In the benchmarks: (\d+) of warppiece.+s \1 were exact", text)
+    assert "gave others" not in text
+    assert "tokie: id 7" in text
+
+
+def test_profiles_that_failed_alike_are_listed_once(markdown, record):
+    profiled = invented.profile_record()
+    for each in profiled.profiles:
+        if (each.backend, each.model) == ("numba", "wordpiece"):
+            each.status, each.reason = FAILED, "no compiler"
+    text = markdown(record, profiled, numba="changed")
+    assert text.count("no compiler") == 1
+    assert "on english, logs and multilingual, with source that has changed since:" in text
+
+
 def test_generated_text_is_labelled_and_not_set_against_cudf(markdown, record):
     text = markdown(replace(record, text=GENERATED_TEXT))
     assert "were generated" in text
@@ -242,6 +260,13 @@ def test_a_small_spread_is_not_shown_as_none(markdown, record):
     row = record.rows[FASTEST]
     record.add(replace(row, q1=row.median * 0.997, q3=row.median * 1.003))
     assert "| cupy | 300 (±0.3%) | 200 (±1%) |" in markdown(record)
+    assert [units.percent(share) for share in (0.00124, 0.0096, 0.5)] == ["0.1%", "1%", "50%"]
+
+
+def test_a_few_slow_rounds_are_not_shown_as_a_spread(markdown, record):
+    row = record.rows[FASTEST]
+    record.add(replace(row, q3=row.median * 5))
+    assert "| cupy | 300 (some rounds 5× slower) |" in markdown(record)
 
 
 def test_text_from_records_stays_text(build, record):

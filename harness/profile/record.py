@@ -5,15 +5,11 @@ from dataclasses import asdict, dataclass, field, is_dataclass
 from pathlib import Path
 from typing import Any, Self, get_args, get_origin, get_type_hints
 
-from warppiece._staging import atomic_writer
-
 from ..clocks import Clocks
-from ..timing.record import OK, check_machine, damaged, read_json
+from ..timing.record import OK, check_machine, damaged, fits, read_json, write_json
 
 FORMAT = "warppiece-profiles"
 VERSION = 1
-
-_LARGEST = 2**63
 
 
 @dataclass
@@ -101,9 +97,7 @@ class ProfileRecord:
         return json.dumps({"format": FORMAT, "version": VERSION, **asdict(self)}, indent=1)
 
     def save(self, path: Path) -> None:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with atomic_writer(path) as file:
-            file.write(f"{self.to_json()}\n".encode())
+        write_json(path, self.to_json())
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -131,8 +125,6 @@ def _checked(value: Any, kind: Any) -> Any:
         return [_checked(each, *get_args(kind)) for each in value]
     if get_origin(kind) is dict and isinstance(value, dict):
         return {name: _checked(each, get_args(kind)[1]) for name, each in value.items()}
-    if kind in (int, float) and type(value) in (int, kind) and 0 <= value < _LARGEST:
-        return value
-    if kind is Any or (kind in (str, bool) and isinstance(value, kind)):
+    if kind is Any or fits(value, kind):
         return value
     raise ValueError(f"it has {value!r:.40} where that cannot be")

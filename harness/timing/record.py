@@ -79,7 +79,7 @@ class Row:
             if each.name not in given and each.default is each.default_factory is MISSING:
                 raise KeyError(each.name)
         for name, value in given.items():
-            if not _fits(value, _ROW_TYPES.get(name)):
+            if not fits(value, _ROW_TYPES.get(name)):
                 raise ValueError(f"a row has {value!r:.40} for {name!r:.40}")
         row = cls(**given)
         if row.status not in (OK, WRONG, FAILED, SKIPPED):
@@ -125,10 +125,7 @@ class Record:
     def save(self, path: Path) -> None:
         heading = {"format": FORMAT, "version": VERSION, "text": self.text, "machine": self.machine}
         rows = (json.dumps(row.to_json(), separators=(",", ":")) for row in self.rows.values())
-        content = f'{json.dumps(heading)[:-1]}, "rows": [\n' + ",\n".join(rows) + "\n]}\n"
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with atomic_writer(path) as file:
-            file.write(content.encode())
+        write_json(path, f'{json.dumps(heading)[:-1]}, "rows": [\n' + ",\n".join(rows) + "\n]}")
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -142,6 +139,12 @@ class Record:
         except (AttributeError, KeyError, TypeError, ValueError) as error:
             raise damaged(path, error) from None
         return record
+
+
+def write_json(path: Path, content: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with atomic_writer(path) as file:
+        file.write(f"{content}\n".encode())
 
 
 def read_json(path: Path) -> dict[str, Any]:
@@ -172,9 +175,9 @@ def damaged(path: Path, error: Exception) -> ValueError:
     return ValueError(f"{path} is damaged ({cause}): restore it, or remove it and measure again")
 
 
-def _fits(value: Any, kind: type | None) -> bool:
+def fits(value: Any, kind: type | None) -> bool:
     if kind is dict:
-        return isinstance(value, dict) and all(_fits(each, int) for each in value.values())
+        return isinstance(value, dict) and all(fits(each, int) for each in value.values())
     if kind in (int, float):
         return type(value) in (int, kind) and 0 <= value < _LARGEST
     return type(value) is kind

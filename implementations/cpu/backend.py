@@ -9,6 +9,7 @@ from ..host.loading import why_numba_cannot_compile
 from ..host.threads import OrderedTasks, thread_count
 from ..models.tables import Tables
 from ..packing.host import pack_on_host
+from ..packing.layout import NO_LIMIT, Layout, Packed
 from ..packing.origins import Spanned
 from ..ragged import NO_FRAME, Frame, Ragged
 from ..reference.backend import ReferenceBackend
@@ -17,6 +18,7 @@ from ..text import Text
 from .common.chunk import ROW_UNITS
 from .common.output import COUNTED, EXPLANATION, IDS, NO_TOKEN, SPANS
 from .launcher import Encoded, Launcher, Tokens, new_tokens
+from .short_batch import ShortBatches, tokens_needed
 
 CHUNK_BYTES = 32 << 10
 """Waking a thread for less would cost more than it saves."""
@@ -54,6 +56,12 @@ class CpuBackend(Engine):
     def encode_framed(self, text: Text, frame: Frame) -> Ragged:
         return self._encode(text, frame, IDS)
 
+    def encode_padded(self, text: Text, layout: Layout) -> Packed:
+        return self.pack(self._encode(text, NO_FRAME, IDS, tokens_needed(layout)), layout)
+
+    def short_batches(self, layout: Layout, most_bytes: int = NO_LIMIT) -> ShortBatches:
+        return ShortBatches(self._launcher, layout, most_bytes)
+
     def explain(self, text: Text) -> Explanation:
         ragged = self._encode(text, NO_FRAME, EXPLANATION)
         offsets, words = Spanned(ragged, text).origins()
@@ -67,20 +75,26 @@ class CpuBackend(Engine):
     def shrunk(self, chunk_bytes: int) -> "CpuBackend":
         return type(self)(self.tables, threads=_TESTED_THREADS, chunk_bytes=chunk_bytes)
 
-    def _encode(self, text: Text, frame: Frame, detail: int) -> Ragged:
+    def _encode(self, text: Text, frame: Frame, detail: int, keep: int = NO_LIMIT) -> Ragged:
         offsets = np.zeros(len(text.offsets), np.int64)
         units = text.offsets.item(-1) - text.offsets.item(0) + ROW_UNITS * (len(offsets) - 1)
         if units < 2 * self._chunk_bytes:
-            tokens = self._launcher.encode(text, 0, units, frame, detail, offsets).tokens
+            tokens = self._launcher.encode(text, 0, units, frame, detail, offsets, keep).tokens
         else:
-            tokens = self._encode_in_chunks(text, units, frame, detail, offsets)
+            tokens = self._encode_in_chunks(text, units, frame, detail, offsets, keep)
         if detail != IDS:
             ids, ranges, starts = tokens
             return Ragged(ids, offsets, backend=self.name, spans=ranges, word_starts=starts)
         return Ragged(tokens[0], offsets, backend=self.name)
 
     def _encode_in_chunks(
-        self, text: Text, units: int, frame: Frame, detail: int, offsets: NDArray[np.int64]
+        self,
+        text: Text,
+        units: int,
+        frame: Frame,
+        detail: int,
+        offsets: NDArray[np.int64],
+        keep: int,
     ) -> Tokens:
         multiple = -(-units // (self._chunk_bytes * self.threads * _CHUNKS_PER_THREAD))
         size = self._chunk_bytes * min(multiple, _LARGEST_MULTIPLE)
@@ -88,7 +102,7 @@ class CpuBackend(Engine):
 
         def encode(index: int) -> Encoded:
             first = index * size
-            return self._launcher.encode(text, first, first + size, frame, detail, offsets)
+            return self._launcher.encode(text, first, first + size, frame, detail, offsets, keep)
 
         def store(chunk: Encoded, place: int) -> None:
             for whole, part in zip(tokens, chunk.tokens, strict=True):

@@ -14,6 +14,7 @@ from ..host.loading import LOADING
 from ..host.utf8 import INVALID
 from ..models.cuts import build_cuts
 from ..models.tables import Tables
+from ..packing.layout import NO_LIMIT
 from ..ragged import Frame
 from ..sources import source_files
 from ..text import Text, check_offsets, decode_row
@@ -47,12 +48,12 @@ class Launcher:
     """A kernel with one vocabulary, for any number of threads at once."""
 
     def __init__(self, tables: Tables, largest_chunk: int, threads: int) -> None:
-        self._model, self._kernel = _load(tables.vocabulary.model)
+        self._model, self.kernel = _load(tables.vocabulary.model)
         self.edges: dict[str, int] = self._model.EDGES
         with LOADING:  # Python 3.11 holds one lock for all instances of a cached property
-            self._lookup, self._cuts = self._model.flatten(tables), tables.cuts
+            self.lookup, self.cuts = self._model.flatten(tables), tables.cuts
         self._room = largest_chunk + _SPARE_TOKENS
-        self._idle: deque[tuple[Any, Output]] = deque(maxlen=threads + _USUAL_CALLERS)
+        self.idle: deque[tuple[Any, Output]] = deque(maxlen=threads + _USUAL_CALLERS)
 
     def encode(
         self,
@@ -62,34 +63,39 @@ class Launcher:
         frame: Frame,
         detail: int,
         token_offsets: NDArray[np.int64],
+        keep: int = NO_LIMIT,
     ) -> Encoded:
         try:
-            workspace = self._idle.pop()
+            workspace = self.idle.pop()
         except IndexError:
-            scratch = self._model.new_scratch(self._lookup, new_memo(), _USUAL_WORD_SIZE, True)
-            workspace = scratch, _new_output(self._room, IDS)
+            workspace = self.new_workspace()
         (scratch, output), word_size = workspace, _USUAL_WORD_SIZE
         if detail != IDS:
             output = _new_output(end_unit - first_unit + _SPARE_TOKENS, detail)
         # A cut changes no token, but may part one from the whitespace that it takes.
-        cuts = _NO_CUTS if detail == EXPLANATION else self._cuts
+        cuts = _NO_CUTS if detail == EXPLANATION else self.cuts
         where = text.data, text.offsets, cuts, first_unit, end_unit
-        chunk = Chunk(*where, _ids_of(frame), len(frame.before), token_offsets)
+        chunk = Chunk(*where, _ids_of(frame), len(frame.before), token_offsets, keep)
         try:
             while True:
-                count, first_row, end_row = self._kernel(self._lookup, scratch, chunk, output)
+                count, first_row, end_row = self.kernel(self.lookup, scratch, chunk, output)
                 if count == INVALID:
                     _raise_for_row(text, end_row)
                 elif count < NEEDS_SCRATCH:
                     word_size = max(NEEDS_SCRATCH - count, word_size * _LEAST_GROWTH)
                     sizes = word_size, detail != IDS
-                    scratch = self._model.new_scratch(self._lookup, scratch.memo, *sizes)
+                    scratch = self._model.new_scratch(self.lookup, scratch.memo, *sizes)
                 elif count > len(output.ids):  # as when the chunk ran far on to find a cut
                     output = _new_output(count, detail)
                 else:
                     return Encoded(_copy_tokens(output, count, detail != IDS), first_row, end_row)
         finally:
-            self._idle.append(workspace)
+            self.idle.append(workspace)
+
+    def new_workspace(self) -> tuple[Any, Output]:
+        """For a thread that finds none `idle`."""
+        scratch = self._model.new_scratch(self.lookup, new_memo(), _USUAL_WORD_SIZE, True)
+        return scratch, _new_output(self._room, IDS)
 
 
 def new_tokens(count: int, spans: bool) -> Tokens:

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,6 +27,11 @@ def _find_reader() -> Callable[..., int]:
 _reader = CompiledWhenWorthIt(
     _find_reader, "the reader of strings", Path(__file__).parent, nogil=False
 )
+
+
+def compiled_reader() -> Callable[..., int]:
+    """`write_rows`, for a caller that has loaded Numba."""
+    return cast(Callable[..., int], _reader.load(True))
 
 
 def read_strings(rows: Sequence[Any]) -> tuple[NDArray[np.uint8], NDArray[np.int64]] | None:

@@ -1,6 +1,6 @@
 """Strict UTF-8."""
 
-from .language import Bytes, inlined
+from .language import Bytes, inlined, load_eight_bytes
 
 LONGEST = 4
 TOP_BITS = 0x8080808080808080 - 2**64
@@ -34,6 +34,19 @@ def decode(data: Bytes, position: int, end: int) -> tuple[int, int]:
         if second | third | fourth < 0x40 and 0x10000 <= code <= 0x10FFFF:
             return code, 4
     return INVALID, 1
+
+
+@inlined
+def is_valid(data: Bytes, position: int, end: int) -> bool:
+    while position < end:
+        if position + 8 <= end and not load_eight_bytes(data, position) & TOP_BITS:
+            position += 8
+            continue
+        code, size = decode(data, position, end)
+        if code == INVALID:
+            return False
+        position += size
+    return True
 
 
 @inlined

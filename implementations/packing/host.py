@@ -1,8 +1,9 @@
 """Packing in host memory."""
 
+from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,10 +11,11 @@ from numpy.typing import NDArray
 from ..host.loading import CompiledWhenWorthIt
 from ..ragged import Ragged
 from . import host_kernel
-from .layout import Layout, Origins, Packed, Windows, plan_packing
+from .layout import Layout, Origins, Packed, Windows, plan_packing, plan_rectangle
 from .room import ALWAYS_FITS, require_room
 
 _NO_INT32S, _NO_INT64S = np.empty(0, np.int32), np.empty(0, np.int64)
+_INT64 = np.dtype(np.int64)
 _NO_ORIGINS = (_NO_INT64S,) * len(Origins._fields)
 _NO_WINDOWS = host_kernel.Windows(*[_NO_INT64S] * len(Windows._fields))
 
@@ -45,6 +47,25 @@ def pack_on_host(
     if packed_rows < rows:
         raise RuntimeError(f"the backend {ragged.backend!r} gave bad offsets for row {packed_rows}")
     return Packed(buffer, plan, windows and windows.bounds)
+
+
+def stacker_for(layout: Layout, rows: int, width: int) -> Callable[..., NDArray[np.int64]]:
+    """`pack_on_host` for many small batches of one shape, once Numba is loaded.
+
+    The outputs must each have an int64 a cell. They come as one array, whose base is their buffer.
+    """
+    geometry, template, sections, elements = plan_rectangle(layout, rows, width)
+    pack_rows, template_ids = cast(Any, _compiled.load(True)), _as_array(template)
+    shape, step = (len(sections), rows, width), sections[1].start if sections[1:] else 0
+    strides = 8 * step, 8 * width, 8
+
+    def stack(ids: NDArray[np.int32], offsets: NDArray[np.int64]) -> NDArray[np.int64]:
+        buffer = np.zeros(elements, _INT64)
+        out, tokens = (buffer, _NO_INT32S), (ids, offsets, _NO_INT64S, _NO_INT64S)
+        pack_rows(geometry, out, template_ids, tokens, _NO_WINDOWS)
+        return np.ndarray(shape, _INT64, buffer, 0, strides)
+
+    return stack
 
 
 def _flat(array: NDArray[Any] | None) -> NDArray[np.int64]:

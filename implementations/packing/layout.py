@@ -1,5 +1,6 @@
 """What packing is asked for, and what it gives."""
 
+import operator
 from collections.abc import Callable
 from functools import lru_cache
 from math import prod
@@ -39,6 +40,7 @@ Allocate = Callable[[int, type], tuple[Any, int]]
 
 _ALIGNMENT = 64  # elements. Some libraries take only aligned arrays through DLPack.
 _FEW_ROWS = 4096  # to copy this many offsets from a device takes less than two launches
+_QUICKER_AS_A_LIST = 32  # offsets
 
 
 class Layout(NamedTuple):
@@ -177,9 +179,18 @@ def plan_packing(
         return _plan(layout, rows, 0, (int(windows.bounds[-1]),))
     width = layout.width
     if width is None:
-        width = _longest_row(offsets[: rows + 1], layout, windows) if rows else 0
-        width += -width % layout.multiple
+        width = padded_width(offsets[: rows + 1], layout, windows) if rows else 0
+    return plan_rectangle(layout, rows, width)
+
+
+def plan_rectangle(layout: Layout, rows: int, width: int) -> Plan:
     return _plan(layout, rows, width, (rows, width))
+
+
+def padded_width(offsets: Array, layout: Layout, windows: Windows | None = None) -> int:
+    """For a layout that gives none. There must be a row."""
+    longest = _longest_row(offsets, layout, windows)
+    return longest + -longest % layout.multiple
 
 
 def row_lengths(windows: Windows, layout: Layout) -> Array:
@@ -194,7 +205,12 @@ def _longest_row(offsets: Array, layout: Layout, windows: Windows | None) -> int
         return int(row_lengths(windows, layout).max())
     if len(offsets) <= _FEW_ROWS:
         offsets = to_host(offsets)
-    return min(int((offsets[1:] - offsets[:-1]).max()), layout.keep) + layout.frame.size
+    if len(offsets) <= _QUICKER_AS_A_LIST:
+        bounds = offsets.tolist()
+        most = max(map(operator.sub, bounds[1:], bounds))
+    else:
+        most = (offsets[1:] - offsets[:-1]).max()
+    return min(int(most), layout.keep) + layout.frame.size
 
 
 def _make_plan(layout: Layout, rows: int, width: int, grid: tuple[int, ...]) -> Plan:

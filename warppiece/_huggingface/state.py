@@ -1,13 +1,16 @@
 """All that a tokenizer holds. It never changes, so a call that has read it needs no lock."""
 
 import operator
+from collections.abc import Callable
 from dataclasses import replace
+from functools import cached_property, lru_cache, partial
 from typing import Any, Self
 
 from warppiece._formats.description import Description
 from warppiece._rows.encoder import Encoder
 
 from . import pickling
+from .calling.shortcut import Shortcut, find_shortcut
 from .decoder import Decoder
 from .lexicon import Lexicon
 
@@ -23,6 +26,12 @@ class State:
         self.lexicon = Lexicon(description)
         self.decoder = Decoder(description, self.lexicon)
         self._encoder_options = backend, operator.index(hash_seed)
+
+    @cached_property
+    def shortcut_for(self) -> Callable[..., Shortcut | None]:
+        """`find_shortcut`, of a call's keywords."""
+        find = partial(find_shortcut, self.description, self.encoders, self.lexicon)
+        return lru_cache(maxsize=64, typed=True)(find)
 
     def changed(self, **fields: Any) -> "State":
         """A state with other `fields` in its description. It shares what they leave valid."""

@@ -18,7 +18,7 @@ from warppiece.implementations.registry import AUTO, choose_backend
 from .calling.batch import read_batch
 from .calling.encodings import LazyEncodings
 from .calling.lists import plain_lists
-from .calling.options import Keywords, parse_options, tensor_kind
+from .calling.options import parse_options, tensor_kind
 from .calling.padding import pad
 from .calling.result import BatchEncoding
 from .calling.steps import encode_and_pack
@@ -27,6 +27,8 @@ from .loading.precedence import load, load_from
 from .saving import save
 from .state import State
 from .tokens import TokenMethods
+
+_LISTS = (list, tuple)
 
 
 class Tokenizer(TokenMethods):
@@ -142,7 +144,7 @@ class Tokenizer(TokenMethods):
     ) -> BatchEncoding:
         """Hugging Face's call. Tensors stay where the backend made them, or go to `device`."""
         state = self._state
-        keywords = Keywords(
+        keywords = (  # `Keywords`, which takes too long to make
             add_special_tokens,
             padding,
             truncation,
@@ -157,6 +159,19 @@ class Tokenizer(TokenMethods):
             return_offsets_mapping,
             return_length,
         )
+        texts = (text,) if type(text) is str and return_tensors is not None else text
+        if type(texts) in _LISTS and text_pair is None and not is_split_into_words:
+            try:
+                shortcut = state.shortcut_for(
+                    return_tensors, device, split_special_tokens, *keywords
+                )
+            except (TypeError, ValueError):  # the checks below will name it in its turn
+                shortcut = None
+            if shortcut is not None and (result := shortcut.call(texts)) is not None:
+                if shortcut.model_limit and verbose:
+                    _notice_long_rows(result.data[IDS], shortcut.model_limit)
+                return result
+
         description, encoder = state.description, state.encoder
         if split_special_tokens is not None:
             encoder = state.encoders[bool(split_special_tokens)]
@@ -230,7 +245,7 @@ class Tokenizer(TokenMethods):
         A `Ragged` is padded where it lies, to arrays of its own kind unless others are asked for.
         """
         return pad(
-            self._state,
+            self._state.description,
             encoded_inputs,
             padding,
             max_length,

@@ -5,9 +5,11 @@ from typing import Any
 
 from warppiece.implementations.arrays import is_on_device
 from warppiece.implementations.cpu.backend import CpuBackend
+from warppiece.implementations.cpu.short_batch import ShortBatches
 from warppiece.implementations.device.round_trip import encode_to_host
 from warppiece.implementations.engine import Engine
 from warppiece.implementations.models import tables_for
+from warppiece.implementations.packing.layout import NO_LIMIT, Layout
 from warppiece.implementations.plugins import as_engine
 from warppiece.implementations.ragged import NO_FRAME, Frame, Ragged
 from warppiece.implementations.registry import AUTO, choose_backend
@@ -50,11 +52,15 @@ class Encoder:
             return backend
         if is_on_device(text.data) or len(text.data) >= GPU_WINS_FROM:
             return backend
-        process = os.getpid()
-        if process not in self._for_small_calls:
-            can_run = CpuBackend.unavailable_reason() is None
-            self._for_small_calls[process] = CpuBackend(self._tables) if can_run else backend
-        return self._for_small_calls[process]
+        return self._backend_for_small_calls()
+
+    def short_batches(self, layout: Layout, is_for_host: bool) -> ShortBatches | None:
+        """None unless `cpu` would take a short batch."""
+        backend, most_bytes = self.backend, NO_LIMIT
+        if is_for_host and self._requested == AUTO and backend.on_device:
+            backend, most_bytes = self._backend_for_small_calls(), GPU_WINS_FROM
+        # A subclass may encode in a way of its own.
+        return backend.short_batches(layout, most_bytes) if type(backend) is CpuBackend else None
 
     def encode(self, texts: Any, frame: Frame = NO_FRAME, spans: bool = False) -> Ragged:
         """The ids of `texts`: with those of `frame` round each row, or else with any `spans`."""
@@ -67,3 +73,10 @@ class Encoder:
     def encode_to_host(self, texts: Any, frame: Frame) -> Ragged:
         text = as_text(texts, device_allowed=self.backend.on_device)
         return encode_to_host(self.backend_for_host(text), text, frame)
+
+    def _backend_for_small_calls(self) -> Engine:
+        process = os.getpid()
+        if process not in self._for_small_calls:
+            can_run = CpuBackend.unavailable_reason() is None
+            self._for_small_calls[process] = CpuBackend(self._tables) if can_run else self.backend
+        return self._for_small_calls[process]

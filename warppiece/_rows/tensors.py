@@ -4,9 +4,9 @@ A destination is chosen before the first step, since it decides the GPU, the str
 that the steps use. Its library is imported then.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from functools import lru_cache
+from functools import lru_cache, partial
 from importlib import import_module
 from itertools import pairwise
 from typing import Any
@@ -29,6 +29,9 @@ LIST_BYTES = 40  # a pointer, and an int of its own
 _TENSORFLOW_ALIGNMENT = 64  # bytes. It takes a tensor with less, and later aborts the process.
 _AS_IT_IS = nullcontext()
 
+Unstack = Callable[[Any], Iterable[Any]]
+"""Converts each output of a stack, which is a small view of (outputs, rows, width) on the host."""
+
 
 class Destination:
     """This one leaves the backend's own arrays as they are."""
@@ -37,6 +40,7 @@ class Destination:
     """For `Layout.allocate`."""
     is_on_host = False
     """Whether the result ends there, wherever it was made."""
+    unstack: Unstack | None = None
 
     def working_on(self, source: Array) -> AbstractContextManager[None]:
         """Encloses all the steps from `source` on, which is the text or its ids."""
@@ -86,6 +90,7 @@ def _choose(kind: str | None, device: Any, from_gpu: bool) -> Destination:
 
 class _Lists(Destination):
     is_on_host = True
+    unstack = staticmethod(np.ndarray.tolist)
 
     def convert(self, packed: Packed) -> dict[str, Any]:
         rows, width, cells, *_ = packed.plan.geometry
@@ -107,6 +112,7 @@ class _Lists(Destination):
 
 class _Numpy(Destination):
     is_on_host = True
+    unstack = staticmethod(iter)
 
     def convert(self, packed: Packed) -> dict[str, Any]:
         return on_host(packed).arrays()
@@ -158,12 +164,18 @@ class _Torch(Destination):
         self._torch = library("torch")
         self._place = None if place is None or place.type == "cpu" else place
         self.is_on_host = self._place is None
+        self.unstack = partial(map, self._torch.from_numpy) if self.is_on_host else self._send_stack
 
     def convert(self, packed: Packed) -> dict[str, Any]:
         packed, from_numpy = on_host(packed), self._torch.from_numpy
         if self._place is None:
             return {name: from_numpy(array) for name, array in packed.arrays().items()}
         return packed.moved_to(from_numpy(packed.buffer).to(self._place)).arrays()
+
+    def _send_stack(self, stack: Any) -> Iterable[Any]:
+        view = self._torch.from_numpy(stack.base).to(self._place).as_strided
+        shape, (step, *strides) = stack.shape[1:], [s // stack.itemsize for s in stack.strides]
+        return [view(shape, strides, output * step) for output in range(len(stack))]
 
 
 class _TorchOnGpu(_Torch):

@@ -8,11 +8,15 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from ...host.language import Bytes, Int32s, Int64s, UInt16s, compiled, inlined
-from ...host.utf8 import INVALID, decode
+from ...host.utf8 import INVALID, decode, is_valid
 from ...models.cuts import MOST_RULES
 from .output import Output, write_id
 
 ROW_UNITS = 2
+
+# A row that will be truncated is encoded in parts, of about the size that its missing tokens take.
+_BYTES_PER_TOKEN = 4
+_LEAST_PART_BYTES = 32
 
 
 class Chunk(NamedTuple):
@@ -28,6 +32,8 @@ class Chunk(NamedTuple):
     """How many of `frame` go before a row. The rest go after it."""
     token_offsets: Int64s
     """For the end of each row that ends in the chunk, counted from the chunk's first token."""
+    keep: int
+    """Once the chunk has this many tokens of a row, it may leave out the rest."""
 
 
 @inlined
@@ -56,7 +62,7 @@ def encode_chunk(
             return INVALID, first_row, row
         if begin == offsets[row]:
             count = _write_frame(chunk.frame, 0, chunk.frame_before, output, count)
-        count = encode_stretch(lookup, scratch, data, begin, row_end, output, count)
+        count = _encode_row(encode_stretch, lookup, scratch, chunk, begin, row_end, output, count)
         if count < 0:
             return count, first_row, row
         if row < end_row:
@@ -64,6 +70,31 @@ def encode_chunk(
             chunk.token_offsets[row + 1] = count
         begin = row_end
     return count, first_row, end_row
+
+
+@inlined
+def _encode_row(
+    encode_stretch: Callable[..., int],
+    lookup: Any,
+    scratch: Any,
+    chunk: Chunk,
+    begin: int,
+    end: int,
+    output: Output,
+    count: int,
+) -> int:
+    """What is left out is still checked, so that truncation hides no error."""
+    enough = count + chunk.keep
+    while begin < end and count < enough:
+        part_end = end
+        if enough - count < (end - begin - _LEAST_PART_BYTES) // _BYTES_PER_TOKEN:
+            guess = begin + _LEAST_PART_BYTES + _BYTES_PER_TOKEN * (enough - count)
+            part_end = cut_after(chunk.cuts, chunk.data, guess, end, end)
+        count = encode_stretch(lookup, scratch, chunk.data, begin, part_end, output, count)
+        if count < 0:
+            return count
+        begin = part_end
+    return count if is_valid(chunk.data, begin, end) else INVALID
 
 
 @inlined

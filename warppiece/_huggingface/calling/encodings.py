@@ -14,7 +14,7 @@ from warppiece.implementations.arrays import to_host
 from warppiece.implementations.packing import layout as names
 
 from ..lexicon import Lexicon
-from .batch import Batch
+from .batch import Batch, read_batch
 from .options import Options
 from .steps import encode_and_pack
 
@@ -148,7 +148,8 @@ class Encoding:
 class LazyEncodings:
     """Makes the call again with spans, which most callers never need."""
 
-    call: tuple[Batch, Options, Encoder, Lexicon]
+    call: tuple[Batch | list[str], Options, Encoder, Lexicon]
+    """A list of single texts is a copy of the caller's."""
     n_sequences: int
 
     def __getstate__(self) -> dict[str, Any]:
@@ -162,6 +163,8 @@ class LazyEncodings:
     @cached_property
     def _table(self) -> _Table:
         batch, options, encoder, lexicon = self.call
+        if isinstance(batch, list):
+            batch = read_batch(batch, None, in_words=False, device_allowed=False)
         layout = options.fit.layout._replace(outputs=_COLUMNS, allocate=None)
         options = options._replace(fit=options.fit._replace(layout=layout), is_plain=False)
         backend = encoder.backend_for_host(batch.text)

@@ -52,9 +52,12 @@ class Options(NamedTuple):
 
 
 def parse_options(
-    description: Description, pairs: bool, keywords: Keywords, allocate: Allocate | None = None
+    description: Description,
+    pairs: bool,
+    keywords: tuple[Any, ...],
+    allocate: Allocate | None = None,
 ) -> Options:
-    """The answer is cached: most jobs ask only once."""
+    """`keywords` are in the order of `Keywords`. The answer is cached: most jobs ask only once."""
     try:
         return _parse(description.call_defaults, pairs, allocate, *keywords)
     except TypeError:  # an unhashable value, which the checks will name

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from warppiece._formats.description import Description
 from warppiece._rows.tensors import choose_destination
 from warppiece._rows.windows import DO_NOT_PAD, DO_NOT_TRUNCATE, LONGEST, MAX_LENGTH, Fit, lay_out
 from warppiece.implementations.arrays import array_module, beside, is_on_device, to_host
@@ -16,7 +17,6 @@ from warppiece.implementations.plugins import pack_in_place
 from warppiece.implementations.ragged import Ragged, check_rows
 
 from ..decoding import as_lists
-from ..state import State
 from .options import one_of, tensor_kind
 from .result import BatchEncoding
 
@@ -25,7 +25,7 @@ _CALLER = 4
 
 
 def pad(
-    state: State,
+    description: Description,
     examples: Any,
     padding: Any,
     max_length: int | None,
@@ -35,7 +35,6 @@ def pad(
     kind: Any,
     verbose: bool,
 ) -> BatchEncoding:
-    description = state.description
     main = description.model_input_names[0]
     side = one_of("padding_side", side or description.padding_side, "right", "left")
     if with_mask is None:
@@ -50,7 +49,7 @@ def pad(
                 f"rows of {lengths.min()} to {longest} tokens do not make a tensor, and pad() cuts "
                 "none: pass padding=True, or select the rows that fit"
             )
-        pad_id = 0 if width is None else _pad_id(state)
+        pad_id = 0 if width is None else _pad_id(description)
         layout = Layout((IDS, MASK)[: 1 + with_mask], width, pad_id=pad_id, pad_left=side == "left")
         return _pad_ragged(examples, offsets, layout, kind)
     columns = _as_columns(examples, main)
@@ -75,7 +74,9 @@ def pad(
     if with_mask and MASK not in columns:
         columns[MASK] = [[1] * len(row) for row in rows]
     if width is not None:
-        fills = {TYPES: 0, SPECIAL: 1, main: _pad_id(state)} | ({MASK: 0} if with_mask else {})
+        fills = {TYPES: 0, SPECIAL: 1, main: _pad_id(description)} | (
+            {MASK: 0} if with_mask else {}
+        )
         padded = [name for name in columns if name in fills]
         require_room(8 * len(padded) * len(rows) * width, "the padded rows")
         missing = [width - len(row) for row in rows]
@@ -155,8 +156,8 @@ def _width(
     return width + -width % (multiple or 1)
 
 
-def _pad_id(state: State) -> int:
-    pad_id = state.description.call_defaults.pad_id
+def _pad_id(description: Description) -> int:
+    pad_id = description.call_defaults.pad_id
     if pad_id is None:
         raise ValueError("padding needs a `pad_token` that is in the vocabulary")
     return pad_id

@@ -1,7 +1,7 @@
 """What the call returns."""
 
 from collections import UserDict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Self
 
 from .conversion import convert
@@ -19,7 +19,9 @@ class BatchEncoding(UserDict[str, Any]):
     """The name of the backend that made it, if it came from calling a tokenizer."""
 
     def __init__(
-        self, data: Mapping[str, Any] | None = None, encodings: LazyEncodings | None = None
+        self,
+        data: Mapping[str, Any] | Iterable[tuple[str, Any]] | None = None,
+        encodings: LazyEncodings | None = None,
     ) -> None:
         self.data = {} if data is None else dict(data)
         self._encodings = encodings

@@ -12,8 +12,9 @@ from warppiece._formats import format_of
 from warppiece._formats.fields import Fields
 
 from .adding import in_role_order, read_tokens
+from .calling.conversion import as_lists
 from .chat import checked_template
-from .decoding import as_lists, checked_ids
+from .decoding import checked_ids
 from .loading.precedence import NO_LIMIT
 from .state import State
 

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from warppiece.implementations.arrays import to_host
 from warppiece.implementations.ragged import Ragged, check_rows
 
+from .calling.conversion import as_lists
 from .decoder import Decoder
 from .state import State
 
@@ -20,17 +21,6 @@ _ID_LIMIT = 1 << 32
 
 _Flat: TypeAlias = tuple[NDArray[np.uint32], NDArray[np.int64]]
 """Ids and row offsets. Where None stands for it, `checked_ids` is left to say what is wrong."""
-
-
-def as_lists(value: Any) -> Any:
-    """NumPy, torch and CuPy arrays and scalars as Python's lists and numbers, at any depth."""
-    if hasattr(value, "tolist"):
-        if getattr(value, "dtype", None) != "O":
-            return value.tolist()
-        value = value.tolist()  # its items may be arrays themselves
-    if isinstance(value, list | tuple):
-        return [item if type(item) is int else as_lists(item) for item in value]
-    return value
 
 
 def checked_ids(ids: Iterable[Any]) -> list[int]:

@@ -8,6 +8,7 @@ from warppiece.reference.added_tokens import AddedToken
 
 from . import adding, decoding
 from .attributes import Attributes, changing, token_id
+from .calling.conversion import as_lists
 
 
 class TokenMethods(Attributes):
@@ -82,7 +83,7 @@ class TokenMethods(Attributes):
     ) -> list[str | None]: ...
     def convert_ids_to_tokens(self, ids: Any, skip_special_tokens: bool = False) -> Any:
         """A token for an id, or a list of tokens. An id with none gets None."""
-        names, ids = self._state.lexicon.names, decoding.as_lists(ids)
+        names, ids = self._state.lexicon.names, as_lists(ids)
         if isinstance(ids, int):
             return names.get(*decoding.checked_ids([ids]))
         skipped = set(self.all_special_ids) if skip_special_tokens else ()
@@ -125,7 +126,7 @@ class TokenMethods(Attributes):
             if token_ids_1 is not None:
                 raise ValueError("with already_has_special_tokens, token_ids_1 must be None")
             special = set(self.all_special_ids)
-            return [int(id_ in special) for id_ in decoding.as_lists(token_ids_0)]
+            return [int(id_ in special) for id_ in as_lists(token_ids_0)]
         template = self._state.description.template
         inner = [0] * len(token_ids_0)
         if token_ids_1 is not None:

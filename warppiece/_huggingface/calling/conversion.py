@@ -1,10 +1,21 @@
-"""Values that are already in a result, as another library's arrays."""
+"""Values that are already in a result, as lists or as another library's arrays."""
 
 from typing import Any
 
 import numpy as np
 
 from warppiece._rows.tensors import library
+
+
+def as_lists(value: Any) -> Any:
+    """NumPy, torch and CuPy arrays and scalars as Python's lists and numbers, at any depth."""
+    if hasattr(value, "tolist"):
+        if getattr(value, "dtype", None) != "O":
+            return value.tolist()
+        value = value.tolist()  # its items may be arrays themselves
+    if isinstance(value, list | tuple):
+        return [item if type(item) is int else as_lists(item) for item in value]
+    return value
 
 
 def convert(name: str, value: Any, kind: str, prepend_axis: bool) -> Any:

@@ -16,7 +16,7 @@ from warppiece.implementations.packing.room import require_room
 from warppiece.implementations.plugins import pack_in_place
 from warppiece.implementations.ragged import Ragged, check_rows
 
-from ..decoding import as_lists
+from .conversion import as_lists
 from .options import one_of, tensor_kind
 from .result import BatchEncoding
 
@@ -74,9 +74,8 @@ def pad(
     if with_mask and MASK not in columns:
         columns[MASK] = [[1] * len(row) for row in rows]
     if width is not None:
-        fills = {TYPES: 0, SPECIAL: 1, main: _pad_id(description)} | (
-            {MASK: 0} if with_mask else {}
-        )
+        fills = {TYPES: 0, SPECIAL: 1, main: _pad_id(description)}
+        fills |= {MASK: 0} if with_mask else {}
         padded = [name for name in columns if name in fills]
         require_room(8 * len(padded) * len(rows) * width, "the padded rows")
         missing = [width - len(row) for row in rows]

@@ -19,7 +19,6 @@ from ..ragged import Frame
 from ..sources import source_files
 from ..text import Text, check_offsets, decode_row
 from .common.chunk import Chunk
-from .common.memo import new_memo
 from .common.output import EXPLANATION, IDS, NEEDS_SCRATCH, Output
 
 _USUAL_WORD_SIZE = 1024
@@ -84,7 +83,7 @@ class Launcher:
                 elif count < NEEDS_SCRATCH:
                     word_size = max(NEEDS_SCRATCH - count, word_size * _LEAST_GROWTH)
                     sizes = word_size, detail != IDS
-                    scratch = self._model.new_scratch(self.lookup, scratch.memo, *sizes)
+                    scratch = self._model.new_scratch(self.lookup, *sizes, scratch)
                 elif count > len(output.ids):  # as when the chunk ran far on to find a cut
                     output = _new_output(count, detail)
                 else:
@@ -94,7 +93,7 @@ class Launcher:
 
     def new_workspace(self) -> tuple[Any, Output]:
         """For a thread that finds none `idle`."""
-        scratch = self._model.new_scratch(self.lookup, new_memo(), _USUAL_WORD_SIZE, True)
+        scratch = self._model.new_scratch(self.lookup, _USUAL_WORD_SIZE, True, None)
         return scratch, _new_output(self._room, IDS)
 
 

@@ -12,18 +12,25 @@ from numba.core.typing import templates
 
 from .language import (
     ASCII_BLOCK,
+    COMPARED_BYTES,
     IS_INLINED,
     LEAST_BLOCK,
     UTF8_BLOCK,
     Function,
     copy_ascii,
     copy_cells,
+    differing_bytes,
     highest_bit,
     least_cell,
     load_eight_bytes,
+    load_shared,
     lowest_bit,
+    non_ascii_bytes,
     prefetch,
+    prefetch_to_write,
+    replace_shared,
     store_eight_bytes,
+    store_shared,
     store_utf8,
     utf8_size,
 )
@@ -122,6 +129,11 @@ class _Memory:
     def vector(self, index: Any, count: int) -> Any:
         kind = ir.VectorType(self.cell, count)
         return self._builder.bitcast(self.address(index, count), kind.as_pointer())
+
+    def load_bytes(self, index: Any, count: int) -> Any:
+        kind = ir.VectorType(cgutils.int8_t, count)
+        address = self.address(index, count // self.cell_bytes)
+        return self._builder.load(self._builder.bitcast(address, kind.as_pointer()), align=1)
 
     def eight_bytes(self, index: Any) -> Any:
         return self._builder.bitcast(self.address(index, 8 // self.cell_bytes), _INT64.as_pointer())
@@ -245,11 +257,45 @@ def _least_cell(builder: Any, cells: _Memory, start: Any) -> Any:
     return builder.or_(builder.shl(value, _INT64(32)), index)
 
 
+@_primitive(differing_bytes, types.int64, CellsType, types.Integer, CellsType, types.Integer)
+def _differing_bytes(builder: Any, first: _Memory, at: Any, second: _Memory, start: Any) -> Any:
+    blocks = first.load_bytes(at, COMPARED_BYTES), second.load_bytes(start, COMPARED_BYTES)
+    return _bits(builder, builder.icmp_unsigned("!=", *blocks))
+
+
+@_primitive(non_ascii_bytes, types.int64, CellsType, types.Integer)
+def _non_ascii_bytes(builder: Any, cells: _Memory, start: Any) -> Any:
+    return _bits(builder, _at_least(builder, cells.load_bytes(start, ASCII_BLOCK), 0x80))
+
+
+@_primitive(load_shared, types.int64, CellsType, types.Integer)
+def _load_shared(builder: Any, cells: _Memory, index: Any) -> Any:
+    builder.fence("acquire")
+    return builder.load_atomic(cells.eight_bytes(index), "acquire", align=8)
+
+
+@_primitive(store_shared, types.none, CellsType, types.Integer, types.Integer)
+def _store_shared(builder: Any, cells: _Memory, index: Any, value: Any) -> None:
+    builder.store_atomic(value, cells.eight_bytes(index), "release", align=8)
+
+
+@_primitive(replace_shared, types.boolean, CellsType, types.Integer, types.Integer, types.Integer)
+def _replace_shared(builder: Any, cells: _Memory, index: Any, old: Any, new: Any) -> Any:
+    outcome = builder.cmpxchg(cells.eight_bytes(index), old, new, "acquire")
+    builder.fence("release")
+    return builder.extract_value(outcome, 1)
+
+
+@_primitive(prefetch_to_write, types.none, CellsType, types.Integer)
+def _prefetch_to_write(builder: Any, cells: _Memory, index: Any) -> None:
+    _prefetch(builder, cells, index, to_write=True)
+
+
 @_primitive(prefetch, types.none, CellsType, types.Integer)
-def _prefetch(builder: Any, cells: _Memory, index: Any) -> None:
+def _prefetch(builder: Any, cells: _Memory, index: Any, to_write: bool = False) -> None:
     address = builder.bitcast(cells.address(index), cgutils.voidptr_t)
-    to_read, to_every_level, as_data = map(cgutils.int32_t, (0, 3, 1))
-    operands = address, to_read, to_every_level, as_data
+    purpose, to_every_level, as_data = map(cgutils.int32_t, (int(to_write), 3, 1))
+    operands = address, purpose, to_every_level, as_data
     kind = ir.FunctionType(ir.VoidType(), [operand.type for operand in operands])
     builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), operands)
 

@@ -16,6 +16,7 @@ ASCII_BLOCK = 32
 UTF8_BLOCK = 16
 UTF8_SPILL = 6
 LEAST_BLOCK = 16
+COMPARED_BYTES = 32
 
 IS_INLINED: dict[Callable[..., Any], bool] = {}
 """Every function that a kernel may call."""
@@ -94,4 +95,34 @@ def lowest_bit(mask: int) -> int:
 
 
 def highest_bit(mask: int) -> int:
+    raise NotImplementedError
+
+
+def differing_bytes(first: Cells, at: int, second: Cells, start: int) -> int:
+    """A bit for each of the `COMPARED_BYTES` from `first[at]` and `second[start]` on."""
+    raise NotImplementedError
+
+
+def non_ascii_bytes(cells: Cells, start: int) -> int:
+    """A bit for each of the `ASCII_BLOCK` bytes from `start` on."""
+    raise NotImplementedError
+
+
+def load_shared(cells: Cells, index: int) -> int:
+    """Eight aligned bytes that other threads write. No other load is moved across it."""
+    raise NotImplementedError
+
+
+def store_shared(cells: Cells, index: int, value: int) -> None:
+    """A thread that loads this value also sees all that was stored before it."""
+    raise NotImplementedError
+
+
+def replace_shared(cells: Cells, index: int, old: int, new: int) -> bool:
+    """Stores `new` if the eight bytes are still `old`, in one step and before any later store."""
+    raise NotImplementedError
+
+
+def prefetch_to_write(cells: Cells, index: int) -> None:
+    """As `prefetch`, but it also takes the line from the caches of other cores."""
     raise NotImplementedError

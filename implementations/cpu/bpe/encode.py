@@ -6,9 +6,10 @@ What makes it fast:
 - Text is read where it lies. Only from the cut before a flaw in its NFC to the cut after it is it
   normalised into a copy (normalize.py).
 - An automaton lists the ends of a batch of words, two ASCII characters at a step (split.py).
-- Each thread keeps a memo from the bytes of a word to its ids, and prefetches the entries of a
-  whole batch. Only a word that is new, or too long for the memo, is merged (words.py).
+- The threads share a memo from the bytes of a word to its ids, and prefetch the entries of a whole
+  batch. Only a word that is new, or too long for the memo, is merged (words.py).
 - Those of a batch are merged side by side, so that their cache misses overlap (merges.py).
+- A rank is found by perfect hashing, and the lack of one mostly by a single bit (ranks.py).
 """
 
 from ...host.language import Bytes, inlined

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from ...host.language import Int32s
 from ...models.bpe.characters import CLASS_MASK
 from ...models.bpe.normalizer import MOST_GROWTH
 from ...models.bpe.pairs import PairTable
 from ...models.bpe.tables import BpeTables
-from ..common.memo import KEY_BYTES, KEY_MASKS
+from ..common.memo import KEY_MASKS
 from .encode import encode
+from .memo import KEY_BYTES, new_memo
 from .merges import HEAP_CELLS_PER_BYTE, LONGEST_SCANNED
-from .ranks import build_buckets
+from .ranks import build_ranks
 from .split import MOST_WORDS, build_double_steps
 from .tables import BEFORE_STRETCHES, BEFORE_WORDS, NO_PREFIX, Batch, Lookup, Pairs, Scratch, Tokens
 
@@ -18,12 +18,12 @@ KERNEL = encode
 EDGES = {"memo key": KEY_BYTES, "scanned word": LONGEST_SCANNED}
 
 
-def new_scratch(lookup: Lookup, memo: Int32s, word_size: int, spans: bool) -> Scratch:
+def new_scratch(lookup: Lookup, word_size: int, spans: bool, _outgrown: Scratch | None) -> Scratch:
     normalized_size = MOST_GROWTH * word_size if lookup.nfc else 0
     places = word_size + MOST_WORDS * LONGEST_SCANNED
     return Scratch(
-        memo=memo,
         batch=Batch(*(np.empty(MOST_WORDS + 1, np.int64) for _ in Batch._fields)),
+        recalled=np.empty((MOST_WORDS + 1) * KEY_BYTES, np.int32),
         tokens=Tokens(
             ids=np.empty(places, np.int32),
             nexts=np.empty(places, np.int32),
@@ -33,6 +33,7 @@ def new_scratch(lookup: Lookup, memo: Int32s, word_size: int, spans: bool) -> Sc
             unfinished=np.empty(2 * MOST_WORDS, np.int64),
             best_pairs=np.empty(MOST_WORDS, np.int64),
             changed=np.empty(2 * MOST_WORDS, np.int64),
+            lookups=np.empty(4 * MOST_WORDS, np.int64),
         ),
         parts=np.empty(normalized_size, np.int64),
         ordered_parts=np.empty(normalized_size, np.int64),
@@ -65,11 +66,11 @@ def flatten(tables: BpeTables) -> Lookup:
         word_shift=tables.words.shift,
         byte_ids=merges.byte_ids,
         byte_ranks=merges.byte_ranks,
-        ranks=_flatten_pairs(merges.ranks),
-        buckets=build_buckets(merges.ranks),
+        ranks=build_ranks(merges.ranks),
         merged_ids=merges.merged_ids,
         widths=tables.widths,
         key_masks=KEY_MASKS,
+        memo=new_memo(),
     )
 
 

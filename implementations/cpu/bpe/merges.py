@@ -8,9 +8,9 @@ from ...host.language import LEAST_BLOCK, Bytes, Int64s, compiled, inlined, leas
 from ...models.ids import NO_ID, RARE_ID
 from ..common.output import Output, write_id
 from ..common.trie import LOW_32_BITS
-from .ranks import bucket_of, find_rank
+from .ranks import find_slot, key_of, rank_in_slot
 from .split import SPACE
-from .tables import NO_PLACE, Lookup, Tokens
+from .tables import NO_PLACE, Lookup, Ranks, Tokens
 
 LONGEST_SCANNED = 96
 """In a longer word, the best pair is taken from a heap. It is a multiple of `LEAST_BLOCK`."""
@@ -73,11 +73,19 @@ def merge_side_by_side(lookup: Lookup, tokens: Tokens, words: int) -> None:
             changes += tokens.nexts[place] != NO_PLACE
             changed[changes] = before = tokens.previous[place]
             changes += before != NO_PLACE
-        for change in range(changes):
-            left, right = tokens.ids[changed[change]], tokens.ids[tokens.nexts[changed[change]]]
-            prefetch(lookup.buckets, bucket_of(lookup, left, right))
-        for change in range(changes):
-            _rank(lookup, tokens, changed[change])
+        _rank_side_by_side(lookup.ranks, tokens, changes)
+
+
+@inlined
+def _rank_side_by_side(ranks: Ranks, tokens: Tokens, changes: int) -> None:
+    for change in range(changes):
+        key = _key_at(tokens, tokens.changed[change])
+        slot = find_slot(ranks, key)
+        prefetch(ranks.slots, slot)
+        tokens.lookups[2 * change], tokens.lookups[2 * change + 1] = key, slot
+    for change in range(changes):
+        key, slot = tokens.lookups[2 * change], tokens.lookups[2 * change + 1]
+        tokens.ranks[tokens.changed[change]] = rank_in_slot(ranks, slot, key)
 
 
 @compiled
@@ -109,9 +117,14 @@ def _join(lookup: Lookup, tokens: Tokens, pair: int) -> int:
 
 @inlined
 def _rank(lookup: Lookup, tokens: Tokens, place: int) -> int:
-    rank = find_rank(lookup, tokens.ids[place], tokens.ids[tokens.nexts[place]])
-    tokens.ranks[place] = rank
+    key = _key_at(tokens, place)
+    tokens.ranks[place] = rank = rank_in_slot(lookup.ranks, find_slot(lookup.ranks, key), key)
     return rank
+
+
+@inlined
+def _key_at(tokens: Tokens, place: int) -> int:
+    return key_of(tokens.ids[place], tokens.ids[tokens.nexts[place]])
 
 
 @inlined

@@ -1,7 +1,15 @@
 """Recognising text that is in NFC, and normalising text that is not."""
 
-from ...host.language import Bytes, Int64s, compiled, inlined, load_eight_bytes
-from ...host.utf8 import INVALID, TOP_BITS, character_end, decode, decode_before, encode
+from ...host.language import (
+    ASCII_BLOCK,
+    Bytes,
+    Int64s,
+    compiled,
+    inlined,
+    lowest_bit,
+    non_ascii_bytes,
+)
+from ...host.utf8 import INVALID, character_end, decode, decode_before, encode
 from ...models.bpe.characters import CHANGES, FIRST_ORDER_SHIFT, JOINS, LAST_ORDER_SHIFT, ORDER_MASK
 from ...models.bpe.normalizer import MOST_GROWTH, MOST_PARTS
 from ...models.cuts import MOST_RULES
@@ -19,8 +27,10 @@ def find_flaw(lookup: Lookup, data: Bytes, position: int, end: int) -> int:
     """The first character that is invalid or that NFC may change, or else `end`."""
     starter = last_order = 0
     while position < end:
-        if position + 8 <= end and not load_eight_bytes(data, position) & TOP_BITS:
-            starter, last_order, position = data[position + 7], 0, position + 8
+        if data[position] < 0x80 and position + ASCII_BLOCK <= len(data):
+            others = non_ascii_bytes(data, position)
+            position += lowest_bit(others) if others else ASCII_BLOCK
+            starter, last_order = data[position - 1], 0
             continue
         code, size = decode(data, position, end)
         entry = CHANGES if code == INVALID else lookup.characters[code]

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from ...host.language import Bytes, Int32s, Int64s, UInt16s, UInt32s
+from .memo import Memo
 
 # Where a space is put before text that has none.
 NO_PREFIX, BEFORE_STRETCHES, BEFORE_WORDS = range(3)
@@ -20,6 +21,12 @@ class Pairs(NamedTuple):
     c: int
     d: int
     shift: int
+
+
+class Ranks(NamedTuple):
+    groups: UInt32s
+    slots: Int64s
+    """As those of a `PairTable`."""
 
 
 class Lookup(NamedTuple):
@@ -44,11 +51,11 @@ class Lookup(NamedTuple):
     word_shift: int
     byte_ids: UInt32s
     byte_ranks: UInt32s
-    ranks: Pairs
-    buckets: Int64s
+    ranks: Ranks
     merged_ids: UInt32s
     widths: UInt32s
     key_masks: Bytes
+    memo: Memo
 
 
 class Batch(NamedTuple):
@@ -57,14 +64,17 @@ class Batch(NamedTuple):
     bounds: Int64s
     entries: Int64s
     """Theirs in the memo."""
+    counts: Int64s
+    """Of their tokens."""
+
+    # For the words that the memo does not hold.
+    misses: Int64s
+    places: Int64s
+    """Where each one's ids belong: among those that were recalled, and later in the output."""
+    slots: Int64s
+    """In the table of whole words."""
     heads: Int64s
     """The place of each one's first token in `Tokens`."""
-    token_bounds: Int64s
-    """In the output."""
-    misses: Int64s
-    """The words that the memo does not hold."""
-    slots: Int64s
-    """For each miss, in the table of whole words."""
 
 
 class Tokens(NamedTuple):
@@ -83,13 +93,16 @@ class Tokens(NamedTuple):
     best_pairs: Int64s
     changed: Int64s
     """The places whose ranks are still to be looked up."""
+    lookups: Int64s
+    """Two for each of those: its pair's key and slot."""
 
 
 class Scratch(NamedTuple):
     """One thread's working memory."""
 
-    memo: Int32s
     batch: Batch
+    recalled: Int32s
+    """The ids that the memo has for a batch, end to end."""
     tokens: Tokens
 
     # Text that is being normalised.

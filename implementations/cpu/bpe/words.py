@@ -3,13 +3,21 @@
 A batch of words goes through each step together, so that one step prefetches for the next.
 """
 
-from ...host.language import LEAST_BLOCK, Bytes, compiled, inlined, prefetch
+from ...host.language import (
+    LEAST_BLOCK,
+    Bytes,
+    compiled,
+    copy_cells,
+    inlined,
+    prefetch,
+    prefetch_to_write,
+)
 from ...host.utf8 import INVALID, character_end, character_start
 from ...models.bpe.automaton import START
 from ...models.ids import NO_ID
 from ..common.added_tokens import Stretch
-from ..common.memo import KEY_BYTES, entry_of, holds, read_key, recall_any, remember_any
 from ..common.output import NEEDS_SCRATCH, NO_TOKEN, Output, wants_spans, write_id, write_span
+from .memo import KEY_BYTES, entry_of, recall, remember
 from .merges import (
     LONGEST_SCANNED,
     merge_by_heap,
@@ -23,8 +31,7 @@ from .whole_words import NO_SLOT, slot_of, token_in_slot, unreachable_token
 
 # In place of an entry of the memo.
 _NO_ENTRY, _PREFIXED = -1, -2
-# In place of a word's first token.
-_RECALLED = -1
+_COPIED_IDS = 16
 
 
 @inlined
@@ -64,34 +71,33 @@ def _encode_batch(
     batch = scratch.batch
     most_tokens = batch.bounds[words] - batch.bounds[0] + words
     has_room = count + most_tokens + KEY_BYTES <= len(output.ids)  # as the memo needs
-    _find_entries(lookup, scratch, data, words, len(data) if has_room else 0)
+    _find_entries(lookup, batch, data, words, len(data) if has_room else 0)
     _mark_prefixed(lookup, batch, data, words, is_prefixed)
-    misses = _list_misses(lookup, scratch, data, words)
+    misses = _recall_words(lookup, scratch, data, words)
     if misses:
         lacking = _encode_misses(lookup, batch, scratch.tokens, data, misses)
         if lacking:
             return NEEDS_SCRATCH - lacking
-    count = _write_words(scratch, words, output, count)
-    if wants_spans(output) and count <= len(output.ids):
+    after = _write_words(scratch, misses, output, count)
+    _remember_misses(lookup, batch, data, misses, output)
+    if wants_spans(output) and after <= len(output.ids):
         for word in range(words):
-            first, end = batch.token_bounds[word], batch.token_bounds[word + 1]
+            first, count = count, count + batch.counts[word]
             is_prefixed = batch.entries[word] == _PREFIXED
-            _write_spans(lookup, data, batch.bounds[word], is_prefixed, output, first, end)
-    # Only now, or a new word might take the entry of one that was still to be recalled.
-    _remember_misses(lookup, scratch, data, misses, output)
-    return count
+            _write_spans(lookup, data, batch.bounds[word], is_prefixed, output, first, count)
+    return after
 
 
 @inlined
-def _find_entries(lookup: Lookup, scratch: Scratch, data: Bytes, words: int, limit: int) -> None:
+def _find_entries(lookup: Lookup, batch: Batch, data: Bytes, words: int, limit: int) -> None:
     """Of the words whose keys can be read before `limit`."""
-    bounds = scratch.batch.bounds
+    end = batch.bounds[0]
     for word in range(words):
-        begin, length, entry = bounds[word], bounds[word + 1] - bounds[word], _NO_ENTRY
-        if length <= KEY_BYTES and begin + KEY_BYTES <= limit:
-            entry = entry_of(read_key(lookup.key_masks, data, begin, length))
-            prefetch(scratch.memo, entry)
-        scratch.batch.entries[word] = entry
+        begin, end, entry = end, batch.bounds[word + 1], _NO_ENTRY
+        if 0 < end - begin <= KEY_BYTES and begin + KEY_BYTES <= limit:
+            entry = entry_of(lookup.memo, data, begin, end - begin)
+            prefetch(lookup.memo.entries, entry)
+        batch.entries[word] = entry
 
 
 @inlined
@@ -105,26 +111,24 @@ def _mark_prefixed(lookup: Lookup, batch: Batch, data: Bytes, words: int, first_
 
 
 @inlined
-def _list_misses(lookup: Lookup, scratch: Scratch, data: Bytes, words: int) -> int:
-    """The words that the memo does not hold. Returns their count."""
-    batch, misses = scratch.batch, 0
+def _recall_words(lookup: Lookup, scratch: Scratch, data: Bytes, words: int) -> int:
+    """Lists the misses and returns their count. It does not branch on whether a word is one."""
+    batch, ids = scratch.batch, scratch.recalled
+    misses, recalled, end = 0, 0, batch.bounds[0]
     for word in range(words):
-        begin, end, entry = batch.bounds[word], batch.bounds[word + 1], batch.entries[word]
-        batch.heads[word] = _RECALLED
+        begin, end, entry, count = end, batch.bounds[word + 1], batch.entries[word], 0
         if entry >= 0:
-            key = read_key(lookup.key_masks, data, begin, end - begin)
-            if holds(scratch.memo, entry, key, end - begin):
-                continue
-        slot = NO_SLOT if entry == _PREFIXED else slot_of(lookup, data, begin, end)
-        prefetch(lookup.words, max(slot, 0))
-        batch.misses[misses], batch.slots[misses] = word, slot
-        misses += 1
+            count = recall(lookup.memo, entry, data, begin, end - begin, ids, recalled)
+        batch.counts[word], batch.misses[misses], batch.places[misses] = count, word, recalled
+        misses, recalled = misses + (count == 0), recalled + count
+    batch.places[misses] = recalled
     return misses
 
 
 @compiled
 def _encode_misses(lookup: Lookup, batch: Batch, tokens: Tokens, data: Bytes, misses: int) -> int:
     """Gives each a list of `tokens`. Returns 0, or else the places that it would need."""
+    _find_slots(lookup, batch, data, misses)
     free, unfinished = NO_PLACE + 1, 0
     for miss in range(misses):
         word, slot, token = batch.misses[miss], batch.slots[miss], NO_ID
@@ -136,13 +140,13 @@ def _encode_misses(lookup: Lookup, batch: Batch, tokens: Tokens, data: Bytes, mi
             token = token_in_slot(lookup, slot, data, begin, end)
         if lookup.has_unreachable_tokens and token == NO_ID:
             token = unreachable_token(lookup, data, begin, end, is_prefixed)
-        batch.heads[word] = first = free
+        batch.heads[miss] = first = free
         if token != NO_ID:
             tokens.ids[first], tokens.nexts[first], free = token, NO_PLACE, first + 1
             continue
         free = start_from_bytes(lookup, tokens, first, data, begin, end, is_prefixed)
         if free == first:
-            batch.heads[word] = NO_PLACE
+            batch.heads[miss] = NO_PLACE
         elif free - first > LONGEST_SCANNED:
             merge_by_heap(lookup, tokens, first, free)
         else:
@@ -154,34 +158,47 @@ def _encode_misses(lookup: Lookup, batch: Batch, tokens: Tokens, data: Bytes, mi
 
 
 @inlined
-def _write_words(scratch: Scratch, words: int, output: Output, count: int) -> int:
-    batch = scratch.batch
-    batch.token_bounds[0] = count
-    for word in range(words):
-        head = batch.heads[word]
-        if head == _RECALLED:
-            count = recall_any(scratch.memo, batch.entries[word], output.ids, count)
-        elif head == NO_PLACE and output.explains:
-            write_id(output, count, NO_TOKEN)
-            count += 1
-        else:
-            count = write_tokens(scratch.tokens, head, output, count)
-        batch.token_bounds[word + 1] = count
+def _find_slots(lookup: Lookup, batch: Batch, data: Bytes, misses: int) -> None:
+    for miss in range(misses):
+        word = batch.misses[miss]
+        begin, end, entry = batch.bounds[word], batch.bounds[word + 1], batch.entries[word]
+        batch.slots[miss] = NO_SLOT if entry == _PREFIXED else slot_of(lookup, data, begin, end)
+        prefetch(lookup.words, max(batch.slots[miss], 0))
+        if entry >= 0:
+            prefetch_to_write(lookup.memo.entries, entry)
+
+
+@inlined
+def _write_words(scratch: Scratch, misses: int, output: Output, count: int) -> int:
+    """Runs of recalled ids take turns with the tokens of the misses."""
+    batch, copied = scratch.batch, 0
+    for miss in range(misses + 1):
+        run = batch.places[miss] - copied
+        for index in range(0, run, _COPIED_IDS):
+            copy_cells(output.ids, count + index, scratch.recalled, copied + index, _COPIED_IDS)
+        count, copied = count + run, copied + run
+        if miss < misses:
+            batch.places[miss] = count
+            if batch.heads[miss] == NO_PLACE and output.explains:
+                write_id(output, count, NO_TOKEN)
+                count += 1
+            count = write_tokens(scratch.tokens, batch.heads[miss], output, count)
+            batch.counts[batch.misses[miss]] = count - batch.places[miss]
     return count
 
 
 @inlined
 def _remember_misses(
-    lookup: Lookup, scratch: Scratch, data: Bytes, misses: int, output: Output
+    lookup: Lookup, batch: Batch, data: Bytes, misses: int, output: Output
 ) -> None:
-    batch = scratch.batch
     for miss in range(misses):
         word = batch.misses[miss]
-        if batch.entries[word] >= 0 and batch.heads[word] != NO_PLACE:
+        if batch.entries[word] >= 0 and batch.heads[miss] != NO_PLACE:
             begin, length = batch.bounds[word], batch.bounds[word + 1] - batch.bounds[word]
-            key = read_key(lookup.key_masks, data, begin, length)
-            first, end = batch.token_bounds[word], batch.token_bounds[word + 1]
-            remember_any(scratch.memo, batch.entries[word], key, length, output.ids, first, end)
+            first, count = batch.places[miss], batch.counts[word]
+            remember(
+                lookup.memo, batch.entries[word], data, begin, length, output.ids, first, count
+            )
 
 
 @compiled

@@ -22,17 +22,15 @@ MOST_IDS = _ENTRY_CELLS - _IDS
 
 _INDEX_BITS = 15
 MEMO_CELLS = _ENTRY_CELLS << _INDEX_BITS
-# After the entries, each has an annex for more ids than that: as many as it has bytes.
-_ANNEX_SCALE = KEY_BYTES // _ENTRY_CELLS
 _MIXERS = (0x1E3779B97F4A7C15, 0x42B2AE3D27D4EB4F, 0x565667B19E3779F9, 0x27D4EB2F165667C5)
-_HUGE_PAGE_BYTES = 2 << 20
+HUGE_PAGE_BYTES = 2 << 20
 
 Key = tuple[int, int, int, int]
 
 
 def new_memo() -> NDArray[np.int32]:
     """Aligned to a huge page, which NumPy asks Linux to use for any array of 4 MiB or more."""
-    return aligned_zeros(4 * MEMO_CELLS * (1 + _ANNEX_SCALE), _HUGE_PAGE_BYTES).view(np.int32)
+    return aligned_zeros(4 * MEMO_CELLS, HUGE_PAGE_BYTES).view(np.int32)
 
 
 def aligned_zeros(size: int, alignment: int) -> NDArray[np.uint8]:
@@ -83,26 +81,6 @@ def remember(
     if end - first <= MOST_IDS:
         _label(memo, entry, key, length, end - first)
         copy_cells(memo, entry + _IDS, ids, first, MOST_IDS)
-
-
-@inlined
-def recall_any(memo: Int32s, entry: int, ids: Int32s, count: int) -> int:
-    """What `remember_any` stored. Both need room for `KEY_BYTES` ids."""
-    after = recall(memo, entry, ids, count)
-    if after - count > MOST_IDS:
-        copy_cells(ids, count, memo, MEMO_CELLS + _ANNEX_SCALE * entry, KEY_BYTES)
-    return after
-
-
-@inlined
-def remember_any(
-    memo: Int32s, entry: int, key: Key, length: int, ids: Int32s, first: int, end: int
-) -> None:
-    """There must be no more ids than bytes."""
-    remember(memo, entry, key, length, ids, first, end)
-    if end - first > MOST_IDS:
-        _label(memo, entry, key, length, end - first)
-        copy_cells(memo, MEMO_CELLS + _ANNEX_SCALE * entry, ids, first, KEY_BYTES)
 
 
 @inlined

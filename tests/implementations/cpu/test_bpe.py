@@ -8,6 +8,7 @@ from tests.implementations.bpe_support import bpe_tables
 from tests.implementations.cpu.support import as_text, assert_exact
 from warppiece import AddedToken
 from warppiece.implementations.cpu.backend import CpuBackend
+from warppiece.implementations.cpu.bpe import memo
 
 PADDING = "." * 40
 """The last bytes of the data do not go through the memo."""
@@ -26,6 +27,16 @@ def test_words_that_take_each_others_entries_in_one_batch():
     words = ["".join(rng.choices("abcd", k=rng.randint(1, 34))) for _ in range(1500)]
     rows = [" ".join(rng.choices(words, k=3000)), PADDING]
     assert_exact(CpuBackend(bpe_tables(), threads=1), as_text(rows))
+
+
+def test_threads_that_keep_overwriting_the_same_entries(monkeypatch):
+    monkeypatch.setattr(memo, "_ENTRIES", 2)
+    words = [" ab", " abcabd", " ca", " dddcdbdadcbdaddb", " dcdcdbdadcbdaddc"]
+    row = "".join(random.Random(0).choices(words, k=7))
+    backend = CpuBackend(bpe_tables(), threads=4)
+    assert_exact(backend, as_text([row]))
+    ids = backend.encode(as_text([row])).ids
+    assert (backend.encode(as_text([row] * 200_000)).ids.reshape(-1, len(ids)) == ids).all()
 
 
 def test_long_words_among_short_ones():

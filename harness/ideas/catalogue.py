@@ -189,8 +189,8 @@ _OF_BPE = (
         "guessing a neighbour's state",
         {
             f"{_BPE}/split.cuh": {
-                "read_backward<GUESS_BYTES>(0)": "0",
-                "read_forward<GUESS_BYTES>(0, starts)": "0",
+                "read_backward<GUESS_BYTES>(0, 0)": "0",
+                "read_forward<GUESS_BYTES>(back, 0, starts)": "0",
             }
         },
     ),
@@ -228,8 +228,11 @@ _OF_BPE = (
         "searching while ranks load",
         {
             f"{_BPE}/merges.cuh": {
-                "!has_before);\n        best = least_slot();": "!has_before);",
-                "best = min(best, min(left_pair, right_pair));": "best = least_slot();",
+                "best = is_run ? tile.slots[end] : least_slot();": "",
+                "best = min(best, min(left_pair, right_pair));": (
+                    "best = is_run ? min(tile.slots[end], min(left_pair, right_pair)) "
+                    ": least_slot();"
+                ),
             }
         },
     ),

@@ -19,7 +19,9 @@ SHAPE_TITLES = {
     "emoji": "runs of 1 to 12 emoji",
     "runs_of_spaces": "runs of 1 to 256 spaces",
     "runs_of_digits": "runs of 1 to 256 digits",
-    "words_of_4_kib": "4,096 random letters a word, which go to cpu",
+    "words_of_4_kib": "4,096 random letters a word",
+    "spaces_of_4_kib": "runs of 4,096 spaces",
+    "digits_of_4_kib": "runs of 4,096 digits",
 }
 
 

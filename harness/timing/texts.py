@@ -46,8 +46,6 @@ SHAPES = (
     "special_tokens",
 )
 
-RARE_SHAPE = "words_of_4_kib"
-"""A GPU's kernel leaves its rows to `cpu`."""
 BPE_SHAPES = (
     "one_huge_row",
     "one_byte_rows",
@@ -57,11 +55,14 @@ BPE_SHAPES = (
     "long_words",
     "runs_of_spaces",
     "runs_of_digits",
-    RARE_SHAPE,
+    "words_of_4_kib",
+    "spaces_of_4_kib",
+    "digits_of_4_kib",
 )
 
 _SHAPE_ROWS = 1000
 _LONGEST_RUN = 256
+_HUGE_RUN = 4096
 _EMOJI = "".join(map(chr, range(0x1F600, 0x1F650)))
 _LONGEST_WORD = 100
 _SCRIPTS = {"cjk": re.compile("[\u4e00-\u9fff]{4}"), "thai": re.compile("[\u0e00-\u0e7f]{4}")}
@@ -217,6 +218,9 @@ def _shape_rows(name: str, corpus: list[str]) -> list[str]:
         """Each row is a word, a run of any length up to the longest, and a space."""
         return [f"run{noise(alphabet, rng.randint(1, _LONGEST_RUN))} " for _ in prose]
 
+    def huge_runs(alphabet: str) -> list[str]:
+        return [noise(alphabet, _HUGE_RUN) for _ in prose[::16]]
+
     makers = {
         "one_huge_row": lambda: ["".join(f" {row.strip()}" for row in prose) + "."],
         "one_byte_rows": lambda: list(noise(string.ascii_letters, len(prose))),
@@ -227,7 +231,9 @@ def _shape_rows(name: str, corpus: list[str]) -> list[str]:
         "emoji": lambda: [" ".join(noise(_EMOJI, size) for size in range(1, 13)) for _ in prose],
         "runs_of_spaces": lambda: runs(" "),
         "runs_of_digits": lambda: runs(string.digits),
-        RARE_SHAPE: lambda: [noise(string.ascii_lowercase, 4096) for _ in prose[::16]],
+        "words_of_4_kib": lambda: huge_runs(string.ascii_lowercase),
+        "spaces_of_4_kib": lambda: huge_runs(" "),
+        "digits_of_4_kib": lambda: huge_runs(string.digits),
         "special_tokens": lambda: [row.replace(" ", " [MASK] ", 1) for row in prose],
     }
     return makers[name]()

@@ -19,17 +19,17 @@ from warppiece import Ragged, Text
 from warppiece.harness.timing import device
 from warppiece.harness.timing.checks import WrongOutputError, check_ids
 from warppiece.harness.timing.contenders import GIB, KIB, MIB
-from warppiece.harness.timing.texts import BPE_SHAPES, RARE_SHAPE, SHAPES
+from warppiece.harness.timing.texts import BPE_SHAPES, SHAPES
 from warppiece.implementations.arrays import array_module
 
 ROW_COUNTS = (63, 64, 65, 1023, 1024, 1025, 999_999, 1_000_000, 1_000_001)
 
 
-def time_shape(timer, contender, sample, size, is_rare=False):
+def time_shape(timer, contender, sample, size):
     call = ragged_call(contender, sample)
     once = call(sample.text)
     check_ids(once, sample)
-    assert bool(once.slow_rows) == is_rare, "the time is `cpu`'s if rows go there"
+    assert not once.slow_rows, "the time is `cpu`'s if rows go there"
     if len(sample.rows) > 1:
         time_in_place(timer, contender, sample, size)
         return
@@ -58,8 +58,7 @@ def test_shapes_device(timer, library, fit, contender, case):
 @each_of(*(replace(each, model="bpe") for each in DEFAULTS if each.on_device))
 def test_bpe_shapes(timer, library, fit, contender, case):
     vocabulary, shape = case.split(": ")
-    size = fit(8 * MIB if shape == RARE_SHAPE else 128 * MIB)
-    time_shape(timer, contender, library.shape(shape, vocabulary), size, shape == RARE_SHAPE)
+    time_shape(timer, contender, library.shape(shape, vocabulary), fit(128 * MIB))
 
 
 @each_case(*SHAPES)

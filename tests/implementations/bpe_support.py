@@ -44,7 +44,8 @@ def check_every_path(backend):
     assert_exact(backend, text)
     assert_exact(backend.shrunk(1500), misaligned(text, skew=3))
     assert_padded_exactly(backend, text)
-    rare = as_text(["a", "b" * 1500 + " a", "", "a\x04a", "a"])
+    assert_exact(backend, as_text(["a", "abcab" * 500 + " a", "1" * 1500]))
+    rare = as_text(["a", "a" * 1500 + "\u0301 a", "", "a\x04a", "a"])
     assert_exact(backend, rare, slow_rows=2)
     assert_exact(backend, as_text(["\U0001d1c0", "a"]), slow_rows=1)  # it triples
     flawed = as_text([*FLAWED, "a"])

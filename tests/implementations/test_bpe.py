@@ -104,7 +104,7 @@ def test_a_million_characters_in_one_word(target, pattern, char, token):
 def test_long_runs_of_marks_and_whitespace(target):
     rows = ["a" + "\u0301\u0323\u0334" * 9000, "\t" * 30_000 + "a", "\n\t" * 9000]
     backend = target.make(bpe_tables("o200k_base"))
-    assert_exact(backend, as_text(rows), slow_rows=3)
+    assert_exact(backend, as_text(rows), slow_rows=1)
 
 
 @pytest.mark.parametrize("size", [12, 13, 16, 17, 28, 29])

@@ -49,8 +49,7 @@ struct AddedTokenFinder {
         if (!__any_sync(ALL_LANES, (candidates & free) != 0)) return;
         Mask joined = free & following(free) & ~tile.row_starts.own();
         __syncwarp();
-        tile.joined.own() = joined;
-        if (lane() == 0) tile.joined.bits[WARP] = 0;
+        tile.set_joined(joined);
         __syncwarp();
         Matches chosen = choose_matches(candidates & free, Matcher{tile, tables, small, root});
 

@@ -7,6 +7,8 @@
 //  * Text that is in NFC is only looked at. A tile stops before a flaw, and the few words round
 //    that are normalised into a tile of their own (normalize.cuh). A missing prefix space is a
 //    flaw too.
+//  * A long word is merged by the whole warp (long_words.cuh), and may go on from one tile to the
+//    next (stretches.cuh).
 //  * What does not fit this is left as rare: docs/design.md has the list.
 //
 // launch.py defines TABLE_FIELDS, BLOCK_WARPS, and as 0 or 1 SPANS, NFC, PREFIX_SPACE,
@@ -15,6 +17,7 @@
 #include "cuts.cuh"
 #include "normalize.cuh"
 #include "split.cuh"
+#include "stretches.cuh"
 #include "words.cuh"
 
 constexpr int BLOCKS_PER_SM = 4;  // sweep: 3, 5
@@ -34,6 +37,7 @@ struct SegmentEncoder {
 
     // Returns the number of tokens, or INVALID_TEXT.
     __device__ i64 encode() {
+        tile.set_resume({});
         for (i64 position = segment.begin.byte; position < segment.end.byte;) {
             int flawed_bytes = HAS_FLAWS ? flawed.end - flawed.begin : 0;
             View view;
@@ -100,19 +104,49 @@ struct SegmentEncoder {
     // Encodes the text up to the tile's last cut. Returns the slot where the next tile starts.
     __device__ int encode_tile(const View& view, Mask& tokens) {
         int end = view.is_last ? view.end : next_cut(tile, small, view, view.end - 1, BACKWARD);
-        if (end == view.first) {
-            tile.rare.own() = between(view.first, view.first + 1);
-            return view.end;
+        bool is_uncut = end == view.first || tile.resume.is_open;
+        Stretch stretch = {tile, tables, small, view.first};
+        Mask starts;
+        if (is_uncut) {
+            int cut = end = next_cut(tile, small, view, view.first + 1, FORWARD);
+            stretch.is_closed = cut < view.end || view.is_last;
+            if (!is_plain_up_to(cut)) return give_up(view, cut);
+            starts = stretch.find_words(end);
+            if (end == view.first) return give_up(view, cut);
+        } else {
+            if (HAS_FLAWS) end = stop_at_flaw(view, end);
+            Mask free = take_added_tokens(view, end, tokens);
+            starts = find_words(tile, small, view, end) & free;
         }
-        if (HAS_FLAWS) end = stop_at_flaw(view, end);
+        Mask part_start = is_uncut && stretch.has_part() ? only(view.first) : 0;
+        encode_words(tile, tables, small, starts, part_start);
+        int next = is_uncut ? stretch.finish(end) : end;
+        if (is_uncut && next == view.first) return give_up(view, end);
+        tokens |= ~tile.inner.own() & before(next);
+        return next;
+    }
 
+    // Returns the text that they leave.
+    __device__ Mask take_added_tokens(const View& view, int end, Mask& tokens) {
         AddedTokenFinder finder = {tile, tables, small, between(view.first, end)};
         if (__any_sync(ALL_LANES, (raw_starts | normalized_starts) != 0)) {
             finder.take_all(RAW_ADDED_ROOT, raw_starts);
             finder.take_all(NORMALIZED_ADDED_ROOT, normalized_starts);
         }
-        encode_words(tile, tables, small, find_words(tile, small, view, end) & finder.free);
-        tokens = finder.tokens | ~tile.inner.own();
+        tokens = finder.tokens;
+        return finder.free;
+    }
+
+    // An added token or a flaw could change what earlier tiles have made of the stretch.
+    __device__ bool is_plain_up_to(int end) {
+        Mask flaws = tile.flaws.own() | unspaced_row_starts(tile);
+        return first_of(raw_starts | normalized_starts | flaws) >= end &&
+               segment.end.byte - segment.begin.byte <= LONGEST_STRETCH;
+    }
+
+    __device__ int give_up(const View& view, int end) {
+        tile.rare.own() = only(view.first);
+        tile.set_resume({});
         return end;
     }
 
@@ -124,7 +158,7 @@ struct SegmentEncoder {
                          next_cut(tile, small, view, flaw + 1, FORWARD)};
         bool may_hold_token = first_of(raw_starts & ~before(stretch.begin)) < stretch.end;
         if (SPANS || may_hold_token || stretch.end - stretch.begin > Normalizer::LONGEST) {
-            tile.rare.own() = between(flaw, flaw + 1);
+            tile.rare.own() = only(flaw);
             return stretch.end;
         }
         flawed = stretch;

@@ -13,7 +13,7 @@ constexpr int POSITION_BITS = 10;
 constexpr u32 POSITION_MASK = (1 << POSITION_BITS) - 1;
 constexpr u32 NO_PAIR = 1u << 31;
 constexpr int LENGTH_SHIFT = 21;  // of the length less one
-constexpr int LONG_SCAN = 32;      // so many slots of a long word are loaded before any is waited for
+constexpr int LONG_SCAN = 32;  // so many slots of a long word are loaded before any is waited for
 
 struct Token {
     u32 id;
@@ -27,8 +27,9 @@ __device__ inline u32 first_slot(const PairProbe& rank, int position, u32 id) {
 // Makes each byte of the word a token.
 __device__ inline void begin_word(Tile& tile, const Tables& tables, const SmallTables& small,
                                   Range word) {
-    constexpr int PAIRS_AT_ONCE = 8;  // sweep: 4, 12
+    constexpr int PAIRS_AT_ONCE = 4;  // sweep: 2, 8
     int last = word.end - 1;
+#pragma unroll 1
     for (int first = word.begin; first < last; first += PAIRS_AT_ONCE) {
         u32 slots[PAIRS_AT_ONCE];
 #pragma unroll
@@ -50,12 +51,17 @@ __device__ inline void begin_word(Tile& tile, const Tables& tables, const SmallT
 }
 
 // With `ignore_merges`, a whole word may be a token that merging would not make.
-__device__ inline bool take_unreachable(Tile& tile, const Tables& tables, Range word) {
+__device__ inline Search search_unreachable(const Tile& tile, const Tables& tables, Range word) {
     Search token = Search::from(WORD_ROOT, word.begin);
     while (!token.is_over) {
         Step step = token.walk.step(tables, tile.text[token.position]);
         token.advance(step, 1, [&](int slot) { return slot < word.end; });
     }
+    return token;
+}
+
+__device__ inline bool take_unreachable(Tile& tile, const Tables& tables, Range word) {
+    Search token = search_unreachable(tile, tables, word);
     if (token.end != word.end) return false;
     for (int slot = word.begin; slot < word.end; ++slot) tile.slots[slot] = NO_PAIR;
     tile.put_token(word.begin, token.last, NO_PAIR | token.entry, true);
@@ -78,24 +84,22 @@ struct Merger {
 
     __device__ void step() {
         u32 rank = best >> POSITION_BITS;
-        u32 id = RANKS_ARE_IDS ? rank : __ldg(tables.merged_ids + rank);
+        u32 id = made_by(rank);
         int first = best & POSITION_MASK;
         int second = first + length_in(tile.slots[first + 1]);
         int end = second + length_in(second_slot(second));
         bool has_before = first > word.begin, has_after = end < word.end;
-        Token before = token_with(first - has_before, tile.slots[first - has_before]);
+        Token before = token_ending_at(first - has_before);
         Token after = token_with(end, second_slot(end));
         PairProbe left = ranks_of(tables).probe_if(has_before, before.id, id);
         PairProbe right = ranks_of(tables).probe_if(has_after, id, after.id);
 
         // The other pairs are searched while those two are on their way.
         int earlier = has_before ? first - before.length : first;
-        tile.slots[earlier] = tile.slots[first] = tile.slots[second] = NO_PAIR;
-        u32 whole = NO_PAIR | (end - first - 1) << LENGTH_SHIFT | id;
-        tile.slots[first + 1] = tile.slots[end - 1] = whole;
-        tile.inner.add(second);
-        tile.put_span(first, end - 1, !has_before);
-        best = least_slot();
+        tile.slots[earlier] = NO_PAIR;
+        join(first, second, end, id);
+        bool is_run = word.end - word.begin > LONG_SCAN && has_rank(end, rank);
+        best = is_run ? tile.slots[end] : least_slot();  // no other can be less
 
         u32 left_pair = first_slot(left, earlier, before.id);
         u32 right_pair = first_slot(right, first, id);
@@ -104,7 +108,23 @@ struct Merger {
         best = min(best, min(left_pair, right_pair));
     }
 
+    __device__ void join(int first, int second, int end, u32 id) {
+        tile.slots[first] = tile.slots[second] = NO_PAIR;
+        u32 whole = NO_PAIR | (end - first - 1) << LENGTH_SHIFT | id;
+        tile.slots[first + 1] = tile.slots[end - 1] = whole;
+        tile.inner.add(second);
+        tile.put_span(first, end - 1, first == word.begin);
+    }
+
     __device__ void finish() {}
+
+    __device__ u32 made_by(u32 rank) const {
+        return RANKS_ARE_IDS ? rank : __ldg(tables.merged_ids + rank);
+    }
+
+    __device__ bool has_rank(int first, u32 rank) const {
+        return first < word.end && tile.slots[first] >> POSITION_BITS == rank;
+    }
 
     // Four slots a load, but for those at the ends. The word's last slot is never the least.
     __device__ u32 least_slot() const {
@@ -140,6 +160,8 @@ struct Merger {
     __device__ static int length_in(u32 slot) {
         return max(int(slot >> LENGTH_SHIFT) - int(NO_PAIR >> LENGTH_SHIFT) + 1, 1);
     }
+
+    __device__ Token token_ending_at(int last) const { return token_with(last, tile.slots[last]); }
 
     // The token that `slot` describes if that is a later one, or else the byte at `position`.
     __device__ Token token_with(int position, u32 slot) const {

@@ -20,58 +20,74 @@ __device__ inline u32 spread_bits(Mask mask, int first) {
     return (mask >> first & 0xF) * 0x00204081 & 0x01010101;
 }
 
+// Half of a lane's bytes. A pass loops over the two: unrolled, it would push the kernel's busy code
+// out of the instruction cache.
+struct __align__(16) Half {
+    static constexpr int BYTES = LANE_BYTES / 2;
+    u32 words[BYTES / 4];
+};
+
 struct Splitter {
     static constexpr int OUTLOOK = 1;  // its byte in an entry of `backward`, above the symbol
 
     const SmallTables& small;
-    LaneText kinds;
+    const Half* kinds;
     Mask text_starts;
-    LaneText symbols = {};
+    Half front = {}, back = {};  // the symbols
 
-    // Reads the lane's first `count` bytes, from the last. Returns the outlook before them.
+    // Reads the first `count` bytes of a half, from the last, and leaves their symbols in `front`.
+    // Returns the outlook before them.
     template <int count>
-    __device__ u32 read_backward(u32 outlook) {
+    __device__ u32 read_backward(int half, u32 outlook) {
+        Half bytes = kinds[half];
+        Mask starts = text_starts >> half * Half::BYTES;
         u32 entry = outlook << 8 * OUTLOOK;
         const u8* table = reinterpret_cast<const u8*>(small.backward);
 #pragma unroll
         for (int i = count - 1; i >= 0; --i) {
-            u32 offset = small.class_offsets[scaled_byte(kinds.words[i / 4], i % 4, 1, 0)];
-            offset = scaled_byte(spread_bits(text_starts, i & ~3), i % 4, 2 * CLASSES, offset);
+            u32 offset = small.class_offsets[scaled_byte(bytes.words[i / 4], i % 4, 1, 0)];
+            offset = scaled_byte(spread_bits(starts, i & ~3), i % 4, 2 * CLASSES, offset);
             offset = scaled_byte(entry, OUTLOOK, 4 * CLASSES, offset);
             entry = *reinterpret_cast<const u16*>(table + offset);
-            symbols.words[i / 4] = push_byte(symbols.words[i / 4], entry);
+            front.words[i / 4] = push_byte(front.words[i / 4], entry);
         }
         return entry >> 8 * OUTLOOK;
     }
 
-    // Reads its last `count` symbols. Returns the state after them.
+    // Reads the last `count` symbols, and shifts a bit for each into `starts`. Returns the state.
     template <int count>
-    __device__ u32 read_forward(u32 state, Mask& starts) const {
+    __device__ u32 read_forward(Half symbols, u32 state, u32& starts) const {
 #pragma unroll
-        for (int i = LANE_BYTES - count; i < LANE_BYTES; ++i) {
+        for (int i = Half::BYTES - count; i < Half::BYTES; ++i) {
             int entry = small.forward[scaled_byte(symbols.words[i / 4], i % 4, 1, state * SYMBOLS)];
             starts = __funnelshift_l(entry, starts, 1);  // STARTS_A_WORD is its sign
             state = entry & (MOST_STATES - 1);
         }
-        starts = __brev(starts);
         return state;
     }
 
     __device__ Mask word_starts() {
-        u32 guess, outlook = read_backward<GUESS_BYTES>(0);
+        u32 guess, outlook = read_backward<GUESS_BYTES>(0, 0);
         do {
-            __syncwarp();  // or the compiler would keep 32 classes in registers for a second pass
             guess = outlook;
-            outlook = read_backward<LANE_BYTES>(of_next_lane(guess));
+            outlook = of_next_lane(guess);
+#pragma unroll 1
+            for (int half = 1; half >= 0; --half) {
+                back = front;
+                outlook = read_backward<Half::BYTES>(half, outlook);
+            }
         } while (__any_sync(ALL_LANES, outlook != guess));
 
-        Mask starts = 0;
-        u32 state = read_forward<GUESS_BYTES>(0, starts);
+        u32 starts = 0, state = read_forward<GUESS_BYTES>(back, 0, starts);
         do {
             guess = state;
-            state = read_forward<LANE_BYTES>(of_previous_lane(guess), starts);
+            state = of_previous_lane(guess);
+#pragma unroll 1
+            for (int half = 0; half < 2; ++half) {
+                state = read_forward<Half::BYTES>(half ? back : front, state, starts);
+            }
         } while (__any_sync(ALL_LANES, state != guess));
-        return starts;
+        return __brev(starts);
     }
 };
 
@@ -79,8 +95,8 @@ struct Splitter {
 __device__ inline Mask find_words(Tile& tile, const SmallTables& small, const View& view, int end) {
     Mask inside = between(view.first, end);
     Mask text_starts = tile.row_starts.own() | between(view.first, view.first + 1) | ~before(end);
-    Mask starts = Splitter{small, reload_bytes(tile.kinds), text_starts}.word_starts() & inside;
-    tile.joined.own() = inside & ~starts;
-    if (lane() == 0) tile.joined.bits[WARP] = 0;  // `reach_from` reads past the last lane
+    const Half* kinds = reinterpret_cast<const Half*>(tile.kinds + lane_start());
+    Mask starts = Splitter{small, kinds, text_starts}.word_starts() & inside;
+    tile.set_joined(inside & ~starts);
     return starts;
 }

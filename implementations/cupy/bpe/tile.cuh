@@ -2,6 +2,15 @@
 #pragma once
 #include "tables.cuh"
 
+constexpr u16 START = 0;  // the automaton's state before a word
+
+// What a tile hands to the next in a stretch with no cut: see stretches.cuh.
+struct Resume {
+    u16 is_open;      // whether the stretch goes on
+    u16 state;        // unless it is START, so does a word
+    u16 token_bytes;  // and this must be the length of its next token
+};
+
 struct Tile {
     __align__(16) u8 text[TILE_BYTES + 2 * VECTOR_BYTES];  // padded for loads that run past a word
     union {
@@ -22,6 +31,18 @@ struct Tile {
         SharedMask joined;  // the slots that go on with the word, or added token, before them
     };
     u32 has_rare_rows;
+    Resume resume;
+
+    __device__ void set_resume(Resume next) {
+        __syncwarp();
+        if (lane() == 0) resume = next;
+        __syncwarp();
+    }
+
+    __device__ void set_joined(Mask slots) {
+        joined.own() = slots;
+        if (lane() == 0) joined.bits[WARP] = 0;  // `reach_from` reads past the last lane
+    }
 
     __device__ void put_token(int first, int last, u32 id, bool starts_word) {
         slots[first] = id;

@@ -1,6 +1,6 @@
 // Turns words into tokens.
 #pragma once
-#include "merges.cuh"
+#include "long_words.cuh"
 
 struct ListedWords {
     const Tile& tile;
@@ -25,9 +25,9 @@ __device__ inline void begin_words(Tile& tile, const Tables& tables, const Small
 }
 
 // Leaves the ids of the words that begin at `starts` in the first slots of their tokens, and the
-// other slots in `tile.inner`.
+// other slots in `tile.inner`. One that begins at `part_start` is not a whole word.
 __device__ inline void encode_words(Tile& tile, const Tables& tables, const SmallTables& small,
-                                    Mask starts) {
+                                    Mask starts, Mask part_start) {
     auto look_up = [&](u32 begin) {
         return find_whole_word(tables, tile.text, begin, tile.joined.reach_from(begin));
     };
@@ -38,6 +38,9 @@ __device__ inline void encode_words(Tile& tile, const Tables& tables, const Smal
         tile.put_token(begin, begin + word.length - 1, word.id, true);
     };
     tile.inner.own() = ~starts;
+    Mask long_starts = long_word_starts(tile, starts) | part_start;
+    merge_long_words(tile, tables, small, long_starts);
+    starts &= ~long_starts;
     Listing listing;
     do {
         listing = make_list(tile.list, starts);

@@ -15,6 +15,8 @@ __device__ inline Mask before(int position) { return low_bits(position - lane_st
 
 __device__ inline Mask between(int begin, int end) { return before(end) & ~before(begin); }
 
+__device__ inline Mask only(int position) { return between(position, position + 1); }
+
 __device__ inline Mask of_previous_lane(Mask mask) {
     Mask previous = __shfl_up_sync(ALL_LANES, mask, 1);
     return lane() == 0 ? 0 : previous;

@@ -36,11 +36,10 @@ __device__ inline int warp_in_block() { return __shfl_sync(ALL_LANES, threadIdx.
 
 // Has a `splitter` in each lane work through `count` words.
 // Lanes that have finished a word take the next ones.
-template <class Splitter, class Words>
+template <int steps_per_check = 1, class Splitter, class Words>
 __device__ void split_words(Splitter splitter, const Words& words, int count) {
     // Starting words holds up the other lanes, so several start at once.
-    constexpr int REFILL_LANES = 8;     // sweep: 1, 16
-    constexpr int STEPS_PER_CHECK = 2;  // sweep: 1, 4
+    constexpr int REFILL_LANES = 8;  // sweep: 1, 16
     for (int taken = 0; taken < count;) {
         u32 idle = __ballot_sync(ALL_LANES, splitter.is_idle());
         int index = taken + __popc(idle & low_bits(lane()));
@@ -50,7 +49,7 @@ __device__ void split_words(Splitter splitter, const Words& words, int count) {
         int enough_idle = taken < count ? REFILL_LANES : WARP;
         do {
 #pragma unroll
-            for (int i = 0; i < STEPS_PER_CHECK; ++i) {
+            for (int i = 0; i < steps_per_check; ++i) {
                 if (!splitter.is_idle()) splitter.step();
             }
         } while (__popc(__ballot_sync(ALL_LANES, splitter.is_idle())) < enough_idle);

@@ -2,6 +2,8 @@
 #pragma once
 #include "splitters.cuh"
 
+constexpr int STEPS_PER_CHECK = 2;  // sweep: 1, 4
+
 // The words in a tile's list. Each has a token in its first slot until that is retracted.
 struct ListedWords {
     Tile& tile;
@@ -56,9 +58,10 @@ __device__ inline Mask encode_words(Tile& tile, const Tables& tables, Mask start
         listing = make_list(tile.list, starts);
         int misses = look_up_whole_words(tile, tables, listing.count);
         if (is_alphanumeric) {
-            split_words(AlphanumericSplitter<ListedWords>{tables, listed}, listed, misses);
+            AlphanumericSplitter<ListedWords> splitter = {tables, listed};
+            split_words<STEPS_PER_CHECK>(splitter, listed, misses);
         } else {
-            split_words(Splitter<ListedWords>{tables, listed}, listed, misses);
+            split_words<STEPS_PER_CHECK>(Splitter<ListedWords>{tables, listed}, listed, misses);
         }
     } while (!listing.is_last);
     return tile.tokens.own();

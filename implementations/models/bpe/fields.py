@@ -46,6 +46,7 @@ class DeviceTables(NamedTuple):
     kinds: Table32
     characters: Table32
 
+    automaton: Annotated[Cells[int], Pointer(UINT16, constant=True)]
     class_offsets: Annotated[Cells[int], Pointer(UINT8, constant=True)]
     """By kind: how many bytes into a row of `backward` its class lies."""
     backward: Annotated[Cells[int], Pointer(UINT16, constant=True)]

@@ -115,6 +115,7 @@ class BpeTables(Tables):
             byte_flags=upload(byte_flags),
             kinds=upload(kinds),
             characters=upload(characters),
+            automaton=upload(self.automaton),
             class_offsets=upload(2 * (kinds & CLASS_MASK).astype(np.uint8)),
             backward=upload(self.passes.backward),
             forward=upload(self.passes.forward),

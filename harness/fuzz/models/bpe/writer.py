@@ -54,14 +54,16 @@ class BpeWriter(Writer):
         rng = self.rng
         if rng.random() < 0.5:
             return ""
-        size = rng.choice(_HUGE if rng.random() < 0.04 else _LONG)
+        is_huge = rng.random() < 0.12
+        size = rng.choice(_HUGE if is_huge else _LONG)
+        run = self.plain_word(size) if is_huge and rng.random() < 0.4 else self.run(size)
         before, after = (rng.choice(["", "", "a", self.run(1), self.letters(1)]) for _ in range(2))
-        return before + self.run(size) + after
+        return before + run + after
 
     def stretched(self, text: str, count: int) -> str:
         """No character is dropped, so the run is of any kind, or of letters."""
         place = self.rng.randint(0, len(text))
-        if count > _HUGE[0]:  # a kernel leaves most such rows to `cpu`
+        if count > _HUGE[0]:  # a kernel leaves many such rows to `cpu`
             count = self.rng.choice([*_LONG[-4:], 500, 800, count, 2 * count])
         run = self.run(count) if self.rng.random() < 0.6 else self.plain_word(count)
         return text[:place] + run + text[place:]

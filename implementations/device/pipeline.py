@@ -15,7 +15,7 @@ _STAGED_COLUMNS = tuple(f"staged_{name}" for name in _RESULT_COLUMNS)
 _pack_chunk, _pack_result = packer(Chunk), packer(Result)
 
 # A result of several chunks is allocated by estimate, and copied if it has too much to spare.
-_ESTIMATE_MARGIN = 1 / 32
+ESTIMATE_MARGIN = 1 / 32
 _MOST_SPARE = 1 / 16
 
 
@@ -123,7 +123,7 @@ class Pipeline:
         if self._result and needed <= len(self._result[0]):
             return
         density = status.tokens / max(status.next_byte - status.first_byte, 1)
-        expected = (status.text_end - status.next_byte) * density * (1 + _ESTIMATE_MARGIN)
+        expected = (status.text_end - status.next_byte) * density * (1 + ESTIMATE_MARGIN)
         self._resize_result(needed + int(expected))
 
     def _resize_result(self, count: int) -> None:

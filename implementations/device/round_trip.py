@@ -15,6 +15,7 @@ from ..host.threads import OrderedTasks
 from ..ragged import Frame, Ragged
 from ..text import InvalidUtf8Error, Text, ready_text
 from .backend import GpuBackend
+from .pipeline import ESTIMATE_MARGIN
 from .places import place_of
 
 LEAST_PIECE_BYTES = 128 << 20
@@ -23,7 +24,6 @@ MOST_BYTES = 4 << 30
 """The ids of a larger text would pin too much memory."""
 _PIECES = 8
 _PIECES_UNDER_WAY = 3
-_ESTIMATE_MARGIN = 1 / 32
 
 
 def encode_to_host(backend: Engine, text: Text, frame: Frame) -> Ragged:
@@ -79,7 +79,7 @@ class _RoundTrip:
             if self._ids is None:
                 share = max(len(piece.data) / len(self._text.data), 1 / _PIECES / 2)
                 self._ids = self._place.reserve(
-                    int(len(ragged.ids) / share * (1 + _ESTIMATE_MARGIN))
+                    int(len(ragged.ids) / share * (1 + ESTIMATE_MARGIN))
                 )
         return first, Ragged(ragged.ids, offsets)
 

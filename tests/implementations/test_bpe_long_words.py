@@ -1,6 +1,7 @@
 """Words that a GPU merges in parts, and stretches with no cut that go on from tile to tile."""
 
 import random
+from itertools import pairwise
 
 import pytest
 
@@ -65,7 +66,7 @@ def test_a_word_whose_end_decides_its_start_is_left_to_the_cpu(target):
     """Each pair outranks the one before it, so they are taken two by two from the right."""
     letters = [chr(code).encode() for code in range(0x4E00, 0x4E00 + 402)]
     merges = [(letter[:end], letter[end : end + 1]) for letter in letters for end in (1, 2)]
-    merges = [*dict.fromkeys(merges), *reversed(list(zip(letters, letters[1:], strict=False)))]
+    merges = [*dict.fromkeys(merges), *reversed(list(pairwise(letters)))]
     word = b"".join(letters).decode()
     rows = [word[:-1] + "1" * 13, word]  # both start at a multiple of 16, so one guess is wrong
     assert_exact(target.make(tables_with(merges)), as_text(rows), slow_rows=1)

@@ -12,7 +12,7 @@ CPU_MUTANTS = [
         "cpu-memo-overflows",
         "The memo takes a word with one id more than its entry holds.",
         f"{_CPU}/common/memo.py",
-        {"if end - first <= MOST_IDS:": "if end - first <= MOST_IDS + 1:"},
+        {"if count > _MOST_IDS:": "if count > _MOST_IDS + 1:"},
     ),
     _Mutant(
         "cpu-word-limit-off-by-one",

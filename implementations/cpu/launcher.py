@@ -82,8 +82,7 @@ class Launcher:
                     _raise_for_row(text, end_row)
                 elif count < NEEDS_SCRATCH:
                     word_size = max(NEEDS_SCRATCH - count, word_size * _LEAST_GROWTH)
-                    sizes = word_size, detail != IDS
-                    scratch = self._model.new_scratch(self.lookup, *sizes, scratch)
+                    scratch = self._model.new_scratch(self.lookup, word_size, detail != IDS)
                 elif count > len(output.ids):  # as when the chunk ran far on to find a cut
                     output = _new_output(count, detail)
                 else:
@@ -93,7 +92,7 @@ class Launcher:
 
     def new_workspace(self) -> tuple[Any, Output]:
         """For a thread that finds none `idle`."""
-        scratch = self._model.new_scratch(self.lookup, _USUAL_WORD_SIZE, True, None)
+        scratch = self._model.new_scratch(self.lookup, _USUAL_WORD_SIZE, True)
         return scratch, _new_output(self._room, IDS)
 
 

@@ -15,8 +15,10 @@ from .language import (
     COMPARED_BYTES,
     IS_INLINED,
     LEAST_BLOCK,
+    SET_BLOCK,
     UTF8_BLOCK,
     Function,
+    bytes_in_set,
     copy_ascii,
     copy_cells,
     differing_bytes,
@@ -39,6 +41,7 @@ OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 """A kernel allocates nothing and raises nothing."""
 
 _INT64 = ir.IntType(64)
+_SHUFFLED = 16
 _UTF8_FORMS = (0x80, 0x80C0), (0x800, 0x8080E0), (0x10000, 0x808080F0)
 """For two, three and four bytes: the least code point, and the marker bits from last to first."""
 
@@ -171,6 +174,28 @@ def _store_eight_bytes(builder: Any, cells: _Memory, index: Any, value: Any) -> 
 def _copy(builder: Any, target: _Memory, to: Any, source: _Memory, start: Any, count: Any) -> None:
     places = target.address(to, count), source.address(start, count)
     cgutils.raw_memcpy(builder, *places, count, target.cell_bytes)
+
+
+@_primitive(bytes_in_set, types.int64, CellsType, types.Integer, CellsType)
+def _bytes_in_set(builder: Any, data: _Memory, start: Any, members: _Memory) -> Any:
+    table, found = builder.load(members.vector(_INT64(0), _SHUFFLED), align=1), _INT64(0)
+    high_bits = table.type([1 << high if high < 8 else 0 for high in range(_SHUFFLED)])
+    for part in map(_INT64, range(0, SET_BLOCK, _SHUFFLED)):
+        block = builder.load(data.vector(builder.add(start, part), _SHUFFLED), align=1)
+        columns = _shuffle(builder, table, builder.and_(block, _each(block, 15)))
+        wanted = _shuffle(builder, high_bits, builder.lshr(block, _each(block, 4)))
+        is_member = _at_least(builder, builder.and_(columns, wanted), 1)
+        found = builder.or_(found, builder.shl(_bits(builder, is_member), part))
+    return found
+
+
+def _shuffle(builder: Any, table: Any, indices: Any) -> Any:
+    """LLVM makes one instruction of this, where the processor has one."""
+    found = table.type(ir.Undefined)
+    for lane in map(_INT64, range(table.type.count)):
+        index = builder.zext(builder.extract_element(indices, lane), _INT64)
+        found = builder.insert_element(found, builder.extract_element(table, index), lane)
+    return found
 
 
 @_primitive(copy_ascii, types.int64, CellsType, types.Integer, CellsType, types.Integer)

@@ -5,15 +5,17 @@ into floats when they meet signed ones. A kernel sees a NumPy array as `Cells` i
 and a length, from which every load gives an int64. With NUMBA_BOUNDSCHECK=1 each access is checked.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Annotated, Any, Protocol, TypeAlias, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 ASCII_BLOCK = 32
 UTF8_BLOCK = 16
+SET_BLOCK = 64
 UTF8_SPILL = 6
 LEAST_BLOCK = 16
 COMPARED_BYTES = 32
@@ -58,6 +60,24 @@ def store_eight_bytes(cells: Cells, index: int, value: int) -> None:
 
 def copy_cells(target: Cells, to: int, source: Cells, start: int, count: int) -> None:
     """With a constant `count`, this is a vector move or two."""
+    raise NotImplementedError
+
+
+def ascii_set(members: Iterable[int]) -> NDArray[np.uint8]:
+    """For `bytes_in_set`: a byte for each low half of a character, and a bit for each high one."""
+    table = np.zeros(16, np.uint8)
+    for code in members:
+        table[code & 15] |= 1 << (code >> 4)
+    return table
+
+
+@inlined
+def is_in_set(byte: int, members: Cells) -> bool:
+    return members[byte & 15] >> (byte >> 4) & 1 != 0
+
+
+def bytes_in_set(data: Cells, start: int, members: Cells) -> int:
+    """A bit for each of `SET_BLOCK` bytes, which is set if it is in that `ascii_set`."""
     raise NotImplementedError
 
 

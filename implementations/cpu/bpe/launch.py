@@ -6,19 +6,19 @@ from ...models.bpe.characters import CLASS_MASK
 from ...models.bpe.normalizer import MOST_GROWTH
 from ...models.bpe.pairs import PairTable
 from ...models.bpe.tables import BpeTables
-from ..common.memo import KEY_MASKS
+from ..common.memo import KEY_BYTES, new_memo
 from .encode import encode
-from .memo import KEY_BYTES, new_memo
 from .merges import HEAP_CELLS_PER_BYTE, LONGEST_SCANNED
 from .ranks import build_ranks
 from .split import MOST_WORDS, build_double_steps
 from .tables import BEFORE_STRETCHES, BEFORE_WORDS, NO_PREFIX, Batch, Lookup, Pairs, Scratch, Tokens
+from .whole_words import KEY_MASKS
 
 KERNEL = encode
 EDGES = {"memo key": KEY_BYTES, "scanned word": LONGEST_SCANNED}
 
 
-def new_scratch(lookup: Lookup, word_size: int, spans: bool, _outgrown: Scratch | None) -> Scratch:
+def new_scratch(lookup: Lookup, word_size: int, spans: bool) -> Scratch:
     normalized_size = MOST_GROWTH * word_size if lookup.nfc else 0
     places = word_size + MOST_WORDS * LONGEST_SCANNED
     return Scratch(

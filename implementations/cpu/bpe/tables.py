@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from ...host.language import Bytes, Int32s, Int64s, UInt16s, UInt32s
-from .memo import Memo
+from ..common.memo import Memo
 
 # Where a space is put before text that has none.
 NO_PREFIX, BEFORE_STRETCHES, BEFORE_WORDS = range(3)

@@ -1,10 +1,11 @@
 """Words that are one token, which need no merging."""
 
+import numpy as np
+
 from ...host.language import Bytes, inlined, load_eight_bytes
 from ...models.ids import NO_ID
 from ...models.trie import Root
 from ...models.words import KEY_BYTES
-from ..common import memo
 from ..common.trie import LOW_32_BITS, NO_EDGE, follow_edge, id_at
 from .split import SPACE
 from .tables import Lookup
@@ -14,6 +15,9 @@ NO_SLOT = -1
 _WORD_ROOT = Root.WORD.value
 _SLOT_CELLS = 4
 _BYTES_READ = 16
+
+KEY_MASKS = np.repeat(np.array([0xFF, 0], np.uint8), _BYTES_READ)
+"""From `_BYTES_READ - n` on, the mask that keeps n bytes."""
 
 
 @inlined
@@ -49,7 +53,7 @@ def unreachable_token(lookup: Lookup, data: Bytes, begin: int, end: int, is_pref
 @inlined
 def _read_key(lookup: Lookup, data: Bytes, begin: int, end: int) -> tuple[int, int]:
     """Eight bytes and four. The table's padding has every bit set."""
-    mask = memo.KEY_BYTES - (end - begin)
+    mask = _BYTES_READ - (end - begin)
     front = load_eight_bytes(data, begin) | ~load_eight_bytes(lookup.key_masks, mask)
     back = load_eight_bytes(data, begin + 8) | ~load_eight_bytes(lookup.key_masks, mask + 8)
     return front, back & LOW_32_BITS

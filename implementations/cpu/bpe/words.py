@@ -16,8 +16,8 @@ from ...host.utf8 import INVALID, character_end, character_start
 from ...models.bpe.automaton import START
 from ...models.ids import NO_ID
 from ..common.added_tokens import Stretch
+from ..common.memo import KEY_BYTES, entry_of, recall, remember
 from ..common.output import NEEDS_SCRATCH, NO_TOKEN, Output, wants_spans, write_id, write_span
-from .memo import KEY_BYTES, entry_of, recall, remember
 from .merges import (
     LONGEST_SCANNED,
     merge_by_heap,

@@ -3,7 +3,7 @@
 The steps are the oracle's: raw added tokens, normalising, normalised added tokens, words, pieces.
 What makes it fast:
 
-- Text repeats its words. Each thread keeps a memo from the bytes of a word to its ids, one cache
+- Text repeats its words. All threads share a memo from the bytes of a word to its ids, one cache
   line an entry, so that most words are never decoded, normalised or sought (memo.py).
 - A mispredicted branch costs as much as a recalled word. So words are found from bit masks of 64
   bytes, and a word of any length is hashed, compared and copied out by the same instructions.

@@ -7,27 +7,27 @@ Its ids depend on its bytes alone. The text is raw, or else normalised and free 
 from collections.abc import Callable
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ...host.language import Bytes, highest_bit, inlined, lowest_bit, prefetch
+from ...host.language import (
+    SET_BLOCK,
+    Bytes,
+    ascii_set,
+    bytes_in_set,
+    highest_bit,
+    inlined,
+    is_in_set,
+    lowest_bit,
+    prefetch,
+)
 from ...models.wordpiece.characters import KIND_MASK, SPACE
 from ...models.wordpiece.cuts import find_separators
 from ...models.wordpiece.tables import WordPieceTables
-from ..common.memo import KEY_BYTES, MOST_IDS, entry_of, holds, read_key, recall, remember
+from ..common.memo import KEY_BYTES, entry_of, is_taken, neighbour, recall, remember
 from ..common.output import Output
-from .tables import Lookup, Scratch
+from .tables import ByteClasses, Lookup, Scratch
 
-STRIP_BYTES = 64
+STRIP_BYTES = SET_BLOCK
 """A bit of a mask for each. The last byte only shows whether a cut comes before it."""
-
-# Flags of `Lookup.byte_classes`. They lie a group apart, so that one sum of shifted classes holds
-# all three masks of a group of bytes.
-_GROUP_BYTES = 16
-_GROUP_MASK = 2**_GROUP_BYTES - 1
-_CUT_BEFORE = 1
-_CUT_AFTER = 1 << _GROUP_BYTES
-_BLANK = 1 << 2 * _GROUP_BYTES
-"""A fragment of its own, with no tokens."""
 
 # A record of `Scratch.fragments`.
 _BEGIN, _END, _ENTRY = range(3)
@@ -37,16 +37,13 @@ _BATCH_STRIPS = 8
 BATCH_CELLS = _BATCH_STRIPS * STRIP_BYTES * _RECORD_CELLS
 
 
-def classify_bytes(tables: WordPieceTables) -> NDArray[np.int64]:
-    """`Lookup.byte_classes`."""
+def classify_bytes(tables: WordPieceTables) -> ByteClasses:
     entries = tables.characters.entries[:0x80]
     separators = find_separators(entries, None) if tables.added.hold_spaces else tables.separators
     before = np.isin(np.arange(0x80), separators.cut_before)
     after = np.isin(np.arange(0x80), separators.cut_after)
     blank = (entries & KIND_MASK == SPACE) & before & after
-    classes = np.zeros(256, np.int64)
-    classes[:0x80] = before * _CUT_BEFORE | after * _CUT_AFTER | blank * _BLANK
-    return classes
+    return ByteClasses(*(ascii_set(np.flatnonzero(each)) for each in (before, after, blank)))
 
 
 @inlined
@@ -89,8 +86,8 @@ def _list_batch(
             first, last = begin + lowest_bit(firsts), begin + lowest_bit(lasts)
             length, entry = last + 1 - first, _NO_ENTRY
             if length <= KEY_BYTES:
-                entry = entry_of(read_key(lookup.key_masks, data, first, length))
-                prefetch(scratch.memo, entry)
+                entry = entry_of(lookup.memo, data, first, length)
+                prefetch(lookup.memo.entries, entry)
             listed = _append(scratch, listed, first, last + 1, entry)
             firsts &= firsts - 1
             lasts &= lasts - 1
@@ -109,14 +106,10 @@ def _append(scratch: Scratch, record: int, begin: int, end: int, entry: int) -> 
 @inlined
 def _split_strip(lookup: Lookup, data: Bytes, begin: int, end: int) -> tuple[int, int, int]:
     """Masks of the first and the last bytes of whole fragments, and how many bytes they cover."""
-    before = after = blank = 0
-    for group in range(0, STRIP_BYTES, _GROUP_BYTES):
-        flags = 0
-        for index in range(_GROUP_BYTES):
-            flags |= lookup.byte_classes[data[begin + group + index]] << index
-        before |= (flags & _GROUP_MASK) << group
-        after |= (flags >> _GROUP_BYTES & _GROUP_MASK) << group
-        blank |= (flags >> 2 * _GROUP_BYTES & _GROUP_MASK) << group
+    classes = lookup.byte_classes
+    before = bytes_in_set(data, begin, classes.cut_before)
+    after = bytes_in_set(data, begin, classes.cut_after)
+    blank = bytes_in_set(data, begin, classes.blank)
     size = min(end - begin, STRIP_BYTES - 1)
     lasts = before >> 1 | after
     if begin + size == end:
@@ -130,9 +123,10 @@ def _split_strip(lookup: Lookup, data: Bytes, begin: int, end: int) -> tuple[int
 @inlined
 def _fragment_end(lookup: Lookup, data: Bytes, start: int, end: int) -> int:
     for position in range(start, end):
-        flags = lookup.byte_classes[data[position]]
-        if flags & (_CUT_BEFORE | _CUT_AFTER):
-            return position if flags & _CUT_BEFORE else position + 1
+        if is_in_set(data[position], lookup.byte_classes.cut_before):
+            return position
+        if is_in_set(data[position], lookup.byte_classes.cut_after):
+            return position + 1
     return end
 
 
@@ -148,12 +142,16 @@ def _encode_listed(
 ) -> int:
     begin, end = scratch.fragments[record + _BEGIN], scratch.fragments[record + _END]
     entry = scratch.fragments[record + _ENTRY]
-    if entry == _NO_ENTRY or count + MOST_IDS > len(output.ids):
-        return encode_new(lookup, scratch, data, begin, end, output, count)
-    key = read_key(lookup.key_masks, data, begin, end - begin)
-    if holds(scratch.memo, entry, key, end - begin):
-        return recall(scratch.memo, entry, output.ids, count)
+    has_entry = entry != _NO_ENTRY and count + KEY_BYTES <= len(output.ids)
+    if has_entry:
+        recalled = recall(lookup.memo, entry, data, begin, end - begin, output.ids, count)
+        if recalled == 0 and is_taken(lookup.memo, entry):
+            other = neighbour(entry)
+            recalled = recall(lookup.memo, other, data, begin, end - begin, output.ids, count)
+            entry = entry if is_taken(lookup.memo, other) else other
+        if recalled > 0:
+            return count + recalled
     after = encode_new(lookup, scratch, data, begin, end, output, count)
-    if after >= 0:
-        remember(scratch.memo, entry, key, end - begin, output.ids, count, after)
+    if has_entry and after > count:
+        remember(lookup.memo, entry, data, begin, end - begin, output.ids, count, after - count)
     return after

@@ -4,7 +4,7 @@ import numpy as np
 
 from ...models.wordpiece.characters import MOST_GROWTH, PADDED
 from ...models.wordpiece.tables import WordPieceTables
-from ..common.memo import KEY_BYTES, KEY_MASKS, new_memo
+from ..common.memo import KEY_BYTES, new_memo
 from .encode import PART_BYTES, encode
 from .fragments import BATCH_CELLS, STRIP_BYTES, classify_bytes
 from .tables import Lookup, Scratch
@@ -13,11 +13,10 @@ KERNEL = encode
 EDGES = {"memo key": KEY_BYTES, "strip": STRIP_BYTES - 1, "part": PART_BYTES}
 
 
-def new_scratch(lookup: Lookup, word_size: int, spans: bool, outgrown: Scratch | None) -> Scratch:
+def new_scratch(lookup: Lookup, word_size: int, spans: bool) -> Scratch:
     """Most of it is only address space, since long runs of marks are seldom met."""
     size = MOST_GROWTH * word_size
     return Scratch(
-        memo=new_memo() if outgrown is None else outgrown.memo,
         fragments=np.empty(BATCH_CELLS, np.int64),
         letters=np.empty(min(size, lookup.max_word_chars + 1), np.int32),
         parts=np.empty(word_size, np.int64),
@@ -37,7 +36,7 @@ def flatten(tables: WordPieceTables) -> Lookup:
         padded=PADDED if tables.added.patterns.normalized else 0,
         cuts=tables.cuts,
         byte_classes=classify_bytes(tables),
-        key_masks=KEY_MASKS,
+        memo=new_memo(),
         edges=tables.trie.edges.ravel(),
         multiplier=tables.trie.multiplier,
         shift=tables.trie.shift,

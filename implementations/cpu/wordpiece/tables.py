@@ -3,6 +3,16 @@
 from typing import NamedTuple
 
 from ...host.language import Bytes, Int32s, Int64s, UInt16s, UInt32s
+from ..common.memo import Memo
+
+
+class ByteClasses(NamedTuple):
+    """Each is an `ascii_set`."""
+
+    cut_before: Bytes
+    cut_after: Bytes
+    blank: Bytes
+    """A fragment of its own, with no tokens."""
 
 
 class Lookup(NamedTuple):
@@ -14,8 +24,8 @@ class Lookup(NamedTuple):
     padded: int
     """`PADDED` if an added token could match the spaces round a CJK character, or else 0."""
     cuts: UInt16s
-    byte_classes: Int64s
-    key_masks: Bytes
+    byte_classes: ByteClasses
+    memo: Memo
     edges: UInt32s
     multiplier: int
     shift: int
@@ -35,7 +45,6 @@ class Lookup(NamedTuple):
 class Scratch(NamedTuple):
     """One thread's working memory."""
 
-    memo: Int32s
     fragments: Int64s
     """The fragments whose entries of the memo are on their way into the cache."""
     letters: Int32s

@@ -8,7 +8,7 @@ from tests.implementations.bpe_support import bpe_tables
 from tests.implementations.cpu.support import as_text, assert_exact
 from warppiece import AddedToken
 from warppiece.implementations.cpu.backend import CpuBackend
-from warppiece.implementations.cpu.bpe import memo
+from warppiece.implementations.cpu.common import memo
 
 PADDING = "." * 40
 """The last bytes of the data do not go through the memo."""

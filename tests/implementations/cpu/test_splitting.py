@@ -18,6 +18,7 @@ from tests.implementations.cpu.support import (
 from tests.implementations.support import PLAIN
 from warppiece.implementations.cpu import backend as backend_module
 from warppiece.implementations.cpu.backend import CpuBackend
+from warppiece.implementations.cpu.common import memo
 from warppiece.implementations.models.wordpiece.tables import WordPieceTables
 from warppiece.implementations.text import InvalidUtf8Error, Text, text_from_bytes
 from warppiece.reference.cudf.hash_file import HashFile, key_of, pack_coefficient, pack_slot
@@ -70,6 +71,16 @@ def test_the_memo_tells_words_apart_by_any_byte_and_by_length():
     rows = [" ".join(word[:size] for word in words) for size in sizes]
     rows += [" ".join("a" * size for size in sizes)] * 2
     assert_exact(CpuBackend(TABLES), as_text([*rows, PADDING]))
+
+
+def test_threads_that_fight_over_a_memo_of_two_entries(monkeypatch):
+    monkeypatch.setattr(memo, "_ENTRIES", 2)
+    words = ["ab", "e" * 6, "e" * 7, "ae" * 16, "ea" * 16, "\0", "."]
+    row = " ".join(words + random.Random(0).choices(words, k=9))
+    backend = CpuBackend(TABLES, threads=4)
+    assert_exact(backend, as_text([row, row, PADDING]))
+    ids = backend.encode(as_text([row])).ids
+    assert (backend.encode(as_text([row] * 20_000)).ids.reshape(-1, len(ids)) == ids).all()
 
 
 def test_marks_are_put_in_order_in_any_run():

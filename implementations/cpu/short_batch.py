@@ -6,7 +6,9 @@ the result is allocated. Anything unusual, an error included, is left to the gen
 """
 
 from collections import deque
+from collections.abc import Callable
 from functools import lru_cache, partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +16,7 @@ from numpy.typing import NDArray
 from ..host.strings import compiled_reader
 from ..packing.host import stacker_for
 from ..packing.layout import NO_LIMIT, Layout, padded_width
+from .common.chunk import Chunk
 from .launcher import Launcher
 
 MOST_ROWS = 1024
@@ -23,11 +26,7 @@ MOST_CELLS = 1 << 18
 """So many always fit in memory, even as lists."""
 
 _NO_FRAME = np.empty(0, np.int32)
-_KEPT_ROOMS = 16
-
-_Room = tuple[NDArray[np.uint8], NDArray[np.int64], NDArray[np.int64]]
-"""For a text, its offsets, and those of its tokens."""
-_idle_rooms: deque[_Room] = deque(maxlen=_KEPT_ROOMS)
+_KEPT_DESKS = 16
 
 
 class ShortBatches:
@@ -36,41 +35,52 @@ class ShortBatches:
     def __init__(self, launcher: Launcher, layout: Layout, most_bytes: int) -> None:
         """The layout's outputs must each have a number a cell."""
         self._launcher, self._layout, self._most_bytes = launcher, layout, most_bytes
-        self._width, self._keep = layout.width, tokens_needed(layout)
         self._write_rows = compiled_reader()
-        self._stacker_for = lru_cache(partial(stacker_for, layout))
+        self._idle: deque[_Desk] = deque(maxlen=_KEPT_DESKS)
 
     def pad(self, rows: list[str]) -> NDArray[np.int64] | None:
-        """An array of (outputs, rows, width), or None. No other thread may hold `rows`."""
-        launcher, count = self._launcher, len(rows)
-        if count > MOST_ROWS:
-            return None
+        """An array of (outputs, rows, width), or None. There must be 1 to `MOST_ROWS`."""
         try:
-            workspace = scratch, output = launcher.idle.pop()
+            desk = self._idle.pop()
         except IndexError:
-            workspace = scratch, output = launcher.new_workspace()
+            desk = _Desk(self._launcher, self._layout)
         try:
-            room = data, offsets, ends = _idle_rooms.pop()
-        except IndexError:
-            room = data, offsets, ends = _new_room()
-        try:
-            offsets = offsets[: count + 1]
-            if not 0 <= self._write_rows(rows, data, offsets) < self._most_bytes:
+            if len(rows) != desk.rows:
+                desk.arrange(len(rows))
+            if not 0 <= self._write_rows(rows, desk.data, desk.offsets) < self._most_bytes:
                 return None
-            # A `Chunk`, which takes as long to make as a short row takes to encode.
-            chunk = data, offsets, launcher.cuts, 0, NO_LIMIT, _NO_FRAME, 0, ends, self._keep
-            ids = output.ids
-            if not 0 <= launcher.kernel(launcher.lookup, scratch, chunk, output)[0] <= len(ids):
-                return None
-            width = self._width
-            if width is None:
-                width = padded_width(ends[: count + 1], self._layout)
-            if not 0 < count * width <= MOST_CELLS:
-                return None
-            return self._stacker_for(count, width)(ids, ends)
+            return desk.pack() if 0 <= desk.encode()[0] <= desk.most_tokens else None
         finally:
-            _idle_rooms.append(room)
-            launcher.idle.append(workspace)
+            self._idle.append(desk)
+
+
+class _Desk:
+    """One thread's buffers, and the kernels' calls on them for a batch of so many `rows`."""
+
+    offsets: NDArray[np.int64]
+    encode: Callable[[], tuple[int, ...]]
+    pack: Callable[[], NDArray[np.int64] | None]
+
+    def __init__(self, launcher: Launcher, layout: Layout) -> None:
+        self._launcher, self._layout = launcher, layout
+        self._scratch, self._output = launcher.new_workspace()
+        self._offsets, self._ends = np.zeros((2, MOST_ROWS + 1), np.int64)
+        self._packer = lru_cache(partial(_packer, layout, self._output.ids, self._ends))
+        self.data = np.zeros(MOST_BYTES, np.uint8)
+        self.rows, self.most_tokens = 0, len(self._output.ids)
+
+    def arrange(self, rows: int) -> None:
+        launcher, layout = self._launcher, self._layout
+        self.rows, self.offsets = 0, self._offsets[: rows + 1]
+        where = self.data, self.offsets, launcher.cuts, 0, NO_LIMIT
+        chunk = Chunk(*where, _NO_FRAME, 0, self._ends, tokens_needed(layout))
+        self.encode = partial(launcher.kernel, launcher.lookup, self._scratch, chunk, self._output)
+        if layout.width is None:
+            packer, ends = self._packer, self._ends[: rows + 1]
+            self.pack = lambda: packer(rows, padded_width(ends, layout))()
+        else:
+            self.pack = self._packer(rows, layout.width)
+        self.rows = rows  # last, in case of an interrupt
 
 
 def tokens_needed(layout: Layout) -> int:
@@ -78,6 +88,9 @@ def tokens_needed(layout: Layout) -> int:
     return NO_LIMIT if layout.keep_end else layout.keep
 
 
-def _new_room() -> _Room:
-    offsets, ends = np.zeros((2, MOST_ROWS + 1), np.int64)
-    return np.zeros(MOST_BYTES, np.uint8), offsets, ends
+def _packer(
+    layout: Layout, ids: Any, ends: NDArray[np.int64], rows: int, width: int
+) -> Callable[[], NDArray[np.int64] | None]:
+    if 0 < rows * width <= MOST_CELLS:
+        return stacker_for(ids, ends, layout, rows, width)
+    return lambda: None

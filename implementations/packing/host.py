@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from ..host.loading import CompiledWhenWorthIt
 from ..ragged import Ragged
 from . import host_kernel
-from .layout import Layout, Origins, Packed, Windows, plan_packing, plan_rectangle
+from .layout import Layout, Origins, Packed, Windows, plan_packing, plan_stack
 from .room import ALWAYS_FITS, require_room
 
 _NO_INT32S, _NO_INT64S = np.empty(0, np.int32), np.empty(0, np.int64)
@@ -49,23 +49,24 @@ def pack_on_host(
     return Packed(buffer, plan, windows and windows.bounds)
 
 
-def stacker_for(layout: Layout, rows: int, width: int) -> Callable[..., NDArray[np.int64]]:
-    """`pack_on_host` for many small batches of one shape, once Numba is loaded.
+def stacker_for(
+    ids: NDArray[np.int32], offsets: NDArray[np.int64], layout: Layout, rows: int, width: int
+) -> Callable[[], NDArray[np.int64]]:
+    """`pack_on_host` of whatever the two arrays then hold, for a caller that has loaded Numba.
 
-    The outputs must each have an int64 a cell. They come as one array, whose base is their buffer.
+    The outputs must each have an int64 a cell. They come as one array of (outputs, rows, width).
     """
-    geometry, template, sections, elements = plan_rectangle(layout, rows, width)
-    pack_rows, template_ids = cast(Any, _compiled.load(True)), _as_array(template)
-    shape, step = (len(sections), rows, width), sections[1].start if sections[1:] else 0
-    strides = 8 * step, 8 * width, 8
+    plan, pack_rows = plan_stack(layout, rows, width), cast(Any, _compiled.load(True))
+    geometry, template = plan.geometry, _as_array(plan.template)
+    tokens = host_kernel.Tokens(ids, offsets, *_NO_ORIGINS)
+    shape = len(layout.outputs), rows, width
 
-    def stack(ids: NDArray[np.int32], offsets: NDArray[np.int64]) -> NDArray[np.int64]:
-        buffer = np.zeros(elements, _INT64)
-        out, tokens = (buffer, _NO_INT32S), (ids, offsets, _NO_INT64S, _NO_INT64S)
-        pack_rows(geometry, out, template_ids, tokens, _NO_WINDOWS)
-        return np.ndarray(shape, _INT64, buffer, 0, strides)
+    def pack() -> NDArray[np.int64]:
+        stack = np.zeros(shape, _INT64)
+        pack_rows(geometry, (stack.ravel(), _NO_INT32S), template, tokens, _NO_WINDOWS)
+        return stack
 
-    return stack
+    return pack
 
 
 def _flat(array: NDArray[Any] | None) -> NDArray[np.int64]:

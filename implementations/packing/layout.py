@@ -38,7 +38,7 @@ NOT_WANTED = -1
 Allocate = Callable[[int, type], tuple[Any, int]]
 """Makes a buffer of so many elements of a type on the current GPU, and gives its address too."""
 
-_ALIGNMENT = 64  # elements. Some libraries take only aligned arrays through DLPack.
+ALIGNMENT = 64  # elements. Some libraries take only aligned arrays through DLPack.
 _FEW_ROWS = 4096  # to copy this many offsets from a device takes less than two launches
 _QUICKER_AS_A_LIST = 32  # offsets
 
@@ -180,11 +180,12 @@ def plan_packing(
     width = layout.width
     if width is None:
         width = padded_width(offsets[: rows + 1], layout, windows) if rows else 0
-    return plan_rectangle(layout, rows, width)
-
-
-def plan_rectangle(layout: Layout, rows: int, width: int) -> Plan:
     return _plan(layout, rows, width, (rows, width))
+
+
+def plan_stack(layout: Layout, rows: int, width: int) -> Plan:
+    """With no gap between the outputs."""
+    return _plan(layout, rows, width, (rows, width), 1)
 
 
 def padded_width(offsets: Array, layout: Layout, windows: Windows | None = None) -> int:
@@ -213,12 +214,14 @@ def _longest_row(offsets: Array, layout: Layout, windows: Windows | None) -> int
     return min(int(most), layout.keep) + layout.frame.size
 
 
-def _make_plan(layout: Layout, rows: int, width: int, grid: tuple[int, ...]) -> Plan:
+def _make_plan(
+    layout: Layout, rows: int, width: int, grid: tuple[int, ...], alignment: int = ALIGNMENT
+) -> Plan:
     shapes = {OFFSETS: (*grid, 2), LENGTHS: (rows,), SAMPLES: (rows,), METADATA: (rows, 3)}
     sections, stop = [], 0
     for name in layout.outputs:
         shape = shapes.get(name, grid)
-        start = stop + -stop % _ALIGNMENT
+        start = stop + -stop % alignment
         stop = start + prod(shape)
         strides = tuple(prod(shape[axis + 1 :]) for axis in range(len(shape)))
         sections.append(Section(name, start, stop, shape, strides))

@@ -144,7 +144,11 @@ class Tokenizer(TokenMethods):
     ) -> BatchEncoding:
         """Hugging Face's call. Tensors stay where the backend made them, or go to `device`."""
         state = self._state
-        keywords = (  # `Keywords`, which takes too long to make
+        keywords = (
+            return_tensors,
+            device,
+            split_special_tokens,
+            # The rest are `Keywords`, which takes too long to make.
             add_special_tokens,
             padding,
             truncation,
@@ -162,9 +166,7 @@ class Tokenizer(TokenMethods):
         texts = (text,) if type(text) is str and return_tensors is not None else text
         if type(texts) in _LISTS and text_pair is None and not is_split_into_words:
             try:
-                shortcut = state.shortcut_for(
-                    return_tensors, device, split_special_tokens, *keywords
-                )
+                shortcut = state.shortcut_for(*keywords)
             except (TypeError, ValueError):  # the checks below will name it in its turn
                 shortcut = None
             if shortcut is not None and (result := shortcut.call(texts)) is not None:
@@ -178,7 +180,7 @@ class Tokenizer(TokenMethods):
         backend = encoder.backend
         destination = choose_destination(tensor_kind(return_tensors), device, backend.on_device)
         batch = read_batch(text, text_pair, is_split_into_words, backend.on_device)
-        options = parse_options(description, batch.pairs, keywords, destination.allocate)
+        options = parse_options(description, batch.pairs, keywords[3:], destination.allocate)
         if options.warning and verbose:
             warnings.warn(options.warning, stacklevel=2)
 

@@ -15,7 +15,14 @@ import numpy as np
 
 from warppiece.implementations.arrays import Array, array_module, is_on_device, to_host
 from warppiece.implementations.arrays.current import on_gpu, on_stream
-from warppiece.implementations.packing.layout import LENGTHS, OFFSETS, SAMPLES, Allocate, Packed
+from warppiece.implementations.packing.layout import (
+    ALIGNMENT,
+    LENGTHS,
+    OFFSETS,
+    SAMPLES,
+    Allocate,
+    Packed,
+)
 from warppiece.implementations.packing.room import require_room
 
 LISTS = "lists"
@@ -30,7 +37,7 @@ _TENSORFLOW_ALIGNMENT = 64  # bytes. It takes a tensor with less, and later abor
 _AS_IT_IS = nullcontext()
 
 Unstack = Callable[[Any], Iterable[Any]]
-"""Converts each output of a stack, which is a small view of (outputs, rows, width) on the host."""
+"""Converts each output of a stack, which is a small array of (outputs, rows, width) on the host."""
 
 
 class Destination:
@@ -173,9 +180,15 @@ class _Torch(Destination):
         return packed.moved_to(from_numpy(packed.buffer).to(self._place)).arrays()
 
     def _send_stack(self, stack: Any) -> Iterable[Any]:
-        view = self._torch.from_numpy(stack.base).to(self._place).as_strided
-        shape, (step, *strides) = stack.shape[1:], [s // stack.itemsize for s in stack.strides]
-        return [view(shape, strides, output * step) for output in range(len(stack))]
+        """In one copy, with each output aligned as in any other result."""
+        outputs, rows, width = stack.shape
+        cells = rows * width
+        if gap := -cells % ALIGNMENT:
+            stack = np.hstack(
+                (stack.reshape(outputs, cells), np.zeros((outputs, gap), stack.dtype))
+            )
+        view = self._torch.from_numpy(stack).to(self._place).as_strided
+        return [view((rows, width), (width, 1), at * (cells + gap)) for at in range(outputs)]
 
 
 class _TorchOnGpu(_Torch):

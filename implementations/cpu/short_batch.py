@@ -17,7 +17,7 @@ from ..host.strings import compiled_reader
 from ..packing.host import stacker_for
 from ..packing.layout import NO_LIMIT, Layout, padded_width
 from .common.chunk import Chunk
-from .launcher import Launcher
+from .launcher import ALONE, Launcher
 
 MOST_ROWS = 1024
 MOST_BYTES = 64 << 10
@@ -72,9 +72,10 @@ class _Desk:
     def arrange(self, rows: int) -> None:
         launcher, layout = self._launcher, self._layout
         self.rows, self.offsets = 0, self._offsets[: rows + 1]
-        where = self.data, self.offsets, launcher.cuts, 0, NO_LIMIT
+        where = self.data, self.offsets, launcher.cuts, NO_LIMIT
         chunk = Chunk(*where, _NO_FRAME, 0, self._ends, tokens_needed(layout))
-        self.encode = partial(launcher.kernel, launcher.lookup, self._scratch, chunk, self._output)
+        arguments = launcher.lookup, self._scratch, chunk, self._output, ALONE
+        self.encode = partial(launcher.kernel, *arguments)
         if layout.width is None:
             packer, ends = self._packer, self._ends[: rows + 1]
             self.pack = lambda: packer(rows, padded_width(ends, layout))()

@@ -38,6 +38,33 @@ def thread_count() -> int:
     return int(setting)
 
 
+def run_together(work: Callable[[], None], threads: int, most: int) -> None:
+    """Calls `work` here, and on up to `most - 1` of the pool's threads. A failure raises here.
+
+    A call that has not begun when the caller's ends is not waited for, and must find nothing to do.
+    """
+    begun: list[threading.Lock] = []
+    failures: list[Exception] = []
+
+    def help_out() -> None:
+        with (busy := threading.Lock()):
+            begun.append(busy)
+            try:
+                work()
+            except Exception as failure:
+                failures.append(failure)
+
+    with suppress(RuntimeError):  # no thread can start, as when Python is exiting
+        for _ in range(min(threads, most) - 1):
+            _pool(threads - 1).submit(help_out)
+    work()
+    for busy in begun:
+        with busy:
+            pass
+    if failures:
+        raise failures[0]
+
+
 class OrderedTasks(Generic[Result]):
     """Tasks that each make a result, which is then stored after those of all earlier tasks.
 

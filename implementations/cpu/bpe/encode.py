@@ -15,15 +15,16 @@ What makes it fast:
 from ...host.language import Bytes, inlined
 from ...models.added import STARTS_NORMALIZED, STARTS_RAW
 from ..common.added_tokens import Stretch, encode_round_tokens
-from ..common.chunk import Chunk, cut_after, encode_chunk
+from ..common.chunk import Chunk, cut_after
 from ..common.output import Output, trace_spans
+from ..common.team import Stop, Team, encode_chunks
 from .normalize import cut_before, find_flaw, normalize
 from .tables import Lookup, Scratch
 from .words import encode_words
 
 
-def encode(lookup: Lookup, scratch: Scratch, chunk: Chunk, output: Output) -> tuple[int, int, int]:
-    return encode_chunk(_encode_stretch, lookup, scratch, chunk, output)
+def encode(lookup: Lookup, scratch: Scratch, chunk: Chunk, output: Output, team: Team) -> Stop:
+    return encode_chunks(_encode_stretch, lookup, scratch, chunk, output, team)
 
 
 @inlined

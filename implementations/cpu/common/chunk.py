@@ -20,42 +20,46 @@ _LEAST_PART_BYTES = 32
 
 
 class Chunk(NamedTuple):
-    """From the first cut at or after `first_unit` to the first at or after `end_unit`."""
+    """Any of a text's. Number n starts at the first cut at or after n times `units`."""
 
     data: Bytes
     offsets: Int64s
     cuts: UInt16s
-    first_unit: int
-    end_unit: int
+    units: int
     frame: Int32s
     frame_before: int
     """How many of `frame` go before a row. The rest go after it."""
     token_offsets: Int64s
-    """For the end of each row that ends in the chunk, counted from the chunk's first token."""
+    """For the end of each row that ends in the chunk, as an index of the output."""
     keep: int
     """Once the chunk has this many tokens of a row, it may leave out the rest."""
 
 
 @inlined
 def encode_chunk(
-    encode_stretch: Callable[..., int], lookup: Any, scratch: Any, chunk: Chunk, output: Output
+    encode_stretch: Callable[..., int],
+    lookup: Any,
+    scratch: Any,
+    chunk: Chunk,
+    index: int,
+    output: Output,
+    count: int,
 ) -> tuple[int, int, int]:
     """`encode_stretch` is the model's: it appends the tokens between two cuts of one row.
 
-    Returns the count of tokens, and the range of the rows that end in the chunk. If the count is an
+    Returns the new count of tokens, and the range of the rows that end in the chunk. If that is an
     error, the range ends at the row that is at fault.
     """
     data, offsets = chunk.data, chunk.offsets
-    first_row, begin = _locate(offsets, chunk.first_unit)
-    end_row, end = _locate(offsets, chunk.end_unit)
+    first_row, begin = _locate(offsets, index * chunk.units)
+    end_row, end = _locate(offsets, (index + 1) * chunk.units)
     # Only the chunk that starts a stretch with no cuts reads it all, or time would be quadratic.
     limit = end if first_row == end_row else len(data)
     first_row, begin = _next_cut(chunk, first_row, begin, limit)
     if begin == INVALID:
-        return 0, first_row, first_row
+        return count, first_row, first_row
     end_row, end = _next_cut(chunk, end_row, end, len(data))
 
-    count = 0
     for row in range(first_row, end_row + (end != offsets[end_row])):
         row_end = end if row == end_row else offsets[row + 1]
         if not 0 <= begin <= row_end <= len(data):

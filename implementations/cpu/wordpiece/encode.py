@@ -17,8 +17,9 @@ so it stands before the last two.
 from ...host.language import Bytes, compiled, inlined
 from ...models.added import STARTS_NORMALIZED, STARTS_RAW
 from ..common.added_tokens import Stretch, encode_round_tokens
-from ..common.chunk import Chunk, cut_after, encode_chunk
+from ..common.chunk import Chunk, cut_after
 from ..common.output import Output, trace_spans, wants_spans
+from ..common.team import Stop, Team, encode_chunks
 from .fragments import encode_fragments
 from .normalize import normalize
 from .tables import Lookup, Scratch
@@ -28,8 +29,8 @@ PART_BYTES = 512
 """Text is normalised in parts of about this size, so that the copy stays small."""
 
 
-def encode(lookup: Lookup, scratch: Scratch, chunk: Chunk, output: Output) -> tuple[int, int, int]:
-    return encode_chunk(_encode_stretch, lookup, scratch, chunk, output)
+def encode(lookup: Lookup, scratch: Scratch, chunk: Chunk, output: Output, team: Team) -> Stop:
+    return encode_chunks(_encode_stretch, lookup, scratch, chunk, output, team)
 
 
 @inlined

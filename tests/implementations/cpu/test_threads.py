@@ -6,7 +6,7 @@ import pytest
 
 from tests.implementations.cpu.support import assert_same, make_tables, random_text, run_python
 from warppiece.implementations.cpu.backend import CpuBackend
-from warppiece.implementations.host.threads import OrderedTasks, thread_count
+from warppiece.implementations.host.threads import OrderedTasks, run_together, thread_count
 from warppiece.implementations.reference.backend import ReferenceBackend
 
 PREAMBLE = """
@@ -61,6 +61,43 @@ def test_encoding_while_python_exits():
     atexit.register(lambda: (check(), print("done")))
     """
     assert run_python(PREAMBLE + script).stdout == "done\n"
+
+
+@pytest.mark.parametrize("spans", [False, True])
+def test_the_first_chunk_is_finished_after_all_the_others(monkeypatch, spans):
+    """So the other thread can deliver nothing, and outgrows its output many times."""
+    tables, text = make_tables(), random_text(0, rows=80)
+    backend = CpuBackend(tables, threads=2, chunk_bytes=32)
+    kernel, choosing, overtaken = backend._launcher.kernel, threading.Lock(), threading.Event()
+
+    def hold_back_the_first(lookup, scratch, chunk, output, team):
+        with choosing:
+            if is_first := team.claimed[0] == 0:
+                team.claimed[0], team = 1, team._replace(resumed=0)
+        assert not is_first or overtaken.wait(60)
+        stop = kernel(lookup, scratch, chunk, output, team)
+        if stop[2] == team.chunks:
+            overtaken.set()
+        return stop
+
+    monkeypatch.setattr(backend._launcher, "kernel", hold_back_the_first)
+    expected = ReferenceBackend(tables).encode(text, spans=spans)
+    assert len(expected.ids) > 2 * len(backend._launcher.new_workspace()[1].ids)
+    fields = ("ids", "offsets", "spans", "word_starts")
+    assert_same(backend.encode(text, spans=spans), expected, fields)
+
+
+def test_a_failure_on_another_thread_is_raised():
+    caller, begun = threading.current_thread(), threading.Event()
+
+    def work():
+        if threading.current_thread() is not caller:
+            begun.set()
+            raise ValueError("elsewhere")
+        assert begun.wait(60)
+
+    with pytest.raises(ValueError, match="elsewhere"):
+        run_together(work, 2, 2)
 
 
 def test_results_are_stored_in_order_and_few_wait():

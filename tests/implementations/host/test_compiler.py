@@ -107,8 +107,9 @@ def test_the_kernel_stays_in_bounds():
         from warppiece.implementations.ragged import NO_FRAME
 
         encoder, too_short = CpuBackend(make_tables())._launcher, np.zeros(1, np.int64)
+        text = as_text(["a"])
         with pytest.raises(IndexError):
-            encoder.encode(as_text(["a"]), 0, 3, NO_FRAME, False, too_short)
+            encoder.encode_alone(text, encoder.divide(text, 3, NO_FRAME, 0, too_short, 9), 0)
         check_every_path(CpuBackend(bpe_tables()))
         tests = "tests/implementations/cpu/test_splitting.py"
         sys.exit(pytest.main(["-q", "-p", "no:cacheprovider", tests]))

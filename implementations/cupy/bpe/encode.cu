@@ -130,8 +130,11 @@ struct SegmentEncoder {
     __device__ Mask take_added_tokens(const View& view, int end, Mask& tokens) {
         AddedTokenFinder finder = {tile, tables, small, between(view.first, end)};
         if (__any_sync(ALL_LANES, (raw_starts | normalized_starts) != 0)) {
-            finder.take_all(RAW_ADDED_ROOT, raw_starts);
-            finder.take_all(NORMALIZED_ADDED_ROOT, normalized_starts);
+#pragma unroll 1
+            for (int pass = 0; pass < 2; ++pass) {
+                finder.take_all(pass == 0 ? RAW_ADDED_ROOT : NORMALIZED_ADDED_ROOT,
+                                pass == 0 ? raw_starts : normalized_starts);
+            }
         }
         tokens = finder.tokens;
         return finder.free;

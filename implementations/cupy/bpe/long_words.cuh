@@ -17,6 +17,7 @@ __device__ inline Mask long_word_starts(Tile& tile, Mask starts) {
 }
 
 struct LongWordMerger {
+    static constexpr int PART = 36;       // with 32, all lanes would use one bank of shared memory
     static constexpr int MOST_TRIES = 2;  // before one lane merges it all, as a run of spaces needs
 
     Tile& tile;
@@ -24,50 +25,53 @@ struct LongWordMerger {
     const SmallTables& small;
     Range word;
 
-    // Each lane merges its own slots, and picks a seam near their middle. Then it merges from there
-    // to the next seam. A seam that has not kept its two tokens is given up.
+    // Each lane merges a part, and picks a seam near its middle. Then it merges from there to the
+    // next seam. A seam that has not kept its two tokens is given up. Masks count from `begin`.
     __device__ void merge() {
-        Mask inside = between(word.begin, word.end), head = only(word.begin);
-        Mask first_tokens = merge_from(inside & -inside);
-        Mask seam = inside == ~0u ? middle_of(first_tokens) : 0;
-        Mask around = around_seam(first_tokens, seam);
-        for (int tries = 1;; ++tries) {
-            Mask tokens = merge_from(head ? head : seam);
-            bool holds = head || ((tokens ^ first_tokens) & around) == 0;
-            if (__all_sync(ALL_LANES, holds)) return;
-            if (!holds || tries == MOST_TRIES) seam = around = 0;
+        int begin = word.begin + PART * lane();
+        bool has_middle = lane() > 0 && begin + PART <= word.end;
+        Mask start = begin < word.end, first_tokens = 0;
+        for (int tries = 0;; ++tries) {
+            merge_from(begin + highest_bit(start), start != 0);
+            Mask tokens = ~tile.inner.from(has_middle ? begin : 0);
+            if (tries == 0) {
+                first_tokens = tokens;
+                start = has_middle ? middle_of(tokens) : lane() == 0;
+            }
+            Mask changed = has_middle ? tokens ^ first_tokens : 0;
+            bool holds = (changed & around(first_tokens, start)) == 0;
+            if (has_middle && (!holds || tries == MOST_TRIES)) start = 0;
+            if (__all_sync(ALL_LANES, holds && tries > 0)) return;
         }
     }
 
-    // A lane with a `start` merges up to the next such lane's. Returns where tokens start.
-    __device__ Mask merge_from(Mask start) {
-        int begin = lane_start() + highest_bit(start);
-        u32 later = __ballot_sync(ALL_LANES, start != 0) & bits_from(lane() + 1);
+    // Each lane that `has_part` merges from its `begin` to the next such lane's.
+    __device__ void merge_from(int begin, bool has_part) {
+        __syncwarp();
+        u32 later = __ballot_sync(ALL_LANES, has_part) & bits_from(lane() + 1);
         int next = __shfl_sync(ALL_LANES, begin, later ? __ffs(later) - 1 : 0);
         Range part = {begin, later ? next : word.end};
         Merger merger = {tile, tables, small};
+        if (has_part) begin_word(tile, tables, small, part);
         __syncwarp();
-        if (start) begin_word(tile, tables, small, part);
-        __syncwarp();
-        if (start) merger.start(part);
+        if (has_part) merger.start(part);
         while (__any_sync(ALL_LANES, !merger.is_idle())) {
             if (!merger.is_idle()) merger.step();
             follow_runs(merger);
             __syncwarp();
         }
-        if (SPANS && start && begin != word.begin) tile.span_ends[begin] &= ~STARTS_WORD;
+        if (SPANS && has_part && begin != word.begin) tile.span_ends[begin] &= ~STARTS_WORD;
         __syncwarp();
-        return ~tile.inner.own();
     }
 
-    // A token that is neither the lane's first nor its last, if there is one in the first half.
+    // The last token up to the middle that is neither the first nor the last of all, if any.
     __device__ static Mask middle_of(Mask tokens) {
-        Mask fitting = tokens & ~1u & low_bits(min(highest_bit(tokens), LANE_BYTES / 2 + 1));
+        Mask fitting = tokens & ~1u & low_bits(min(highest_bit(tokens), PART / 2 + 1));
         return fitting & bits_from(highest_bit(fitting));
     }
 
     // From the start of the token before the seam, through the start of the second one after it.
-    __device__ static Mask around_seam(Mask tokens, Mask seam) {
+    __device__ static Mask around(Mask tokens, Mask seam) {
         Mask earlier = tokens & (seam - 1), later = tokens & ~earlier & ~seam;
         return seam ? bits_from(highest_bit(earlier)) & (later ^ (later - 1)) : 0;
     }

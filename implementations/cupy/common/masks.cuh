@@ -102,10 +102,14 @@ struct SharedMask {
 
     static constexpr int LONGEST_REACH = 31;
 
+    // Its 32 bits from `position` on.
+    __device__ u32 from(u32 position) const {
+        return __funnelshift_r(bits[position / 32], bits[position / 32 + 1], position);
+    }
+
     // One more than how many positions in a row it has after `position`, up to LONGEST_REACH.
     __device__ int reach_from(u32 position) const {
-        u32 part = position / 32;
-        u32 onward = __funnelshift_r(bits[part], bits[part + 1], position);
+        u32 onward = from(position);
         return __popc(onward ^ (onward + 2));  // the carry runs through them
     }
 };

@@ -8,15 +8,16 @@ the result is allocated. Anything unusual, an error included, is left to the gen
 from collections import deque
 from collections.abc import Callable
 from functools import lru_cache, partial
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ..host.frozen import Frozen
 from ..host.strings import compiled_reader
-from ..packing.host import stacker_for
+from ..packing.host import Stacker
 from ..packing.layout import NO_LIMIT, Layout, padded_width
 from .common.chunk import Chunk
+from .common.team import Stop
 from .launcher import ALONE, Launcher
 
 MOST_ROWS = 1024
@@ -27,6 +28,8 @@ MOST_CELLS = 1 << 18
 
 _NO_FRAME = np.empty(0, np.int32)
 _KEPT_DESKS = 16
+
+_Pack = Callable[[], NDArray[np.int64] | None]
 
 
 class ShortBatches:
@@ -45,43 +48,40 @@ class ShortBatches:
         except IndexError:
             desk = _Desk(self._launcher, self._layout)
         try:
-            if len(rows) != desk.rows:
-                desk.arrange(len(rows))
-            if not 0 <= self._write_rows(rows, desk.data, desk.offsets) < self._most_bytes:
+            offsets, encode, pack = desk.calls.get(len(rows)) or desk.prepare(len(rows))
+            if not 0 <= self._write_rows(rows, desk.data, offsets) < self._most_bytes:
                 return None
-            return desk.pack() if 0 <= desk.encode()[0] <= desk.most_tokens else None
+            return pack() if 0 <= encode()[0] <= desk.most_tokens else None
         finally:
             self._idle.append(desk)
 
 
 class _Desk:
-    """One thread's buffers, and the kernels' calls on them for a batch of so many `rows`."""
-
-    offsets: NDArray[np.int64]
-    encode: Callable[[], tuple[int, ...]]
-    pack: Callable[[], NDArray[np.int64] | None]
+    """One thread's buffers, and the kernels' calls on them."""
 
     def __init__(self, launcher: Launcher, layout: Layout) -> None:
         self._launcher, self._layout = launcher, layout
-        self._scratch, self._output = launcher.new_workspace()
+        scratch, output = launcher.new_workspace()
+        self._kernel = partial(launcher.kernel, Frozen(launcher.lookup), Frozen(scratch))
+        self._output = Frozen(output), Frozen(ALONE)
         self._offsets, self._ends = np.zeros((2, MOST_ROWS + 1), np.int64)
-        self._packer = lru_cache(partial(_packer, layout, self._output.ids, self._ends))
-        self.data = np.zeros(MOST_BYTES, np.uint8)
-        self.rows, self.most_tokens = 0, len(self._output.ids)
+        self._packer = lru_cache(partial(_packer, Stacker(output.ids, self._ends, layout)))
+        self.data, self.most_tokens = np.zeros(MOST_BYTES, np.uint8), len(output.ids)
+        self.calls: dict[int, tuple[NDArray[np.int64], Callable[[], Stop], _Pack]] = {}
+        """By the number of rows: where their offsets go, and what encodes and packs them."""
 
-    def arrange(self, rows: int) -> None:
-        launcher, layout = self._launcher, self._layout
-        self.rows, self.offsets = 0, self._offsets[: rows + 1]
-        where = self.data, self.offsets, launcher.cuts, NO_LIMIT
-        chunk = Chunk(*where, _NO_FRAME, 0, self._ends, tokens_needed(layout))
-        arguments = launcher.lookup, self._scratch, chunk, self._output, ALONE
-        self.encode = partial(launcher.kernel, *arguments)
-        if layout.width is None:
-            packer, ends = self._packer, self._ends[: rows + 1]
-            self.pack = lambda: packer(rows, padded_width(ends, layout))()
-        else:
-            self.pack = self._packer(rows, layout.width)
-        self.rows = rows  # last, in case of an interrupt
+    def prepare(self, rows: int) -> tuple[NDArray[np.int64], Callable[[], Stop], _Pack]:
+        layout, packer = self._layout, self._packer
+        offsets, ends = self._offsets[: rows + 1], self._ends[: rows + 1]
+        where = self.data, offsets, self._launcher.cuts, NO_LIMIT
+        chunk = Chunk(*where, _NO_FRAME, 0, ends, tokens_needed(layout))
+
+        def pack_to_longest() -> NDArray[np.int64] | None:
+            return packer(rows, padded_width(ends, layout))()
+
+        pack = pack_to_longest if layout.width is None else packer(rows, layout.width)
+        self.calls[rows] = offsets, partial(self._kernel, Frozen(chunk), *self._output), pack
+        return self.calls[rows]
 
 
 def tokens_needed(layout: Layout) -> int:
@@ -89,9 +89,5 @@ def tokens_needed(layout: Layout) -> int:
     return NO_LIMIT if layout.keep_end else layout.keep
 
 
-def _packer(
-    layout: Layout, ids: Any, ends: NDArray[np.int64], rows: int, width: int
-) -> Callable[[], NDArray[np.int64] | None]:
-    if 0 < rows * width <= MOST_CELLS:
-        return stacker_for(ids, ends, layout, rows, width)
-    return lambda: None
+def _packer(stacker: Stacker, rows: int, width: int) -> _Pack:
+    return stacker.for_shape(rows, width) if 0 < rows * width <= MOST_CELLS else lambda: None

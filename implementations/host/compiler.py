@@ -18,7 +18,7 @@ from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 
 from . import disk_cache
-from .extension import OPTIONS, CellsType, register_functions
+from .extension import OPTIONS, CellsType, RecordType, register_functions
 
 Result = TypeVar("Result")
 
@@ -61,7 +61,7 @@ def _numba_type(hint: Any) -> Any:
         kind = hint.__metadata__[0]
         return CellsType(numba.from_dtype(kind)) if isinstance(kind, type) else kind
     fields = get_type_hints(hint, include_extras=True).values()
-    return numba.types.NamedTuple([_numba_type(field) for field in fields], hint)
+    return RecordType([_numba_type(field) for field in fields], hint)
 
 
 def _to_bytes(result: Any) -> bytes:

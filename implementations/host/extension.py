@@ -7,7 +7,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba import config, extending, types
-from numba.core import cgutils
+from numba.core import boxing, cgutils
 from numba.core.typing import templates
 
 from .language import (
@@ -42,6 +42,7 @@ OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 _INT64 = ir.IntType(64)
 _SHUFFLED = 16
+_BYTES_SUBCLASS = 1 << 27  # among the flags of a type, in CPython's stable interface
 _UTF8_FORMS = (0x80, 0x80C0), (0x800, 0x8080E0), (0x10000, 0x808080F0)
 """For two, three and four bytes: the least code point, and the marker bits from last to first."""
 
@@ -77,6 +78,47 @@ def _unbox_cells(cells: CellsType, value: Any, unboxer: Any) -> Any:
 
 extending.register_model(CellsType)(_CellsModel)
 extending.unbox(CellsType)(_unbox_cells)
+
+
+class RecordType(types.NamedTuple):  # type: ignore[misc]
+    """A kernel's argument, which may come as a tuple or `Frozen`."""
+
+
+def _unbox_record(record: RecordType, value: Any, unboxer: Any) -> Any:
+    context, builder, python = unboxer.context, unboxer.builder, unboxer.pyapi
+    kind = context.get_value_type(record)
+    found = cgutils.alloca_once(builder, kind)
+    is_error = cgutils.alloca_once_value(builder, cgutils.false_bit)
+    with builder.if_else(_is_bytes(builder, python, value)) as (frozen, otherwise):
+        with frozen:
+            size = cgutils.alloca_once(builder, python.py_ssize_t)
+            start = cgutils.alloca_once(builder, python.cstring)
+            python.bytes_as_string_and_size(value, start, size)
+            wanted = python.py_ssize_t(context.get_abi_sizeof(kind))
+            with builder.if_else(builder.icmp_signed("==", builder.load(size), wanted)) as fits:
+                with fits[0]:
+                    words = builder.bitcast(builder.load(start), kind.as_pointer())
+                    builder.store(builder.load(words, align=1), found)
+                with fits[1]:
+                    name = record.instance_class.__name__
+                    python.err_set_string("PyExc_TypeError", f"this is not a frozen {name}")
+                    builder.store(cgutils.true_bit, is_error)
+        with otherwise:
+            native = boxing.unbox_tuple(record, value, unboxer)
+            builder.store(native.value, found)
+            builder.store(native.is_error, is_error)
+    return extending.NativeValue(builder.load(found), is_error=builder.load(is_error))
+
+
+def _is_bytes(builder: Any, python: Any, value: Any) -> Any:
+    kind = ir.FunctionType(python.ulong, [python.pyobj])
+    get_flags = cgutils.get_or_insert_function(builder.module, kind, "PyType_GetFlags")
+    flags = builder.call(get_flags, [python.get_type(value)])
+    return cgutils.is_not_null(builder, builder.and_(flags, flags.type(_BYTES_SUBCLASS)))
+
+
+extending.register_model(RecordType)(extending.models.TupleModel)
+extending.unbox(RecordType)(_unbox_record)
 
 
 def _primitive(

@@ -8,6 +8,7 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import NDArray
 
+from ..host.frozen import Frozen
 from ..host.loading import CompiledWhenWorthIt
 from ..ragged import Ragged
 from . import host_kernel
@@ -18,6 +19,7 @@ _NO_INT32S, _NO_INT64S = np.empty(0, np.int32), np.empty(0, np.int64)
 _INT64 = np.dtype(np.int64)
 _NO_ORIGINS = (_NO_INT64S,) * len(Origins._fields)
 _NO_WINDOWS = host_kernel.Windows(*[_NO_INT64S] * len(Windows._fields))
+_FROZEN_WINDOWS = Frozen(_NO_WINDOWS)
 
 _compiled = CompiledWhenWorthIt(
     lambda: host_kernel.pack_rows, "the packing of rows", Path(__file__).parent, nogil=True
@@ -49,24 +51,27 @@ def pack_on_host(
     return Packed(buffer, plan, windows and windows.bounds)
 
 
-def stacker_for(
-    ids: NDArray[np.int32], offsets: NDArray[np.int64], layout: Layout, rows: int, width: int
-) -> Callable[[], NDArray[np.int64]]:
-    """`pack_on_host` of whatever the two arrays then hold, for a caller that has loaded Numba.
+class Stacker:
+    """`pack_on_host` of whatever two arrays hold at the time, for a caller that has loaded Numba.
 
     The outputs must each have an int64 a cell. They come as one array of (outputs, rows, width).
     """
-    plan, pack_rows = plan_stack(layout, rows, width), cast(Any, _compiled.load(True))
-    geometry, template = plan.geometry, _as_array(plan.template)
-    tokens = host_kernel.Tokens(ids, offsets, *_NO_ORIGINS)
-    shape = len(layout.outputs), rows, width
 
-    def pack() -> NDArray[np.int64]:
-        stack = np.zeros(shape, _INT64)
-        pack_rows(geometry, (stack.ravel(), _NO_INT32S), template, tokens, _NO_WINDOWS)
-        return stack
+    def __init__(self, ids: Any, offsets: Any, layout: Layout) -> None:
+        self._layout, self._pack_rows = layout, cast(Any, _compiled.load(True))
+        self._tokens = Frozen(host_kernel.Tokens(ids, offsets, *_NO_ORIGINS))
 
-    return pack
+    def for_shape(self, rows: int, width: int) -> Callable[[], NDArray[np.int64]]:
+        plan, pack_rows = plan_stack(self._layout, rows, width), self._pack_rows
+        geometry, template, tokens = Frozen(plan.geometry), _as_array(plan.template), self._tokens
+        shape = len(plan.sections), rows, width
+
+        def pack() -> NDArray[np.int64]:
+            stack = np.zeros(shape, _INT64)
+            pack_rows(geometry, (stack.ravel(), _NO_INT32S), template, tokens, _FROZEN_WINDOWS)
+            return stack
+
+        return pack
 
 
 def _flat(array: NDArray[Any] | None) -> NDArray[np.int64]:

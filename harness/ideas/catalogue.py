@@ -167,10 +167,13 @@ _BEGIN_ALONE = """word = next_word;
 _PROBE_BYTES = """first_slot(
     ranks_of(tables).probe(small.byte_ids[pair % BYTE_VALUES], small.byte_ids[pair / BYTE_VALUES]),
     0, small.byte_ids[pair % BYTE_VALUES])"""
-_SCAN = """scan<LONG_SCAN>(position, least);
-        scan<4>(position, least);"""
-_PLAIN_SCAN = """least = NO_PAIR;
-    for (int slot = begin; slot < last; ++slot) least = min(least, slots[slot]);"""
+_EDGES = """u32 least = min(slots[max(last - 1, begin)], slots[max(last - 2, begin)]);
+#pragma unroll
+        for (int i = 0; i < 3; ++i) least = min(least, slots[min(begin + i, last)]);"""
+_SCAN = "for (int first = (begin + 3) & ~3; first <= last_four;"
+_PLAIN_SCAN = """for (int slot = begin; slot < last; ++slot) least = min(least, slots[slot]);
+    for (int first = 0; false;"""
+_HALVES = "#pragma unroll 1\n            for (int half = "
 
 _OF_BPE = (
     _idea(
@@ -191,6 +194,15 @@ _OF_BPE = (
             f"{_BPE}/split.cuh": {
                 "read_backward<GUESS_BYTES>(0, 0)": "0",
                 "read_forward<GUESS_BYTES>(back, 0, starts)": "0",
+            }
+        },
+    ),
+    _idea(
+        "looped_split",
+        "looping over halves in the split",
+        {
+            f"{_BPE}/split.cuh": {
+                _HALVES + first: f"#pragma unroll\nfor (int half = {first}" for first in "01"
             }
         },
     ),
@@ -237,7 +249,9 @@ _OF_BPE = (
         },
     ),
     _idea(
-        "four_slots", "searching four slots a load", {f"{_BPE}/merges.cuh": {_SCAN: _PLAIN_SCAN}}
+        "four_slots",
+        "searching four slots a load",
+        {f"{_BPE}/merges.cuh": {_EDGES: "u32 least = NO_PAIR;", _SCAN: _PLAIN_SCAN}},
     ),
     _idea(
         *_SMALL_TABLES,

@@ -85,6 +85,24 @@ BPE_MUTANTS = [
         {"__any_sync(ALL_LANES, state != guess)": "false"},
     ),
     _Mutant(
+        "seam-never-checked",
+        "The parts of a long word are joined wherever a lane chose, whatever tokens meet there.",
+        f"{_CUPY}/long_words.cuh",
+        {"(changed & around(first_tokens, start)) == 0": "true"},
+    ),
+    _Mutant(
+        "word-restarts-in-a-tile",
+        "A word that goes on from the last tile is read as a new one.",
+        f"{_CUPY}/stretches.cuh",
+        {"{true, u16(state),": "{true, START,"},
+    ),
+    _Mutant(
+        "run-joined-blindly",
+        "A run of one pair is joined to its end, though two of the results might join sooner.",
+        f"{_CUPY}/runs.cuh",
+        {"merger.token_ending_at(last - 1).id == made.id": "true"},
+    ),
+    _Mutant(
         "return-is-no-line-end",
         "A carriage return is whitespace like any other.",
         f"{_TABLES}/characters.py",

@@ -32,14 +32,13 @@ struct SegmentEncoder {
     Output output = {segment.staged, segment.begin.row};
 
     Mask raw_starts = 0, normalized_starts = 0;  // where an added token may start
-    Range flawed = {0, 0};  // the stretch at which the last tile stopped, if it is to be normalised
     bool has_rare_rows = false;
 
     // Returns the number of tokens, or INVALID_TEXT.
     __device__ i64 encode() {
         tile.set_resume({});
         for (i64 position = segment.begin.byte; position < segment.end.byte;) {
-            int flawed_bytes = HAS_FLAWS ? flawed.end - flawed.begin : 0;
+            int flawed_bytes = HAS_FLAWS ? tile.resume.flawed_bytes : 0;
             View view;
             LaneText text = flawed_bytes ? normalize(position, view) : load(position, view);
             if (!fill_tile(text, view)) return INVALID_TEXT;
@@ -48,7 +47,7 @@ struct SegmentEncoder {
             Mask tokens = 0;
             int end = encode_tile(view, tokens);
             tokens |= rare_tokens(end);
-            position = flawed_bytes ? position + flawed_bytes : view.base + end;
+            position = view.base + (flawed_bytes ? flawed_bytes : end);
             if (flawed_bytes) {
                 tokens = fitted(tokens, position);
                 end = 1;  // only its own row starts in it
@@ -74,12 +73,14 @@ struct SegmentEncoder {
     }
 
     __device__ LaneText normalize(i64 position, View& view) {
+        Resume resume = tile.resume;
+        Range flawed = {resume.flawed_begin, resume.flawed_begin + resume.flawed_bytes};
         bool needs_space = contains(unspaced_row_starts(tile), flawed.begin);
         __syncwarp();
         int size = lane() == 0 ? Normalizer{tile, tables}.normalize(flawed, needs_space) : 0;
         __syncwarp();
         view = {position, 0, __shfl_sync(ALL_LANES, size, 0), true};
-        flawed = {0, 0};
+        tile.set_resume({});
         tile.row_starts.own() = 0;
         return reload_bytes(tile.text);
     }
@@ -164,7 +165,7 @@ struct SegmentEncoder {
             tile.rare.own() = only(flaw);
             return stretch.end;
         }
-        flawed = stretch;
+        tile.set_resume({false, START, 0, u16(stretch.begin), u16(stretch.end - stretch.begin)});
         return stretch.begin;
     }
 

@@ -11,9 +11,11 @@ struct PairProbe {
 
     __device__ bool is_in(u64 slot) const { return ((slot ^ key) & KEY_MASK) == 0; }
 
-    __device__ bool is_found() const { return is_in(first) | is_in(second); }
+    __device__ u64 slot() const { return is_in(first) ? first : second; }
 
-    __device__ u32 value() const { return (is_in(first) ? first : second) >> 2 * FIELD_BITS; }
+    __device__ bool is_found() const { return is_in(slot()); }
+
+    __device__ u32 value() const { return slot() >> 2 * FIELD_BITS; }
 };
 
 struct PairTable {

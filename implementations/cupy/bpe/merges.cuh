@@ -13,7 +13,8 @@ constexpr int POSITION_BITS = 10;
 constexpr u32 POSITION_MASK = (1 << POSITION_BITS) - 1;
 constexpr u32 NO_PAIR = 1u << 31;
 constexpr int LENGTH_SHIFT = 21;  // of the length less one
-constexpr int LONG_SCAN = 32;  // so many slots of a long word are loaded before any is waited for
+constexpr u32 PAIR_MASK = BYTE_VALUES * BYTE_VALUES - 1;
+constexpr int LONG_SCAN = 32;  // in a shorter word, looking for a run costs more than it saves
 
 struct Token {
     u32 id;
@@ -27,20 +28,24 @@ __device__ inline u32 first_slot(const PairProbe& rank, int position, u32 id) {
 // Makes each byte of the word a token.
 __device__ inline void begin_word(Tile& tile, const Tables& tables, const SmallTables& small,
                                   Range word) {
-    constexpr int PAIRS_AT_ONCE = 4;  // sweep: 2, 8
+    constexpr int PAIRS_AT_ONCE = 7;  // sweep: 3, 5
     int last = word.end - 1;
 #pragma unroll 1
     for (int first = word.begin; first < last; first += PAIRS_AT_ONCE) {
+        const u32* words = reinterpret_cast<const u32*>(tile.text) + u32(first) / 4;
+        int bits = 8 * (word.end - first);  // what lies past the word would cost more cache lines
+        u32 front = __funnelshift_r(words[0], words[1], 8 * first) & low_bits(bits);
+        u32 back = __funnelshift_r(words[1], words[2], 8 * first) & low_bits(bits - 32);
         u32 slots[PAIRS_AT_ONCE];
 #pragma unroll
         for (int i = 0; i < PAIRS_AT_ONCE; ++i) {
-            u32 pair = tile.text[first + i] + BYTE_VALUES * tile.text[first + i + 1];
-            slots[i] = first + i < last ? __ldg(tables.byte_pairs + pair) : 0;
+            u32 pair = __funnelshift_r(i < 4 ? front : back, back, 8 * i) & PAIR_MASK;
+            slots[i] = __ldg(tables.byte_pairs + pair);
         }
 #pragma unroll
         for (int i = 0; i < PAIRS_AT_ONCE; ++i) {
-            u32 position = slots[i] < NO_PAIR ? first + i : 0;
-            if (first + i < last) tile.slots[first + i] = slots[i] | position;
+            int position = min(first + i, last);
+            tile.slots[position] = slots[i] | (slots[i] < NO_PAIR ? position : 0);
         }
     }
     tile.slots[last] = NO_PAIR | small.byte_ids[tile.text[last]];
@@ -128,28 +133,21 @@ struct Merger {
 
     // Four slots a load, but for those at the ends. The word's last slot is never the least.
     __device__ u32 least_slot() const {
-        int begin = word.begin, last = word.end - 1;
+        constexpr int LOADS_AT_ONCE = 2;  // sweep: 1, 3
+        int begin = word.begin, last = word.end - 1, last_four = (word.end & ~3) - 4;
         const u32* slots = tile.slots;
         u32 least = min(slots[max(last - 1, begin)], slots[max(last - 2, begin)]);
 #pragma unroll
         for (int i = 0; i < 3; ++i) least = min(least, slots[min(begin + i, last)]);
-        int position = (begin + 3) & ~3;
-        scan<LONG_SCAN>(position, least);
-        scan<4>(position, least);
-        return least;
-    }
-
-    // Goes on by `count` slots at a time, as far as those lie in the word.
-    template <int count>
-    __device__ void scan(int& position, u32& least) const {
 #pragma unroll 1
-        for (; position + count <= word.end; position += count) {
+        for (int first = (begin + 3) & ~3; first <= last_four; first += 4 * LOADS_AT_ONCE) {
 #pragma unroll
-            for (int i = 0; i < count; i += 4) {
-                uint4 four = *reinterpret_cast<const uint4*>(tile.slots + position + i);
+            for (int i = 0; i < LOADS_AT_ONCE; ++i) {
+                uint4 four = *reinterpret_cast<const uint4*>(slots + min(first + 4 * i, last_four));
                 least = min(min(least, min(four.x, four.y)), min(four.z, four.w));
             }
         }
+        return least;
     }
 
     // Of the token at `first`, or else the next token's first.

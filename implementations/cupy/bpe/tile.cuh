@@ -4,11 +4,12 @@
 
 constexpr u16 START = 0;  // the automaton's state before a word
 
-// What a tile hands to the next in a stretch with no cut: see stretches.cuh.
+// What a tile hands to the next. In registers it would make the merging spill.
 struct Resume {
-    u16 is_open;      // whether the stretch goes on
+    u16 is_open;      // whether a stretch with no cut goes on: see stretches.cuh
     u16 state;        // unless it is START, so does a word
     u16 token_bytes;  // and this must be the length of its next token
+    u16 flawed_begin, flawed_bytes;  // the text at which it stopped, if that is to be normalised
 };
 
 struct Tile {

@@ -75,7 +75,7 @@ __device__ inline i64 finish_segment(const Chunk& chunk, const Segment& segment,
 
 template <class Id, class IdAt>
 __device__ void write_listed_ids(const u16* list, int count, Id* ids, IdAt id_at) {
-#pragma unroll 2
+#pragma unroll 1
     for (int i = lane(); i < count; i += WARP) ids[i] = id_at(list[i]);
 }
 

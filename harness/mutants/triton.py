@@ -30,14 +30,14 @@ TRITON_MUTANTS = [
         "triton-no-pair-to-the-left",
         "A token that was just made is never joined to the one before it.",
         f"{_TRITON}/bpe/merges.py",
-        {"left_id, token, has_before)": "left_id, token, has_before & ~active)"},
+        {"before.id, token, has_before)": "before.id, token, has_before & ~active)"},
         model="bpe",
     ),
     _Mutant(
         "triton-words-run-across-rows",
         "The split is not told where the later rows of a tile start.",
         f"{_TRITON}/bpe/split.py",
-        {"load_own(tile.row_starts) | between(": "between("},
+        {"load_own(tile.row_starts) | only(": "only("},
         model="bpe",
     ),
 ]

@@ -109,6 +109,7 @@ def _interpreting(checker: AccessChecker) -> Iterator[None]:
         # On a GPU these checks are compiled only for debugging.
         patches.set_attr(builder, "options", replace(builder.options, sanitize_overflow=False))
         patches.set_attr(builder, "get_all_ones_value", _all_ones)
+        patches.set_attr(builder, "create_splat", _splat)
         patches.set_attr(tl.block_type, "__init__", _make_block_type)
         patches.set_attr(tl.tensor, "__init__", _make_tensor)
         patches.set_attr(interpreter, "_get_np_dtype", _numpy_type)
@@ -124,6 +125,12 @@ def _interpreting(checker: AccessChecker) -> Iterator[None]:
 def _all_ones(dtype: Any) -> Any:
     """For `~`. The interpreter's own fails on unsigned types under NumPy 2."""
     return interpreter.TensorHandle(~np.zeros(1, interpreter._get_np_dtype(dtype)), dtype.scalar)
+
+
+def _splat(block: Any, scalar: Any) -> Any:
+    """The interpreter's own spreads a comparison's result in the type of what was compared."""
+    cell = block.scalar
+    return interpreter.TensorHandle(np.full(block.shape, scalar.data, _numpy_type(cell)), cell)
 
 
 # The interpreter spends half of its time describing the same few types. These remember them.

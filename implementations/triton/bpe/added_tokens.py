@@ -37,7 +37,7 @@ from .tile import Encoder, Range, add_own, add_tokens, put_token, set_joined
 
 @triton.jit
 def take_all(
-    encoder: Encoder, root: tl.constexpr, candidates: tl.tensor, free: tl.tensor
+    encoder: Encoder, root: tl.tensor, candidates: tl.tensor, free: tl.tensor
 ) -> tl.tensor:
     """`free` is the text that no token has taken. Returns what is left of it."""
     tile = encoder.tile

@@ -6,6 +6,8 @@
   word, in the tile's slots (merges.py).
 - Text that is in NFC is only looked at. A tile stops before a flaw, and the few words round that
   are normalised into a tile of their own (normalize.py). A missing prefix space is a flaw too.
+- A long word is merged by the whole warp (long_words.py), and may go on from one tile to the next
+  (stretches.py).
 - What does not fit this is left as rare: docs/design.md has the list.
 
 Triton's branches are taken by all lanes or none. So where each lane has a loop of its own, all go
@@ -28,6 +30,7 @@ from ..common.masks import (
     first_of,
     load_own,
     no_slots,
+    only,
     store_own,
 )
 from ..common.memory import load
@@ -54,9 +57,19 @@ from ..common.utf8 import (
 from ..common.warp import any_lane, count_bits, sync_lanes
 from .added_tokens import take_all
 from .cuts import BACKWARD, FORWARD, next_cut
-from .normalize import LONGEST_STRETCH, classify_characters, normalize, unspaced_row_starts
+from .normalize import LONGEST_FLAWED, classify_characters, normalize, unspaced_row_starts
 from .split import find_words
-from .tile import Encoder, Range, allocate_tile, put_token
+from .stretches import LONGEST_STRETCH, empty_stretch, find_sure_words, finish_stretch, has_part
+from .tile import (
+    Encoder,
+    Range,
+    Tile,
+    add_own,
+    allocate_tile,
+    has_open_stretch,
+    put_token,
+    set_resume,
+)
 from .words import encode_words
 
 
@@ -79,6 +92,7 @@ def encode_segment(encoder: Encoder, segment: Segment) -> tl.tensor:
     chunk, tile = encoder.chunk, encoder.tile
     position, output = segment.first_byte, Output(segment.staged, segment.first_row)
     flawed = no_range()  # the stretch at which the last tile stopped, if it is to be normalised
+    set_resume(tile, False)
     while position < segment.end_byte:
         flawed_bytes = flawed.end - flawed.begin
         view, text = next_text(encoder, segment, position, output, flawed)
@@ -87,7 +101,7 @@ def encode_segment(encoder: Encoder, segment: Segment) -> tl.tensor:
             report_invalid_byte(chunk, view.base + invalid)
             position = segment.end_byte
         else:
-            end, flawed = encode_tile(encoder, view, candidates)
+            end, flawed = encode_tile(encoder, segment, view, candidates)
             rare = load_own(tile.rare) & before(end)
             tokens = ~load_own(tile.inner) | rare
             if flawed_bytes == 0:
@@ -172,7 +186,9 @@ def fill_tile(
 
 
 @triton.jit
-def encode_tile(encoder: Encoder, view: View, candidates: Candidates) -> tuple[tl.tensor, Range]:
+def encode_tile(
+    encoder: Encoder, segment: Segment, view: View, candidates: Candidates
+) -> tuple[tl.tensor, Range]:
     """Encodes the text up to the tile's last cut.
 
     Returns the slot where the next tile starts, and the stretch from there that has a flaw.
@@ -181,18 +197,55 @@ def encode_tile(encoder: Encoder, view: View, candidates: Candidates) -> tuple[t
     end, flawed = view.end, no_range()
     if not view.is_last:
         end = next_cut(encoder, view, view.end - 1, BACKWARD)
-    if end == view.first:
-        store_own(tile.rare, between(view.first, view.first + 1))
-        end = view.end
+    stretch, starts, part_start = empty_stretch(view.first), no_slots(), no_slots()
+    if (end == view.first) | has_open_stretch(tile):
+        end = next_cut(encoder, view, view.first + 1, FORWARD)
+        if is_plain_up_to(encoder, segment, candidates, end):
+            is_closed = (end < view.end) | view.is_last
+            stretch, starts = find_sure_words(encoder, Range(view.first, end), is_closed)
+            part_start = tl.where(has_part(tile, stretch), starts & only(view.first), 0)
+        if stretch.end == view.first:
+            give_up(tile, view)
     else:
         if encoder.switches.nfc or encoder.switches.prefix_space:
             end, flawed = stop_at_flaw(encoder, view, end, candidates.raw)
-        free = between(view.first, end)
-        if any_lane(candidates.raw | candidates.normalized != 0):
-            free = take_all(encoder, RAW_ADDED_ROOT, candidates.raw, free)
-            free = take_all(encoder, NORMALIZED_ADDED_ROOT, candidates.normalized, free)
-        encode_words(encoder, find_words(tables, tile, view, end) & free)
+        free = take_added_tokens(encoder, candidates, between(view.first, end))
+        starts = find_words(tables, tile, view, end) & free
+    encode_words(encoder, starts, part_start)
+    if stretch.end != view.first:
+        end = finish_stretch(encoder, stretch)
+        add_own(tile.inner, ~before(end))
+        if end == view.first:
+            give_up(tile, view)
+            end = stretch.end
     return end, flawed
+
+
+@triton.jit
+def take_added_tokens(encoder: Encoder, candidates: Candidates, free: tl.tensor) -> tl.tensor:
+    """Returns the text that they leave."""
+    if any_lane(candidates.raw | candidates.normalized != 0):
+        for turn in tl.range(2, loop_unroll_factor=1):  # one copy, for the instruction cache's sake
+            root = tl.where(turn == 0, RAW_ADDED_ROOT, NORMALIZED_ADDED_ROOT)
+            starts = tl.where(turn == 0, candidates.raw, candidates.normalized)
+            free = take_all(encoder, root, starts, free)
+    return free
+
+
+@triton.jit
+def is_plain_up_to(
+    encoder: Encoder, segment: Segment, candidates: Candidates, end: tl.tensor
+) -> tl.tensor:
+    """An added token or a flaw could change what earlier tiles have made of the stretch."""
+    flaws = load_own(encoder.tile.flaws) | unspaced_row_starts(encoder)
+    is_plain = first_of(candidates.raw | candidates.normalized | flaws) >= end
+    return is_plain & (segment.end_byte - segment.first_byte <= LONGEST_STRETCH)
+
+
+@triton.jit
+def give_up(tile: Tile, view: View) -> None:
+    store_own(tile.rare, only(view.first))
+    set_resume(tile, False)
 
 
 @triton.jit
@@ -206,8 +259,8 @@ def stop_at_flaw(
         begin = next_cut(encoder, view, flaw, BACKWARD)
         end = next_cut(encoder, view, flaw + 1, FORWARD)
         may_hold_token = any_lane(raw_starts & between(begin, end) != 0)
-        if encoder.switches.spans or may_hold_token | (end - begin > LONGEST_STRETCH):
-            store_own(encoder.tile.rare, between(flaw, flaw + 1))
+        if encoder.switches.spans or may_hold_token | (end - begin > LONGEST_FLAWED):
+            store_own(encoder.tile.rare, only(flaw))
         else:
             end, flawed = begin, Range(begin, end)
     return end, flawed

@@ -13,10 +13,10 @@ import triton.language as tl
 
 from ..common.masks import add_slot, end_of_word, remove_between
 from ..common.memory import array_at, load, load_vector, store
-from ..common.search import search_from
-from ..common.trie import NO_ID, WORD_ROOT
+from ..common.search import Search, advance, search_from
+from ..common.trie import NO_ID, WORD_ROOT, step_trie
 from ..common.warp import LANES, any_lane, funnel_right
-from .lookups import Probe, probe, ranks_of, step_search, value_of
+from .lookups import Probe, probe, ranks_of, value_of
 from .tables import NO_PAIR, POSITION_BITS
 from .tile import Encoder, Range, Tile, put_span, put_token
 
@@ -25,6 +25,11 @@ LENGTH_SHIFT = tl.constexpr(21)
 """Of the length less one."""
 LONG_SCAN = tl.constexpr(32)
 """So many slots of a long word are loaded before any is waited for."""
+
+
+class Token(NamedTuple):
+    id: tl.tensor
+    length: tl.tensor
 
 
 class Merger(NamedTuple):
@@ -63,11 +68,19 @@ def begin_word(encoder: Encoder, word: Range) -> None:
 
 
 @triton.jit
-def take_unreachable(encoder: Encoder, word: Range) -> tl.tensor:
+def search_unreachable(encoder: Encoder, word: Range) -> Search:
     """With `ignore_merges`, a whole word may be a token that merging would not make."""
     token = search_from(WORD_ROOT, word.begin, word.begin < word.end)
     while any_lane(~token.is_over):
-        token = step_search(encoder, token)
+        byte = load(encoder.tile.text + token.position, ~token.is_over)
+        walk, found = step_trie(encoder.tables, token.walk, byte, active=~token.is_over)
+        token = advance(token, walk, found, 1, token.position + 1 < word.end)
+    return token
+
+
+@triton.jit
+def take_unreachable(encoder: Encoder, word: Range) -> tl.tensor:
+    token = search_unreachable(encoder, word)
     is_taken = (token.entry != NO_ID) & (token.end == word.end)
     put_token(encoder, word, token.entry.to(tl.uint32) | NO_PAIR, True, is_taken)
     slot = tl.where(is_taken, word.begin + 1, word.end)
@@ -99,41 +112,67 @@ def start(encoder: Encoder, merger: Merger, index: tl.tensor, active: tl.tensor)
 def step(encoder: Encoder, merger: Merger) -> Merger:
     tables, tile, word = encoder.tables, encoder.tile, merger.word
     active = ~is_idle(merger)
-    token = merger.best >> POSITION_BITS
-    if not encoder.switches.ranks_are_ids:
-        token = tl.load(tables.merged_ids + token, mask=active, other=0)
+    rank = merger.best >> POSITION_BITS
+    token = made_by(encoder, rank, active)
     first = (merger.best & POSITION_MASK).to(tl.int32)
     second = first + length_in(load(tile.slots + first + 1, active))
     end = second + length_in(second_slot(tile, word, second, active))
     has_before, has_after = active & (first > word.begin), active & (end < word.end)
-    before = load(tile.slots + first - 1, has_before)
-    left_id = id_of(encoder, first - 1, before, has_before)
-    right_id = id_of(encoder, end, second_slot(tile, word, end, has_after), has_after)
-    left = probe(ranks_of(tables), left_id, token, has_before)
-    right = probe(ranks_of(tables), token, right_id, has_after)
+    before = token_ending_at(encoder, first - 1, has_before)
+    after = token_with(encoder, end, second_slot(tile, word, end, has_after), has_after)
+    left = probe(ranks_of(tables), before.id, token, has_before)
+    right = probe(ranks_of(tables), token, after.id, has_after)
 
     # The other pairs are searched while those two are on their way.
-    earlier = first - length_in(before)
-    whole = token | (end - first - 1).to(tl.uint32) << LENGTH_SHIFT | NO_PAIR
+    earlier = first - before.length
     store(tile.slots + earlier, NO_PAIR, has_before)
-    store(tile.slots + first, NO_PAIR, active)
-    store(tile.slots + second, NO_PAIR, active)
-    store(tile.slots + first + 1, whole, active)
-    store(tile.slots + end - 1, whole, active)
-    add_slot(tile.inner, second, active)
-    put_span(encoder, Range(first, end), ~has_before, active)
-    best = least_slot(tile, word, active)
+    join(encoder, word, Range(first, end), second, token, active)
+    next_pair = load(tile.slots + end, has_after & (word.end - word.begin > LONG_SCAN), NO_PAIR)
+    is_run = has_rank(next_pair, rank)  # then no other can be less
+    best = tl.minimum(next_pair, least_slot(tile, word, active & ~is_run))
 
-    left_pair, right_pair = first_slot(left, earlier, left_id), first_slot(right, first, token)
+    left_pair, right_pair = first_slot(left, earlier, before.id), first_slot(right, first, token)
     store(tile.slots + earlier, left_pair, has_before)
     store(tile.slots + first, right_pair, active)
     return Merger(word, tl.minimum(best, tl.minimum(left_pair, right_pair)))
 
 
 @triton.jit
+def join(
+    encoder: Encoder,
+    word: Range,
+    pair: Range,
+    second: tl.tensor,
+    token: tl.tensor,
+    active: tl.tensor,
+) -> None:
+    slots = encoder.tile.slots
+    whole = token | (pair.end - pair.begin - 1).to(tl.uint32) << LENGTH_SHIFT | NO_PAIR
+    store(slots + pair.begin, NO_PAIR, active)
+    store(slots + second, NO_PAIR, active)
+    store(slots + pair.begin + 1, whole, active)
+    store(slots + pair.end - 1, whole, active)
+    add_slot(encoder.tile.inner, second, active)
+    put_span(encoder, pair, pair.begin == word.begin, active)
+
+
+@triton.jit
 def finish(_encoder: Encoder, merger: Merger) -> Merger:
     """The ids are in their places already."""
     return merger
+
+
+@triton.jit
+def made_by(encoder: Encoder, rank: tl.tensor, active: tl.tensor) -> tl.tensor:
+    token = rank
+    if not encoder.switches.ranks_are_ids:
+        token = tl.load(encoder.tables.merged_ids + rank, mask=active, other=0)
+    return token
+
+
+@triton.jit
+def has_rank(slot: tl.tensor, rank: tl.tensor) -> tl.tensor:
+    return (slot < NO_PAIR) & (slot >> POSITION_BITS == rank)
 
 
 @triton.jit
@@ -185,8 +224,14 @@ def length_in(slot: tl.tensor) -> tl.tensor:
 
 
 @triton.jit
-def id_of(encoder: Encoder, position: tl.tensor, slot: tl.tensor, active: tl.tensor) -> tl.tensor:
-    """Of the token that `slot` describes if that is a later one, or else of the byte."""
-    is_byte = active & (length_in(slot) == 1)
+def token_ending_at(encoder: Encoder, last: tl.tensor, active: tl.tensor) -> Token:
+    return token_with(encoder, last, load(encoder.tile.slots + last, active), active)
+
+
+@triton.jit
+def token_with(encoder: Encoder, position: tl.tensor, slot: tl.tensor, active: tl.tensor) -> Token:
+    """The token that `slot` describes if that is a later one, or else the byte at `position`."""
+    length = length_in(slot)
+    is_byte = active & (length == 1)
     byte = load(encoder.tile.text + position, is_byte)
-    return tl.load(encoder.tables.byte_ids + byte, mask=is_byte, other=slot & NO_ID)
+    return Token(tl.load(encoder.tables.byte_ids + byte, mask=is_byte, other=slot & NO_ID), length)

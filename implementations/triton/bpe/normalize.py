@@ -31,7 +31,7 @@ from .tables import (
 from .tile import Encoder, Range, Tile
 
 SPACE = tl.constexpr(ord(" "))
-LONGEST_STRETCH = tl.constexpr((TILE_BYTES.value - 1) // MOST_GROWTH.value)
+LONGEST_FLAWED = tl.constexpr((TILE_BYTES.value - 1) // MOST_GROWTH.value)
 ORDER_SHIFT = tl.constexpr(24)
 """A part is a code with its combining class above it."""
 KEEPER = tl.constexpr(0)

@@ -8,7 +8,7 @@ import triton
 import triton.language as tl
 
 from ...models.bpe.fields import DeviceTables
-from ..common.masks import before, between, load_own, no_slots, of_next_lane, of_previous_lane
+from ..common.masks import before, between, load_own, no_slots, of_next_lane, of_previous_lane, only
 from ..common.utf8 import LANE_WORDS, View, reload_bytes
 from ..common.warp import any_lane
 from .tables import CLASSES, STARTS_A_WORD, SYMBOLS
@@ -87,7 +87,7 @@ def word_starts(tables: DeviceTables, kinds: tl.tuple, text_starts: tl.tensor) -
 def find_words(tables: DeviceTables, tile: Tile, view: View, end: tl.tensor) -> tl.tensor:
     """Returns the slots before `end` where a word starts, and leaves the others in `joined`."""
     inside = between(view.first, end)
-    text_starts = load_own(tile.row_starts) | between(view.first, view.first + 1) | ~before(end)
+    text_starts = load_own(tile.row_starts) | only(view.first) | ~before(end)
     starts = word_starts(tables, reload_bytes(tile.kinds), text_starts) & inside
     set_joined(tile, inside & ~starts)
     return starts

@@ -3,7 +3,7 @@
 import triton.language as tl
 
 from ...models import cuts
-from ...models.bpe import characters, fields, lookahead, normalizer, pairs
+from ...models.bpe import automaton, characters, fields, lookahead, normalizer, pairs
 
 # An entry of `characters`. One of `kinds` has WHITESPACE, below its cuts.
 CLASSES = tl.constexpr(characters.CLASSES)
@@ -21,6 +21,14 @@ KIND_MASK = tl.constexpr(fields.KIND_MASK)
 TAKEN = tl.constexpr(fields.TAKEN)
 CUTS_SHIFT = tl.constexpr(fields.CUTS_SHIFT)
 MOST_RULES = tl.constexpr(cuts.MOST_RULES)
+
+# The states, the class after the text, and the bits of an entry of `automaton`.
+START = tl.constexpr(automaton.START)
+STATE_MASK = tl.constexpr(automaton.STATE_MASK)
+END = tl.constexpr(characters.END)
+ENDS = tl.constexpr(automaton.ENDS)
+MAY_END = tl.constexpr(automaton.MAY_END)
+RETREATS = tl.constexpr(automaton.RETREATS)
 
 SYMBOLS = tl.constexpr(lookahead.SYMBOLS)
 STARTS_A_WORD = tl.constexpr(lookahead.STARTS_A_WORD)

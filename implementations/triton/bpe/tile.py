@@ -8,9 +8,10 @@ import triton.language as tl
 from ...device.chunk import Chunk
 from ...models.bpe.fields import DeviceTables, Switches
 from ..common.masks import SHARED_MASK_BYTES, TILE_BYTES, load_own, store_own
-from ..common.memory import VECTOR_BYTES, allocate, array_at, store
+from ..common.memory import VECTOR_BYTES, allocate, array_at, load, store
 from ..common.segments import STARTS_WORD
-from ..common.warp import LANES, lane
+from ..common.warp import LANES, any_lane, lane, sync_lanes, value_in_lane
+from .tables import START
 
 # Where each array starts. The text is padded for loads that run past a word.
 _KINDS = tl.constexpr(TILE_BYTES.value + 2 * VECTOR_BYTES.value)
@@ -19,10 +20,20 @@ _ROW_STARTS = tl.constexpr(_SLOTS.value + 4 * TILE_BYTES.value)
 _INNER = tl.constexpr(_ROW_STARTS.value + SHARED_MASK_BYTES)
 _RARE = tl.constexpr(_INNER.value + SHARED_MASK_BYTES)
 _FLAWS = tl.constexpr(_RARE.value + SHARED_MASK_BYTES)
-_SPAN_ENDS = tl.constexpr(_FLAWS.value + SHARED_MASK_BYTES)
+_RESUME = tl.constexpr(_FLAWS.value + SHARED_MASK_BYTES)
+_SPAN_ENDS = tl.constexpr(_RESUME.value + VECTOR_BYTES.value)
 
 SIZE = _SPAN_ENDS
 SIZE_WITH_SPANS = tl.constexpr(_SPAN_ENDS.value + 2 * TILE_BYTES.value)
+
+
+class Resume(NamedTuple):
+    """What a tile hands to the next in a stretch with no cut: see stretches.py."""
+
+    state: tl.tensor
+    """Unless it is START, a word goes on."""
+    token_bytes: tl.tensor
+    """And this must be the length of its next token."""
 
 
 class Tile(NamedTuple):
@@ -36,6 +47,8 @@ class Tile(NamedTuple):
     """In the place of that list. merges.py leaves a token's id in its first."""
     span_ends: tl.tensor
     """For each token, its last slot and STARTS_WORD. Only a kernel with spans has it."""
+    resume: tl.tensor
+    """Whether a stretch goes on, and then the fields of a `Resume`."""
 
     # Shared masks. The last two take turns in one place.
     row_starts: tl.tensor
@@ -74,6 +87,7 @@ def allocate_tile(scratch: tl.tensor, switches: Switches) -> Tile:
         array_at(memory, _SLOTS, tl.uint16),
         array_at(memory, _SLOTS, tl.uint32),
         array_at(memory, _SPAN_ENDS, tl.uint16),
+        array_at(memory, _RESUME, tl.uint16),
         array_at(memory, _ROW_STARTS, tl.uint32),
         array_at(memory, _INNER, tl.uint32),
         array_at(memory, _RARE, tl.uint32),
@@ -99,6 +113,27 @@ def set_joined(tile: Tile, joined: tl.tensor) -> None:
 
 
 @triton.jit
+def set_resume(
+    tile: Tile, is_open: tl.tensor, state: tl.tensor = START, token_bytes: tl.tensor = 0
+) -> None:
+    sync_lanes()
+    store(tile.resume, is_open, lane() == 0)
+    store(tile.resume + 1, state, lane() == 0)
+    store(tile.resume + 2, token_bytes, lane() == 0)
+    sync_lanes()
+
+
+@triton.jit
+def has_open_stretch(tile: Tile) -> tl.tensor:
+    return any_lane(load(tile.resume) != 0)
+
+
+@triton.jit
+def load_resume(tile: Tile) -> Resume:
+    return Resume(value_in_lane(load(tile.resume + 1), 0), value_in_lane(load(tile.resume + 2), 0))
+
+
+@triton.jit
 def put_token(
     encoder: Encoder, slots: Range, token: tl.tensor, starts_word: tl.tensor, active: tl.tensor
 ) -> None:
@@ -111,3 +146,11 @@ def put_span(encoder: Encoder, slots: Range, starts_word: tl.tensor, active: tl.
     if encoder.switches.spans:
         span_end = slots.end - 1 | tl.where(starts_word, STARTS_WORD, 0)
         store(encoder.tile.span_ends + slots.begin, span_end, active)
+
+
+@triton.jit
+def continue_word(encoder: Encoder, first: tl.tensor, active: tl.tensor) -> None:
+    """The token at `first` starts only a part of its word."""
+    if encoder.switches.spans:
+        span_end = encoder.tile.span_ends + first
+        store(span_end, load(span_end, active) & ~STARTS_WORD, active)

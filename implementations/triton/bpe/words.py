@@ -6,6 +6,7 @@ import triton.language as tl
 from ..common.masks import make_list, reach_from, sift_words
 from ..common.warp import LANES, lane, split_words, sync_lanes
 from ..common.words import WholeWord, find_long_word, find_whole_word
+from .long_words import long_word_starts, merge_long_words
 from .merges import (
     begin_word,
     finish,
@@ -51,10 +52,16 @@ def begin_words(encoder: Encoder, count: tl.tensor) -> None:
 
 
 @triton.jit
-def encode_words(encoder: Encoder, starts: tl.tensor) -> None:
-    """Leaves the ids of the words that begin at `starts` in the first slots of their tokens."""
+def encode_words(encoder: Encoder, starts: tl.tensor, part_start: tl.tensor) -> None:
+    """Leaves the ids of the words that begin at `starts` in the first slots of their tokens.
+
+    One that begins at `part_start` is not a whole word.
+    """
     tile = encoder.tile
     add_tokens(tile, starts)
+    long_starts = long_word_starts(tile, starts) | part_start
+    merge_long_words(encoder, long_starts)
+    starts &= ~long_starts
     has_more = True
     while has_more:
         listing = make_list(tile.list, starts)

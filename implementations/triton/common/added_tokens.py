@@ -78,7 +78,7 @@ def from_previous_lane(last: Match) -> Match:
 @triton.jit
 def choose_in_lane(
     matcher: tl.tuple,
-    root: tl.constexpr,
+    root: tl.tensor,
     candidates: tl.tensor,
     arriving: Match,
     earlier: Matches,
@@ -114,7 +114,7 @@ def choose_in_lane(
 @triton.jit
 def choose_matches(
     matcher: tl.tuple,
-    root: tl.constexpr,
+    root: tl.tensor,
     candidates: tl.tensor,
     step: tl.constexpr,
     judge: tl.constexpr,

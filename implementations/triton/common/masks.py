@@ -70,6 +70,11 @@ def between(begin: tl.tensor, end: tl.tensor) -> tl.tensor:
 
 
 @triton.jit
+def only(position: tl.tensor) -> tl.tensor:
+    return between(position, position + 1)
+
+
+@triton.jit
 def of_previous_lane(mask: tl.tensor) -> tl.tensor:
     return tl.where(lane() == 0, 0, shuffle(mask, lane() - 1))
 
@@ -182,10 +187,16 @@ def first_between(
 
 
 @triton.jit
+def slots_from(shared: tl.tensor, position: tl.tensor) -> tl.tensor:
+    """Its 32 bits from `position` on."""
+    part = shared + (position >> LANE_BITS)
+    return funnel_right(load(part), load(part + 1), position)
+
+
+@triton.jit
 def reach_from(shared: tl.tensor, position: tl.tensor) -> tl.tensor:
     """One more than how many positions in a row it has after `position`, up to LONGEST_REACH."""
-    part = shared + (position >> LANE_BITS)
-    onward = funnel_right(load(part), load(part + 1), position)
+    onward = slots_from(shared, position)
     return count_bits(onward ^ (onward + 2))  # the carry runs through them
 
 

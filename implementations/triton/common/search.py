@@ -23,14 +23,14 @@ class Search(NamedTuple):
 
 
 @triton.jit
-def search_from(root: tl.constexpr, start: tl.tensor, active: tl.tensor) -> Search:
+def search_from(root: tl.tensor, start: tl.tensor, active: tl.tensor) -> Search:
     """In a lane that is not active it is over."""
     zeros = tl.zeros((LANES,), tl.int32)
     return Search(walk_from(root, zeros), start, ~active, zeros != 0, zeros + NO_ID, zeros, zeros)
 
 
 @triton.jit
-def restart(search: Search, root: tl.constexpr, start: tl.tensor, active: tl.tensor) -> Search:
+def restart(search: Search, root: tl.tensor, start: tl.tensor, active: tl.tensor) -> Search:
     node, detour = search.walk
     return Search(
         TrieWalk(tl.where(active, root, node), tl.where(active, 0, detour)),

@@ -38,7 +38,7 @@ class Step(NamedTuple):
 
 
 @triton.jit
-def walk_from(root: tl.constexpr, like: tl.tensor) -> TrieWalk:
+def walk_from(root: tl.tensor, like: tl.tensor) -> TrieWalk:
     return TrieWalk(tl.full(like.shape, root, tl.uint32), tl.full(like.shape, 0, tl.uint32))
 
 

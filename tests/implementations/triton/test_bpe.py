@@ -53,6 +53,11 @@ def test_long_words_and_more_words_than_lanes(make):
     assert rare_rows(make(bpe_tables()), [" ".join(words)]) == 0
 
 
+def test_a_word_is_merged_in_parts_and_goes_on_in_the_next_tile(make):
+    rows = ["abxyzxyz" * 125 + "a" * 40 + " b"]
+    assert rare_rows(make(bpe_tables()), rows, spans=True) == 0
+
+
 @pytest.mark.parametrize("size", [13, 28, 29])
 def test_a_long_word_is_a_token_only_if_every_part_agrees(make, size):
     word, vocabulary = ("long" * 8)[:size], bpe_tables(None, added=[]).vocabulary
@@ -81,8 +86,8 @@ def test_a_prefix_space(make):
 
 @pytest.mark.parametrize(
     "row",
-    ["b" * 1100 + " a", "a\x04a", "\U0001d1c0", "<s>\u0338", "x" * 345 + "\u212a"],
-    ids=["no cut", "no token", "too many tokens", "a flaw by a token", "a long flaw"],
+    ["b" * 1100 + "\u212a", "a\x04a", "\U0001d1c0", "<s>\u0338", "x" * 345 + "\u212a"],
+    ids=["a flaw and no cut", "no token", "too many tokens", "a flaw by a token", "a long flaw"],
 )
 def test_rare_rows(make, row):
     assert rare_rows(make(bpe_tables()), [row, "a"]) == 1

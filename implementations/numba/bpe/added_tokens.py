@@ -25,9 +25,9 @@ from ..common.masks import (
 from ..common.search import Search, advance
 from ..common.trie import walk_on
 from ..common.utf8 import FIRST_NON_ASCII, character_start, code_at
-from ..common.warp import WARP, any_lane, lane, sync_warp, trailing_zeros
+from ..common.warp import any_lane, lane, sync_warp, trailing_zeros
 from ..language import device, i32, u32
-from .tile import Context, kind_at, put_token
+from .tile import Context, kind_at, put_token, set_joined
 
 
 @record
@@ -124,9 +124,7 @@ def take_added_tokens(context: Context, root: U32, candidates: Mask, found: Take
     tile = context.tile
     joined = free & following(free) & ~tile.row_starts[lane()]
     sync_warp()
-    tile.joined[lane()] = joined
-    if lane() == 0:
-        tile.joined[WARP] = 0
+    set_joined(context, joined)
     sync_warp()
     chosen = choose_matches(
         context, Text(root, tile.text, tile.joined), candidates & free, _step, _judge

@@ -6,6 +6,8 @@
   word, in shared memory (merges.py).
 - Text that is in NFC is only looked at. A tile stops before a flaw, and the few words round that
   are normalised into a tile of their own (normalize.py). A missing prefix space is a flaw too.
+- A long word is merged by the whole warp (long_words.py), and may go on from one tile to the next
+  (stretches.py).
 - What does not fit this is left as rare: docs/design.md has the list.
 """
 
@@ -28,6 +30,7 @@ from ..common.masks import (
     contains,
     first_of,
     lane_start,
+    only,
 )
 from ..common.segments import (
     BAD_OFFSETS,
@@ -60,18 +63,21 @@ from ..common.warp import (
     trailing_zeros,
     warp_in_block,
 )
-from ..language import atomic_or, device, i32, shared_cells
+from ..language import atomic_or, device, i32, shared_cells, u32
 from .added_tokens import Taken, take_added_tokens
 from .cuts import BACKWARD, FORWARD, next_cut
-from .normalize import LONGEST_STRETCH, classify_characters, normalize, unspaced_row_starts
+from .normalize import LONGEST_FLAWED, classify_characters, normalize, unspaced_row_starts
 from .split import find_words
+from .stretches import LONGEST_STRETCH, Stretch, find_stretch_words, finish_stretch, has_part
 from .tables import Variant
 from .tile import (
     SMALL_TABLES_SIZE,
     Context,
     Range,
+    clear_resume,
     fill_small_tables,
     put_token,
+    resume_of,
     small_tables_at,
     tile_at,
     tile_size,
@@ -142,6 +148,7 @@ def _encode_segment(context: Context, segment: Segment) -> I64:
     position = segment.begin.byte
     output = Output(segment.staged, segment.begin.row)
     flawed, has_rare_rows = Range(0, 0), False
+    clear_resume(context)
     while position < segment.end.byte:
         is_mended = flawed.end > flawed.begin
         if is_mended:
@@ -152,7 +159,7 @@ def _encode_segment(context: Context, segment: Segment) -> I64:
         if not filled.is_valid:
             return 0
 
-        encoded = _encode_tile(context, filled)
+        encoded = _encode_tile(context, segment, filled)
         view, end = filled.view, encoded.stop.end
         tokens = encoded.tokens | _rare_tokens(context, end)
         if is_mended:
@@ -214,23 +221,58 @@ def _fill_tile(context: Context, loaded: Loaded, is_mended: bool) -> Filled:
 
 
 @device
-def _encode_tile(context: Context, filled: Filled) -> Encoded:
+def _encode_tile(context: Context, segment: Segment, filled: Filled) -> Encoded:
     """Encodes the text up to the tile's last cut."""
     view = filled.view
     end = view.end if view.is_last else next_cut(context, view, view.end - 1, BACKWARD)
-    if end == view.first:
-        context.tile.rare[lane()] = between(view.first, view.first + 1)
-        return Encoded(0, Stop(view.end, Range(0, 0)))
-    stop = Stop(end, Range(0, 0))
-    if context.variant.nfc or context.variant.prefix_space:
-        stop = _stop_at_flaw(context, view, filled.raw_starts, end)
+    is_uncut = end == view.first or resume_of(context).is_open
+    stop, stretch = Stop(end, Range(0, 0)), Stretch(0, 0, 0, False, False)
+    if is_uncut:
+        cut = next_cut(context, view, view.first + 1, FORWARD)
+        if not _is_plain_up_to(context, segment, filled, cut):
+            return _give_up(context, view, cut)
+        is_closed = cut < view.end or view.is_last
+        stretch = find_stretch_words(context, Range(view.first, cut), is_closed)
+        if stretch.end == view.first:
+            return _give_up(context, view, cut)
+        tokens, starts = u32(0), stretch.starts
+    else:
+        if context.variant.nfc or context.variant.prefix_space:
+            stop = _stop_at_flaw(context, view, filled.raw_starts, end)
+        added = _take_added_tokens(context, filled, stop.end)
+        tokens, starts = added.tokens, find_words(context, view, stop.end) & added.free
 
-    added = Taken(0, between(view.first, stop.end))
+    part_start = only(view.first) if is_uncut and has_part(context, stretch) else u32(0)
+    tokens |= encode_words(context, starts, part_start)
+    if is_uncut:
+        stop = Stop(finish_stretch(context, stretch), Range(0, 0))
+        if stop.end == view.first:
+            return _give_up(context, view, stretch.end)
+    return Encoded(tokens & before(stop.end), stop)
+
+
+@device
+def _take_added_tokens(context: Context, filled: Filled, end: I32) -> Taken:
+    added = Taken(0, between(filled.view.first, end))
     if any_lane(filled.raw_starts | filled.normalized_starts != 0):
         added = take_added_tokens(context, _RAW_ROOT, filled.raw_starts, added)
         added = take_added_tokens(context, _NORMALIZED_ROOT, filled.normalized_starts, added)
-    tokens = encode_words(context, find_words(context, view, stop.end) & added.free)
-    return Encoded(added.tokens | tokens, stop)
+    return added
+
+
+@device
+def _is_plain_up_to(context: Context, segment: Segment, filled: Filled, end: I32) -> bool:
+    """An added token or a flaw could change what earlier tiles have made of the stretch."""
+    flaws = context.tile.flaws[lane()] | unspaced_row_starts(context)
+    is_plain = first_of(filled.raw_starts | filled.normalized_starts | flaws) >= end
+    return is_plain and segment.end.byte - segment.begin.byte <= LONGEST_STRETCH
+
+
+@device
+def _give_up(context: Context, view: View, end: I32) -> Encoded:
+    context.tile.rare[lane()] = only(view.first)
+    clear_resume(context)
+    return Encoded(0, Stop(end, Range(0, 0)))
 
 
 @device
@@ -243,8 +285,8 @@ def _stop_at_flaw(context: Context, view: View, raw_starts: Mask, end: I32) -> S
         next_cut(context, view, flaw, BACKWARD), next_cut(context, view, flaw + 1, FORWARD)
     )
     may_hold_token = first_of(raw_starts & ~before(stretch.begin)) < stretch.end
-    if context.variant.spans or may_hold_token or stretch.end - stretch.begin > LONGEST_STRETCH:
-        context.tile.rare[lane()] = between(flaw, flaw + 1)
+    if context.variant.spans or may_hold_token or stretch.end - stretch.begin > LONGEST_FLAWED:
+        context.tile.rare[lane()] = only(flaw)
         return Stop(stretch.end, Range(0, 0))
     return Stop(stretch.begin, stretch)
 

@@ -18,7 +18,7 @@ class Tuning(NamedTuple):
     resident_blocks: int = 4  # sweep: 3, 5
     """It bounds the registers of a thread."""
     refill_lanes: int = 8  # sweep: 4, 16
-    steps_per_check: int = 2  # sweep: 1, 3
+    steps_per_check: int = 1  # sweep: 2
 
     def build(self, switches: Switches) -> Build:
         warps = self.block_warps_with_spans if switches.spans else self.block_warps

@@ -13,7 +13,7 @@ from ...models.ids import NO_ID
 from ...models.trie import Root
 from ...structs import I32, U32, record
 from ..common.masks import SharedWords, add_slot, end_of_word, remove_slots
-from ..common.search import advance, search_from
+from ..common.search import Search, advance, search_from
 from ..common.trie import walk_on
 from ..common.utf8 import BYTE_VALUES, SharedVectors, Vector
 from ..common.warp import split_words
@@ -21,7 +21,7 @@ from ..language import device, i32, u32
 from .lookups import PairProbe, is_found, probe_rank, value_of
 from .tile import Context, Range, put_span, put_token
 
-_POSITION_MASK = (1 << POSITION_BITS) - 1
+POSITION_MASK = (1 << POSITION_BITS) - 1
 _LENGTH_SHIFT = 21  # of the length less one
 _LONG_SCAN = 32  # so many slots of a long word are loaded before any is waited for
 _WORD_ROOT = Root.WORD.value
@@ -54,23 +54,21 @@ def _byte_pair(context: Context, position: I32, last: I32) -> U32:
 
 
 @device
-def _four_pairs(context: Context, first: I32, last: I32) -> Vector:
-    return Vector(
-        _byte_pair(context, first, last),
-        _byte_pair(context, first + 1, last),
-        _byte_pair(context, first + 2, last),
-        _byte_pair(context, first + 3, last),
-    )
-
-
-@device
 def _put_pair(slots: SharedWords, position: I32, last: I32, pair: U32) -> None:
     if position < last:
         slots[position] = pair | (position if pair < NO_PAIR else 0)
 
 
 @device
-def _put_four_pairs(slots: SharedWords, first: I32, last: I32, pairs: Vector) -> None:
+def _put_four_pairs(context: Context, first: I32, last: I32) -> None:
+    """All are loaded before any is waited for."""
+    pairs = Vector(
+        _byte_pair(context, first, last),
+        _byte_pair(context, first + 1, last),
+        _byte_pair(context, first + 2, last),
+        _byte_pair(context, first + 3, last),
+    )
+    slots = context.tile.slots
     _put_pair(slots, first, last, pairs.x)
     _put_pair(slots, first + 1, last, pairs.y)
     _put_pair(slots, first + 2, last, pairs.z)
@@ -79,13 +77,11 @@ def _put_four_pairs(slots: SharedWords, first: I32, last: I32, pairs: Vector) ->
 
 @device
 def begin_word(context: Context, word: Range) -> None:
-    """Makes each byte of the word a token. Eight pairs are loaded before any is waited for."""
+    """Makes each byte of the word a token."""
     tile, first, last = context.tile, word.begin, word.end - 1
     while first < last:
-        front, back = _four_pairs(context, first, last), _four_pairs(context, first + 4, last)
-        _put_four_pairs(tile.slots, first, last, front)
-        _put_four_pairs(tile.slots, first + 4, last, back)
-        first += 8
+        _put_four_pairs(context, first, last)
+        first += 4
     tile.slots[last] = NO_PAIR | context.small.byte_ids[tile.text[last]]
     slot = word.begin
     while context.variant.spans and slot <= last:
@@ -95,12 +91,18 @@ def begin_word(context: Context, word: Range) -> None:
 
 
 @device
-def take_unreachable(context: Context, word: Range) -> bool:
+def search_unreachable(context: Context, word: Range) -> Search:
     """With `ignore_merges`, a whole word may be a token that merging would not make."""
     search = search_from(_WORD_ROOT, word.begin)
     while not search.is_over:
         step = walk_on(context.tables, search.walk, context.tile.text[search.position], False)
         search = advance(search, step, 1, search.position + 1 < word.end)
+    return search
+
+
+@device
+def take_unreachable(context: Context, word: Range) -> bool:
+    search = search_unreachable(context, word)
     if search.longest.end != word.end:
         return False
     slot = word.begin
@@ -112,16 +114,31 @@ def take_unreachable(context: Context, word: Range) -> bool:
 
 
 @device
-def _length_in(slot: U32) -> I32:
+def length_in(slot: U32) -> I32:
     return max(i32(slot >> _LENGTH_SHIFT) - (NO_PAIR >> _LENGTH_SHIFT) + 1, 1)
 
 
 @device
 def _token_with(context: Context, position: I32, slot: U32) -> Token:
     """The token that `slot` describes if that is a later one, or else the byte at `position`."""
-    length = _length_in(slot)
+    length = length_in(slot)
     byte_ids, text = context.small.byte_ids, context.tile.text
     return Token(slot & NO_ID if length > 1 else byte_ids[text[position]], length)
+
+
+@device
+def token_ending_at(context: Context, last: I32) -> Token:
+    return _token_with(context, last, context.tile.slots[last])
+
+
+@device
+def made_by(context: Context, rank: U32) -> U32:
+    return rank if context.variant.ranks_are_ids else context.tables.merged_ids[rank]
+
+
+@device
+def has_rank(slots: SharedWords, word: Range, first: I32, rank: U32) -> bool:
+    return first < word.end and slots[first] >> POSITION_BITS == rank
 
 
 @device
@@ -160,41 +177,59 @@ def _least_slot(slots: SharedWords, word: Range) -> U32:
 
 
 @device
-def _is_idle(merger: Merger) -> bool:
+def is_idle(merger: Merger) -> bool:
     return merger.best >= NO_PAIR
 
 
 @device
-def _start(context: Context, idle: Merger, index: I32) -> Merger:
-    word = listed_word(context, index)
+def idle_merger() -> Merger:
+    return Merger(Range(0, 0), NO_PAIR)
+
+
+@device
+def start_merging(context: Context, word: Range) -> Merger:
     return Merger(word, _least_slot(context.tile.slots, word))
 
 
 @device
-def _step(context: Context, merger: Merger) -> Merger:
+def join_tokens(context: Context, word: Range, pair: Range, second: I32, token: U32) -> None:
+    """`pair` has the slots of both, and `second` is where the second starts."""
+    slots, first, last = context.tile.slots, pair.begin, pair.end - 1
+    slots[first] = slots[second] = NO_PAIR
+    slots[first + 1] = slots[last] = NO_PAIR | token | last - first << _LENGTH_SHIFT
+    add_slot(context.tile.inner, second)
+    put_span(context, first, last, first == word.begin)
+
+
+@device
+def merge_step(context: Context, merger: Merger) -> Merger:
     tables, slots, word = context.tables, context.tile.slots, merger.word
     rank = merger.best >> POSITION_BITS
-    joined = rank if context.variant.ranks_are_ids else tables.merged_ids[rank]
-    first = i32(merger.best & _POSITION_MASK)
-    second = first + _length_in(slots[first + 1])
-    end = second + _length_in(_second_slot(slots, word, second))
+    joined = made_by(context, rank)
+    first = i32(merger.best & POSITION_MASK)
+    second = first + length_in(slots[first + 1])
+    end = second + length_in(_second_slot(slots, word, second))
     has_before, has_after = first > word.begin, end < word.end
-    before = _token_with(context, first - has_before, slots[first - has_before])
+    before = token_ending_at(context, first - has_before)
     after = _token_with(context, end, _second_slot(slots, word, end))
     left = probe_rank(tables, has_before, before.id, joined)
     right = probe_rank(tables, has_after, joined, after.id)
 
     # The other pairs are searched while those two are on their way.
     earlier = first - before.length if has_before else first
-    slots[earlier] = slots[first] = slots[second] = NO_PAIR
-    slots[first + 1] = slots[end - 1] = NO_PAIR | joined | end - first - 1 << _LENGTH_SHIFT
-    add_slot(context.tile.inner, second)
-    put_span(context, first, end - 1, not has_before)
-    best = _least_slot(slots, word)
+    slots[earlier] = NO_PAIR
+    join_tokens(context, word, Range(first, end), second, joined)
+    is_run = word.end - word.begin > _LONG_SCAN and has_rank(slots, word, end, rank)
+    best = slots[end] if is_run else _least_slot(slots, word)  # no other can be less
 
     slots[earlier] = left_pair = _first_slot(left, earlier, before.id)
     slots[first] = right_pair = _first_slot(right, first, joined)
     return Merger(word, min(best, min(left_pair, right_pair)))
+
+
+@device
+def _start(context: Context, idle: Merger, index: I32) -> Merger:
+    return start_merging(context, listed_word(context, index))
 
 
 @device
@@ -206,4 +241,4 @@ def _finish(context: Context, merger: Merger) -> Merger:
 @device
 def merge_words(context: Context, count: I32) -> None:
     """The first `count` that are listed, which have been begun."""
-    split_words(context, count, Merger(Range(0, 0), NO_PAIR), _is_idle, _start, _step, _finish)
+    split_words(context, count, idle_merger(), is_idle, _start, merge_step, _finish)

@@ -32,7 +32,7 @@ from ..language import device, i32, u32
 from .lookups import find_composition
 from .tile import Context, Range
 
-LONGEST_STRETCH = (TILE_BYTES - 1) // MOST_GROWTH
+LONGEST_FLAWED = (TILE_BYTES - 1) // MOST_GROWTH
 _SPACE = ord(" ")
 _ORDER_SHIFT = 24  # a part is a code with its combining class above it
 

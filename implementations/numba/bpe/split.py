@@ -12,9 +12,9 @@ from ...models.bpe.lookahead import STARTS_A_WORD, SYMBOLS
 from ...structs import I32, U32, record
 from ..common.masks import Mask, SharedHalves, before, between, of_next_lane, of_previous_lane
 from ..common.utf8 import LaneText, Vector, View, reload_bytes
-from ..common.warp import WARP, any_lane, byte_of, lane, permute_bytes, sync_warp
+from ..common.warp import any_lane, byte_of, lane, permute_bytes, sync_warp
 from ..language import device, u32
-from .tile import Context, SmallTables
+from .tile import Context, SmallTables, set_joined
 
 
 @record
@@ -111,7 +111,5 @@ def find_words(context: Context, view: View, end: I32) -> Mask:
     tile, inside = context.tile, between(view.first, end)
     text_starts = tile.row_starts[lane()] | between(view.first, view.first + 1) | ~before(end)
     starts = _word_starts(context.small, _find_symbols(context, text_starts)) & inside
-    tile.joined[lane()] = inside & ~starts
-    if lane() == 0:
-        tile.joined[WARP] = 0  # `reach_from` reads past the last lane
+    set_joined(context, inside & ~starts)
     return starts

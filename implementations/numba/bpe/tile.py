@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from ...device.chunk import Chunk
-from ...models.bpe.automaton import MOST_STATES
+from ...models.bpe.automaton import MOST_STATES, START
 from ...models.bpe.characters import CLASSES
 from ...models.bpe.fields import DeviceTables
 from ...models.bpe.lookahead import MOST_OUTLOOKS, SYMBOLS
@@ -12,14 +12,16 @@ from ..common.masks import (
     MASK_BYTES,
     TILE_BYTES,
     VECTOR_BYTES,
+    Mask,
     SharedBytes,
     SharedHalves,
     SharedMask,
     SharedWords,
+    whole_vectors,
 )
 from ..common.segments import STARTS_WORD
 from ..common.utf8 import BYTE_VALUES, SharedVectors, TextVectors
-from ..common.warp import WARP, thread
+from ..common.warp import WARP, lane, sync_warp, thread
 from ..language import device
 from .tables import Variant
 
@@ -39,7 +41,8 @@ _INNER = _ROW_STARTS + MASK_BYTES
 _RARE = _INNER + MASK_BYTES
 _FLAWS_THEN_JOINED = _RARE + MASK_BYTES
 _HAS_RARE_ROWS = _FLAWS_THEN_JOINED + MASK_BYTES
-_SPAN_ENDS = _HAS_RARE_ROWS + 4
+_RESUME = _HAS_RARE_ROWS + 4
+_SPAN_ENDS = _RESUME + 3 * 2
 
 
 @record
@@ -75,6 +78,8 @@ class Tile(NamedTuple):
     joined: SharedMask
     """Later, in the same memory: the slots that go on with the word, or added token, before."""
     has_rare_rows: SharedWords
+    resume: SharedHalves
+    """The fields of a `Resume`."""
     span_ends: SharedHalves
     """Only with spans: for each token, its last slot and `STARTS_WORD`."""
 
@@ -96,9 +101,20 @@ class Range(NamedTuple):
     end: I32
 
 
+@record
+class Resume(NamedTuple):
+    """What a tile hands to the next in a stretch with no cut: see stretches.py."""
+
+    is_open: bool
+    """Whether the stretch goes on."""
+    state: U32
+    """Unless it is START, so does a word."""
+    token_bytes: I32
+    """And this must be the length of its next token."""
+
+
 def tile_size(spans: bool) -> int:
-    size = _SPAN_ENDS + (2 * TILE_BYTES if spans else 0)
-    return -(-size // VECTOR_BYTES) * VECTOR_BYTES
+    return whole_vectors(_SPAN_ENDS + (2 * TILE_BYTES if spans else 0))
 
 
 @device
@@ -147,6 +163,7 @@ def tile_at(memory: SharedBytes) -> Tile:
         memory + _FLAWS_THEN_JOINED,
         memory + _FLAWS_THEN_JOINED,
         memory + _HAS_RARE_ROWS,
+        memory + _RESUME,
         memory + _SPAN_ENDS,
     )
 
@@ -155,6 +172,33 @@ def tile_at(memory: SharedBytes) -> Tile:
 def kind_at(context: Context, position: I32) -> U32:
     """The slot's entry of `small.kinds`."""
     return context.small.kinds[context.tile.kinds[position]]
+
+
+@device
+def resume_of(context: Context) -> Resume:
+    cells = context.tile.resume
+    return Resume(cells[0] != 0, cells[1], cells[2])
+
+
+@device
+def set_resume(context: Context, resume: Resume) -> None:
+    cells = context.tile.resume
+    sync_warp()
+    if lane() == 0:
+        cells[0], cells[1], cells[2] = resume.is_open, resume.state, resume.token_bytes
+    sync_warp()
+
+
+@device
+def clear_resume(context: Context) -> None:
+    set_resume(context, Resume(False, START, 0))
+
+
+@device
+def set_joined(context: Context, slots: Mask) -> None:
+    context.tile.joined[lane()] = slots
+    if lane() == 0:
+        context.tile.joined[WARP] = 0  # `reach_from` reads past the last lane
 
 
 @device

@@ -5,6 +5,7 @@ from ..common.masks import Mask, make_list, sift_words, unlisted
 from ..common.warp import WARP, lane, sync_warp
 from ..common.words import find_long_word, find_whole_word
 from ..language import device, i32
+from .long_words import long_word_starts, merge_long_words
 from .merges import begin_word, listed_word, merge_words, take_unreachable
 from .tile import Context, put_token
 
@@ -33,10 +34,15 @@ def _begin_words(context: Context, count: I32) -> None:
 
 
 @device
-def encode_words(context: Context, starts: Mask) -> Mask:
-    """Leaves the ids of the words at `starts` in their tokens' first slots, and returns those."""
+def encode_words(context: Context, starts: Mask, part_start: Mask) -> Mask:
+    """Leaves the ids of the words at `starts` in their tokens' first slots, and returns those.
+
+    One that begins at `part_start` is not a whole word.
+    """
     context.tile.inner[lane()] = ~starts
-    listing = unlisted(starts)
+    long_starts = long_word_starts(context, starts) | part_start
+    merge_long_words(context, long_starts)
+    listing = unlisted(starts & ~long_starts)
     while not listing.is_last:
         listing = make_list(context.tile.listed, listing.left_over)
         misses = sift_words(context, listing.length, _whole_word, put_token)

@@ -42,6 +42,11 @@ MASK_BYTES = 4 * (WARP + 1)
 """The last cell is for `reach_from`."""
 
 
+def whole_vectors(size: int) -> int:
+    """Rounded up, so that what follows so many bytes is aligned."""
+    return -(-size // VECTOR_BYTES) * VECTOR_BYTES
+
+
 @device
 def lane_start() -> I32:
     return lane() * LANE_BYTES
@@ -55,6 +60,11 @@ def before(position: I32) -> Mask:
 @device
 def between(begin: I32, end: I32) -> Mask:
     return before(end) & ~before(begin)
+
+
+@device
+def only(position: I32) -> Mask:
+    return between(position, position + 1)
 
 
 @device

@@ -102,6 +102,11 @@ def low_bits(count: I32) -> U32:
 
 
 @device
+def bits_from(first: I32) -> U32:
+    return ~low_bits(first)
+
+
+@device
 def permute_bytes(low: I32, high: I32, selector: I32) -> U32:
     """Each hexadecimal digit of `selector` picks one of the eight bytes."""
     return u32(libdevice.byte_perm(native(low), native(high), native(selector)))

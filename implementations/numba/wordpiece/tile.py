@@ -24,6 +24,7 @@ from ..common.masks import (
     SharedHalves,
     SharedMask,
     SharedWords,
+    whole_vectors,
 )
 from ..common.segments import STARTS_WORD
 from ..common.utf8 import FIRST_NON_ASCII
@@ -72,8 +73,7 @@ class Tile(NamedTuple):
 
 
 def tile_size(spans: bool) -> int:
-    size = _SPAN_ENDS + (2 * TILE_BYTES if spans else 0)
-    return -(-size // VECTOR_BYTES) * VECTOR_BYTES
+    return whole_vectors(_SPAN_ENDS + (2 * TILE_BYTES if spans else 0))
 
 
 @device

@@ -254,9 +254,10 @@ def _encode_tile(context: Context, segment: Segment, filled: Filled) -> Encoded:
 @device
 def _take_added_tokens(context: Context, filled: Filled, end: I32) -> Taken:
     added = Taken(0, between(filled.view.first, end))
-    if any_lane(filled.raw_starts | filled.normalized_starts != 0):
-        added = take_added_tokens(context, _RAW_ROOT, filled.raw_starts, added)
-        added = take_added_tokens(context, _NORMALIZED_ROOT, filled.normalized_starts, added)
+    root, starts, later = u32(_RAW_ROOT), filled.raw_starts, filled.normalized_starts
+    while any_lane(starts | later != 0):  # a loop, so that the search is inlined once
+        added = take_added_tokens(context, root, starts, added)
+        root, starts, later = u32(_NORMALIZED_ROOT), later, u32(0)
     return added
 
 

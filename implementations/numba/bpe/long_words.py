@@ -5,17 +5,8 @@ two runs of tokens that were merged apart can be joined at a *seam*, if some ear
 same two tokens side by side there.
 """
 
-from ...structs import I32
-from ..common.masks import (
-    LANE_BYTES,
-    TILE_BYTES,
-    Mask,
-    before,
-    between,
-    first_of,
-    lane_start,
-    only,
-)
+from ...structs import I32, U32
+from ..common.masks import LANE_BYTES, TILE_BYTES, Mask, before, first_of, only, slots_from
 from ..common.segments import STARTS_WORD
 from ..common.warp import (
     ALL_LANES,
@@ -39,6 +30,7 @@ from .tile import Context, Range
 
 _LONG_WORD_LANES = 8
 _LONG_WORD = _LONG_WORD_LANES * LANE_BYTES
+_PART = 36  # with 32, all lanes would use one bank of shared memory
 _MOST_TRIES = 2  # before one lane merges it all, as a run of spaces needs
 
 
@@ -52,37 +44,35 @@ def long_word_starts(context: Context, starts: Mask) -> Mask:
 
 
 @device
-def _merge_from(context: Context, word: Range, start: Mask) -> Mask:
-    """A lane with a `start` merges up to the next such lane's. Returns where tokens start."""
-    begin = lane_start() + highest_bit(start)
-    later = ballot(start != 0) & bits_from(lane() + 1)
+def _merge_from(context: Context, word: Range, begin: I32, has_part: bool) -> None:
+    """Each lane that `has_part` merges from its `begin` to the next such lane's."""
+    sync_warp()
+    later = ballot(has_part) & bits_from(lane() + 1)
     next_begin = from_lane(begin, trailing_zeros(later) % WARP)
     part = Range(begin, next_begin if later else word.end)
-    sync_warp()
-    if start:
+    if has_part:
         begin_word(context, part)
     sync_warp()
-    merger = start_merging(context, part) if start else idle_merger()
+    merger = start_merging(context, part) if has_part else idle_merger()
     while any_lane(not is_idle(merger)):
         if not is_idle(merger):
             merger = merge_step(context, merger)
         merger = follow_runs(context, merger)
         sync_warp()
-    if context.variant.spans and start != 0 and begin != word.begin:
+    if context.variant.spans and has_part and begin != word.begin:
         context.tile.span_ends[begin] &= ~STARTS_WORD
     sync_warp()
-    return ~context.tile.inner[lane()]
 
 
 @device
-def _middle_of(tokens: Mask) -> Mask:
-    """A token that is neither the lane's first nor its last, if there is one in the first half."""
-    fitting = tokens & bits_from(1) & low_bits(min(highest_bit(tokens), LANE_BYTES // 2 + 1))
+def _middle_of(tokens: U32) -> U32:
+    """The last token up to the middle that is neither the first nor the last of all, if any."""
+    fitting = tokens & bits_from(1) & low_bits(min(highest_bit(tokens), _PART // 2 + 1))
     return fitting & bits_from(highest_bit(fitting))
 
 
 @device
-def _around_seam(tokens: Mask, seam: Mask) -> Mask:
+def _around(tokens: U32, seam: U32) -> U32:
     """From the start of the token before the seam, through the start of the second one after it."""
     earlier = tokens & seam - 1
     later = tokens & ~earlier & ~seam
@@ -91,22 +81,25 @@ def _around_seam(tokens: Mask, seam: Mask) -> Mask:
 
 @device
 def _merge(context: Context, word: Range) -> None:
-    """Each lane merges its own slots, and picks a seam near their middle.
+    """Each lane merges a part, and picks a seam near its middle.
 
     Then it merges from there to the next seam. A seam that has not kept its two tokens is given up.
+    Sets of slots count from `begin`.
     """
-    inside, head = between(word.begin, word.end), only(word.begin)
-    first_tokens = _merge_from(context, word, inside & ~(inside << 1))
-    seam = _middle_of(first_tokens) if ~inside == 0 else u32(0)
-    around = _around_seam(first_tokens, seam)
-    tries = i32(1)
+    begin = word.begin + _PART * lane()
+    has_middle = lane() > 0 and begin + _PART <= word.end
+    start, first_tokens, tries = u32(begin < word.end), u32(0), i32(0)
     while True:
-        tokens = _merge_from(context, word, head if head else seam)
-        holds = head != 0 or (tokens ^ first_tokens) & around == 0
-        if all_lanes(holds):
+        _merge_from(context, word, begin + highest_bit(start), start != 0)
+        tokens = ~slots_from(context.tile.inner, begin) if has_middle else u32(0)
+        if tries == 0:
+            first_tokens = tokens
+            start = _middle_of(tokens) if has_middle else u32(lane() == 0)
+        holds = (tokens ^ first_tokens) & _around(first_tokens, start) == 0
+        if all_lanes(holds and tries > 0):
             return
-        if not holds or tries == _MOST_TRIES:
-            seam = around = u32(0)
+        if has_middle and (not holds or tries == _MOST_TRIES):
+            start = u32(0)
         tries += 1
 
 

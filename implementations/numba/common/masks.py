@@ -158,13 +158,19 @@ def count_slots(mask: SharedMask, begin: I32, end: I32) -> I32:
 
 
 @device
+def slots_from(mask: SharedMask, position: I32) -> U32:
+    """Its 32 bits from `position` on."""
+    parts = mask + position // LANE_BYTES
+    return join(parts[1], parts[0]) >> position % LANE_BYTES
+
+
+@device
 def reach_from(mask: SharedMask, position: I32) -> I32:
     """One more than how many slots in a row it has after `position`, up to LONGEST_REACH.
 
     It needs a last cell of zero.
     """
-    parts = mask + position // LANE_BYTES
-    onward = u32(join(parts[1], parts[0]) >> position % LANE_BYTES)
+    onward = slots_from(mask, position)
     return count_ones(onward ^ onward + 2)  # the carry runs through them
 
 

@@ -150,7 +150,8 @@ def _encode_segment(context: Context, segment: Segment) -> I64:
     flawed, has_rare_rows = Range(0, 0), False
     clear_resume(context)
     while position < segment.end.byte:
-        is_mended = flawed.end > flawed.begin
+        flawed_bytes = flawed.end - flawed.begin
+        is_mended = flawed_bytes != 0
         if is_mended:
             loaded = _mend(context, position, flawed)
         else:
@@ -163,7 +164,7 @@ def _encode_segment(context: Context, segment: Segment) -> I64:
         view, end = filled.view, encoded.stop.end
         tokens = encoded.tokens | _rare_tokens(context, end)
         if is_mended:
-            position += flawed.end - flawed.begin
+            position += flawed_bytes
             # NFC may have made more tokens than there are staged cells, one for each byte so far.
             room = position - segment.begin.byte - (output.next_token - segment.staged)
             tokens = _fitted(context, tokens, room)
@@ -226,7 +227,7 @@ def _encode_tile(context: Context, segment: Segment, filled: Filled) -> Encoded:
     view = filled.view
     end = view.end if view.is_last else next_cut(context, view, view.end - 1, BACKWARD)
     is_uncut = end == view.first or resume_of(context).is_open
-    stop, stretch = Stop(end, Range(0, 0)), Stretch(0, 0, 0, False, False)
+    flawed, stretch = Range(0, 0), Stretch(0, 0, False, False)
     if is_uncut:
         cut = next_cut(context, view, view.first + 1, FORWARD)
         if not _is_plain_up_to(context, segment, filled, cut):
@@ -235,20 +236,22 @@ def _encode_tile(context: Context, segment: Segment, filled: Filled) -> Encoded:
         stretch = find_stretch_words(context, Range(view.first, cut), is_closed)
         if stretch.end == view.first:
             return _give_up(context, view, cut)
-        tokens, starts = u32(0), stretch.starts
+        end, tokens, starts = stretch.end, u32(0), stretch.starts
     else:
         if context.variant.nfc or context.variant.prefix_space:
             stop = _stop_at_flaw(context, view, filled.raw_starts, end)
-        added = _take_added_tokens(context, filled, stop.end)
-        tokens, starts = added.tokens, find_words(context, view, stop.end) & added.free
+            end, flawed = stop.end, stop.flawed
+        added = _take_added_tokens(context, filled, end)
+        tokens, starts = added.tokens, find_words(context, view, end) & added.free
 
     part_start = only(view.first) if is_uncut and has_part(context, stretch) else u32(0)
     tokens |= encode_words(context, starts, part_start)
     if is_uncut:
-        stop = Stop(finish_stretch(context, stretch), Range(0, 0))
-        if stop.end == view.first:
-            return _give_up(context, view, stretch.end)
-    return Encoded(tokens & before(stop.end), stop)
+        resumed = finish_stretch(context, stretch, Range(view.first, end))
+        if resumed == view.first:
+            return _give_up(context, view, end)
+        end = resumed
+    return Encoded(tokens & before(end), Stop(end, flawed))
 
 
 @device

@@ -35,7 +35,6 @@ class Reading(NamedTuple):
 class Stretch(NamedTuple):
     """As much of one as a tile is sure of."""
 
-    begin: I32
     end: I32
     starts: Mask
     """Of its words."""
@@ -103,7 +102,7 @@ def find_stretch_words(context: Context, text: Range, is_closed: bool) -> Stretc
     inside = between(text.begin, end)
     starts = (reading.starts | only(text.begin)) & inside
     set_joined(context, inside & ~starts)
-    return Stretch(text.begin, end, starts, is_closed, word_goes_on)
+    return Stretch(end, starts, is_closed, word_goes_on)
 
 
 @device
@@ -118,10 +117,10 @@ def _token_bytes_at(tokens: Mask, first: I32) -> I32:
 
 
 @device
-def finish_stretch(context: Context, stretch: Stretch) -> I32:
-    """Once the words are merged. Returns the slot where the next tile starts, or else `begin`."""
-    begin, resume = stretch.begin, resume_of(context)
-    tokens = ~context.tile.inner[lane()] | ~before(stretch.end)
+def finish_stretch(context: Context, stretch: Stretch, text: Range) -> I32:
+    """Once the words are merged. Returns where the next tile starts: `text.begin` on failure."""
+    begin, resume = text.begin, resume_of(context)
+    tokens = ~context.tile.inner[lane()] | ~before(text.end)
     if resume.state != START:
         if _token_bytes_at(tokens, begin) != resume.token_bytes:
             return begin
@@ -129,8 +128,8 @@ def finish_stretch(context: Context, stretch: Stretch) -> I32:
             context.tile.span_ends[begin] &= ~STARTS_WORD
     if not stretch.word_goes_on:
         set_resume(context, Resume(not stretch.is_closed, START, 0))
-        return stretch.end
-    end = _last_to_resume_at(context, tokens & before(stretch.end - _OVERLAP), begin)
+        return text.end
+    end = _last_to_resume_at(context, tokens & before(text.end - _OVERLAP), begin)
     # No word was listed, so the kinds are still there.
     state = _read_words(context, Range(begin, end), resume.state, False).state
     set_resume(context, Resume(True, state, _token_bytes_at(tokens, end)))

@@ -54,11 +54,11 @@ class BpeWriter(Writer):
         rng = self.rng
         if rng.random() < 0.5:
             return ""
-        is_huge = rng.random() < 0.12
-        size = rng.choice(_HUGE if is_huge else _LONG)
-        run = self.plain_word(size) if is_huge and rng.random() < 0.4 else self.run(size)
+        if rng.random() < 0.15:
+            return self._long_word(rng.choice((_LONG[-1], 500, *_HUGE[:-1])))
+        size = rng.choice(_HUGE if rng.random() < 0.08 else _LONG)
         before, after = (rng.choice(["", "", "a", self.run(1), self.letters(1)]) for _ in range(2))
-        return before + run + after
+        return before + self.run(size) + after
 
     def stretched(self, text: str, count: int) -> str:
         """No character is dropped, so the run is of any kind, or of letters."""
@@ -86,6 +86,14 @@ class BpeWriter(Writer):
         if self.rng.random() < 0.12:
             return super().filler_unit()
         return self.rng.choice([self.prose(2), self.prose(12), self.prose(30), self.run(40)]) + "a "
+
+    def _long_word(self, size: int) -> str:
+        """Mostly one token over and over, so that how a part of it merges depends on its start."""
+        if self.rng.random() < 0.3:
+            return self.plain_word(size)
+        word = self.rng.choice(self.lexicon.words).strip() or self.letters(1)
+        unit = word[: self.rng.choice([1, 1, 2, 3, len(word)])]
+        return self.plain_word(self.rng.randint(1, 5)) + unit * (size // len(unit))
 
     def _kind(self) -> Run:
         kinds = [*Run, Run.DIGITS, Run.WHITESPACE, Run.CONTRACTIONS]

@@ -8,7 +8,7 @@ from functools import cached_property
 from random import Random
 
 from warppiece._formats.bpe import decoding
-from warppiece.reference.bpe.alphabet import ALPHABET
+from warppiece.reference.bpe.alphabet import ALPHABET, unspell
 from warppiece.reference.bpe.patterns import PATTERNS, compile_pattern
 from warppiece.reference.bpe.splitter import Splitter
 from warppiece.reference.bpe.vocabulary import BpeVocabulary
@@ -21,6 +21,7 @@ SPLITS = (BYTE_LEVEL, *PATTERNS)
 CATEGORIES = ("Lu", "Lt", "Ll", "Lm", "Lo", "M", "N")
 
 _LONGEST_UNCUT = 900
+_LONG_WORD = 256
 _SURE_CUT = re.compile(b"(?<=[A-Za-z])(?= )")
 _WORD_LIMITS = (8, 12, 16, 24, 32, 64, 100, 128, 256, 900, 1024, 4096)
 _SWITCHES = ("digits", "add_prefix_space", "nfc", "ignore_merges")
@@ -103,6 +104,8 @@ class BpeSpec(Spec):
         if any(pattern in row for pattern in self._rare_patterns):
             return True
         data = row.encode()
+        if any(front in data for front in self._long_fronts):
+            return True
         stretches = _SURE_CUT.split(data) if self._has_sure_cuts else [data]
         return max(map(len, stretches)) >= _LONGEST_UNCUT
 
@@ -156,6 +159,13 @@ class BpeSpec(Spec):
         }
         any_blank_start = any(pattern[:1].isspace() for pattern in patterns.values())
         return [p for t, p in patterns.items() if t.rstrip and any_blank_start]
+
+    @cached_property
+    def _long_fronts(self) -> list[bytes]:
+        """How the long tokens begin that a word could be without merging."""
+        pieces = self.pieces if self.ignore_merges or self.ranks else ()
+        fronts = (unspell(piece[:_LONG_WORD]) for piece in pieces if len(piece) >= _LONG_WORD)
+        return [front for front in fronts if front]
 
     @cached_property
     def _has_sure_cuts(self) -> bool:

@@ -29,7 +29,7 @@ from .tile import Encoder, Range, Tile, continue_word, load_resume, set_joined, 
 
 LONGEST_STRETCH = tl.constexpr(1 << 20)
 """A stretch has one warp to itself, so a longer segment is left to the host."""
-OVERLAP = tl.constexpr(256)
+OVERLAP = tl.constexpr(192)
 """The last tokens of a part may change with the text after it, so this much is merged again."""
 
 

@@ -64,11 +64,13 @@ class _Part(codegen.JITCodeLibrary):  # type: ignore[misc]
     innermost code is compiled again for every level above it.
     """
 
+    _final_module: Any
+
     def _optimize_final_module(self) -> None:
         pass
 
     def _finalize_final_module(self) -> None:
-        hollow: Any = self._final_module
+        hollow = self._final_module
         whole = hollow.clone()
         for function in hollow.functions:
             if not function.is_declaration:

@@ -36,8 +36,8 @@ def build_ranks(table: PairTable) -> Ranks:
     sizes = np.bincount(homes)[homes]
     claims = np.empty(len(slots), np.int64)
     for size in range(sizes.max(initial=0), 0, -1):  # the largest while there is most room
-        waiting = np.flatnonzero(sizes == size)
-        waiting = waiting[np.argsort(homes[waiting])].reshape(-1, size).T  # a column a group
+        members = np.flatnonzero(sizes == size)
+        waiting = members[np.argsort(homes[members])].reshape(-1, size).T  # a column a group
         pilot = 0
         while waiting.size:
             wanted = _slot_of(hashes[waiting], pilot, len(slots))

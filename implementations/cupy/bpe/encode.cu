@@ -11,6 +11,9 @@
 //    next (stretches.cuh).
 //  * What does not fit this is left as rare: docs/design.md has the list.
 //
+// Its busy code nearly fills the instruction cache, so even unused code between its parts costs
+// time. That is why few loops are unrolled, and why each large function is called in one place.
+//
 // launch.py defines TABLE_FIELDS, BLOCK_WARPS, and as 0 or 1 SPANS, NFC, PREFIX_SPACE,
 // RANKS_ARE_IDS and UNREACHABLE_TOKENS.
 #include "added_tokens.cuh"

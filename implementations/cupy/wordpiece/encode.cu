@@ -12,6 +12,9 @@
 //    That takes a `__syncwarp` wherever one lane has gone alone, a warp number from a shuffle,
 //    and no atomic in a loop that lanes leave at different times.
 //
+// Its limit is the path to L1 and shared memory. Longer segments, cache hints for the text and the
+// ids, and running beside another chunk's gather each gain too little to keep.
+//
 // launch.py defines TABLE_FIELDS, BLOCK_WARPS, and as 0 or 1 HASH_FILE, SPANS,
 // NORMALIZED_ADDED_TOKENS and SINGLE_WORD_TOKENS.
 #include "encode.cuh"

@@ -20,7 +20,7 @@ from .tile import Context, Range, Resume, kind_at, resume_of, set_joined, set_re
 LONGEST_STRETCH = 1 << 20
 """A stretch has one warp to itself, so a longer segment is left to the host."""
 
-_OVERLAP = 256  # the last tokens of a part may change with the text after it, and are merged again
+_OVERLAP = 192  # the last tokens of a part may change with the text after it, and are merged again
 
 
 @record

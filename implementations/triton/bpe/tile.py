@@ -26,6 +26,8 @@ _SPAN_ENDS = tl.constexpr(_RESUME.value + VECTOR_BYTES.value)
 SIZE = _SPAN_ENDS
 SIZE_WITH_SPANS = tl.constexpr(_SPAN_ENDS.value + 2 * TILE_BYTES.value)
 
+_ANY_LANE = tl.constexpr(0)
+
 
 class Resume(NamedTuple):
     """What a tile hands to the next in a stretch with no cut: see stretches.py."""
@@ -130,7 +132,8 @@ def has_open_stretch(tile: Tile) -> tl.tensor:
 
 @triton.jit
 def load_resume(tile: Tile) -> Resume:
-    return Resume(value_in_lane(load(tile.resume + 1), 0), value_in_lane(load(tile.resume + 2), 0))
+    state, token_bytes = load(tile.resume + 1), load(tile.resume + 2)
+    return Resume(value_in_lane(state, _ANY_LANE), value_in_lane(token_bytes, _ANY_LANE))
 
 
 @triton.jit

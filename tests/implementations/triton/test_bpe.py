@@ -106,7 +106,7 @@ def test_without_inline_ptx(use_target):
 
     runtime = EmulatedRuntime(keep_misalignment=True)
     plain = PlainTritonBackend(bpe_tables(), runtime, InterpretingLauncher(runtime.memory))
-    rows = ["abcd it's 中 <mask> " + "xyz" * 11 + "aa", "", "e\u0301 a", "\x04"]
+    rows = ["abcd it's 中 <mask> " + "xyz" * 11 + "aa", "", "e\u0301 a", "\x04", "xyz" * 350]
     assert rare_rows(plain, rows) == 1
 
 

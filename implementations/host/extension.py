@@ -7,7 +7,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba import config, extending, types
-from numba.core import boxing, cgutils, codegen, compiler
+from numba.core import boxing, cgutils
 from numba.core.typing import templates
 
 from .language import (
@@ -52,37 +52,8 @@ _registered: set[Callable[..., Any]] = set()
 def register_functions() -> None:
     """Tell Numba of those that have been declared since the last call."""
     for function in IS_INLINED.keys() - _registered:
-        options = {"forceinline": IS_INLINED[function], "pipeline_class": _PartCompiler}
-        extending.register_jitable(**options, **OPTIONS)(function)
+        extending.register_jitable(forceinline=IS_INLINED[function], **OPTIONS)(function)
         _registered.add(function)
-
-
-class _Part(codegen.JITCodeLibrary):  # type: ignore[misc]
-    """A function that is only ever linked into a kernel, and is made into machine code there.
-
-    Numba would optimise and assemble each function with all that it calls, so that a kernel's
-    innermost code is compiled again for every level above it.
-    """
-
-    _final_module: Any
-
-    def _optimize_final_module(self) -> None:
-        pass
-
-    def _finalize_final_module(self) -> None:
-        hollow = self._final_module
-        whole = hollow.clone()
-        for function in hollow.functions:
-            if not function.is_declaration:
-                function.linkage = "available_externally"  # which LLVM does not assemble
-        super()._finalize_final_module()
-        self._final_module = whole
-
-
-class _PartCompiler(compiler.Compiler):  # type: ignore[misc]
-    def compile_extra(self, function: Callable[..., Any]) -> Any:
-        self.state.library = _Part(self.state.targetctx.codegen(), function.__qualname__)
-        return super().compile_extra(function)
 
 
 class CellsType(types.Type):  # type: ignore[misc]

@@ -83,3 +83,10 @@ def test_what_could_change_an_earlier_tile_is_left_to_the_cpu(target):
 def test_a_long_word_that_is_a_token_is_left_to_the_cpu(target, size):
     backend = target.make(tables_with([(b"a", b"a"), (b"b", b"b")], ["ab" * (size // 2)]))
     assert_exact(backend, as_text(["ab" * (size // 2), "aab" * (size // 3)]), slow_rows=1)
+
+
+@pytest.mark.parametrize("size", [150, 193, 230, 255])
+def test_a_token_whose_end_is_known_only_in_the_next_tile(target, size):
+    token = " " * (size - 1) + "\n"
+    backend = target.make(tables_with([(b"\t", b"\t"), (b"b", b"b")], [spell(token.encode())]))
+    assert_exact(backend, as_text([token + "\t" * (1030 - size) + "a"]), slow_rows=1)

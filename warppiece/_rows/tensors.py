@@ -206,7 +206,7 @@ class _TorchOnGpu(_Torch):
                 "or install PyTorch with CUDA"
             )
         self._torch.cuda.init()
-        self.allocate, self.is_on_host = self._allocate, False
+        self.allocate, self.is_on_host, self.unstack = self._allocate, False, None
 
     def working_on(self, source: Array) -> AbstractContextManager[None]:
         current = self._cuda.runtime.getDevice()

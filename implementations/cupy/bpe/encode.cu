@@ -24,6 +24,11 @@
 #include "words.cuh"
 
 constexpr int BLOCKS_PER_SM = 4;  // sweep: 3, 5
+#if __CUDA_ARCH__ < 800
+constexpr int FITTING_BLOCKS = 2;  // an older GPU's shared memory holds no more
+#else
+constexpr int FITTING_BLOCKS = BLOCKS_PER_SM;
+#endif
 constexpr bool HAS_FLAWS = NFC || PREFIX_SPACE;
 
 struct SegmentEncoder {
@@ -191,7 +196,7 @@ struct SegmentEncoder {
     __device__ void put_rare(int position) { tile.put_token(position, position, RARE_ID, true); }
 };
 
-extern "C" __global__ void __launch_bounds__(BLOCK_WARPS * WARP, BLOCKS_PER_SM)
+extern "C" __global__ void __launch_bounds__(BLOCK_WARPS * WARP, FITTING_BLOCKS)
     encode(const __grid_constant__ Chunk chunk, const __grid_constant__ Tables tables) {
     __shared__ SmallTables small;
     __shared__ Tile tiles[BLOCK_WARPS];

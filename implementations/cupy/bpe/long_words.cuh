@@ -7,7 +7,8 @@
 #include "runs.cuh"
 
 constexpr int LONG_WORD_LANES = 8;
-constexpr int LONG_WORD = LONG_WORD_LANES * LANE_BYTES;
+// A tile's last tokens may change with the rest of their word, so the next merges this much again.
+constexpr int OVERLAP = 192;
 
 // Those of `starts` whose words fill that many of the following lanes.
 __device__ inline Mask long_word_starts(Tile& tile, Mask starts) {
@@ -77,9 +78,10 @@ struct LongWordMerger {
     }
 };
 
-// With `ignore_merges`, whether a token that merging would not make is as long as a long word.
+// With `ignore_merges`, whether a token that merging would not make could be this word. Any
+// that is merged here, whole or in parts, is longer than OVERLAP.
 __device__ inline bool may_be_unreachable(const Tile& tile, const Tables& tables, int begin) {
-    Range front = {begin, begin + LONG_WORD};
+    Range front = {begin, begin + OVERLAP};
     return search_unreachable(tile, tables, front).position == front.end;
 }
 

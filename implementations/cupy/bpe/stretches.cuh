@@ -45,9 +45,6 @@ __device__ inline Reading read_words(const Tile& tile, const Tables& tables,
 }
 
 struct Stretch {
-    // The last tokens of a part may change with the text after it, so this much is merged again.
-    static constexpr int OVERLAP = 192;
-
     Tile& tile;
     const Tables& tables;
     const SmallTables& small;

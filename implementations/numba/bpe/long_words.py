@@ -6,7 +6,7 @@ same two tokens side by side there.
 """
 
 from ...structs import I32, U32
-from ..common.masks import LANE_BYTES, TILE_BYTES, Mask, before, first_of, only, slots_from
+from ..common.masks import TILE_BYTES, Mask, before, first_of, only, slots_from
 from ..common.segments import STARTS_WORD
 from ..common.warp import (
     ALL_LANES,
@@ -29,7 +29,11 @@ from .runs import follow_runs
 from .tile import Context, Range
 
 _LONG_WORD_LANES = 8
-_LONG_WORD = _LONG_WORD_LANES * LANE_BYTES
+OVERLAP = 192
+"""A tile's last tokens may change with the rest of their word, so this much is merged again.
+
+Any word that is merged here, whole or in parts, is longer.
+"""
 _PART = 36  # with 32, all lanes would use one bank of shared memory
 _MOST_TRIES = 2  # before one lane merges it all, as a run of spaces needs
 
@@ -105,8 +109,8 @@ def _merge(context: Context, word: Range) -> None:
 
 @device
 def _may_be_unreachable(context: Context, begin: I32) -> bool:
-    """With `ignore_merges`, whether a token that merging would not make is as long as this."""
-    front = Range(begin, begin + _LONG_WORD)
+    """With `ignore_merges`, whether a token that merging would not make could be this word."""
+    front = Range(begin, begin + OVERLAP)
     return search_unreachable(context, front).position == front.end
 
 

@@ -15,12 +15,11 @@ from ..common.segments import STARTS_WORD
 from ..common.utf8 import code_at, is_continuation
 from ..common.warp import WARP, ballot, from_lane, highest_bit, lane, low_bits, trailing_zeros
 from ..language import device, u32
+from .long_words import OVERLAP
 from .tile import Context, Range, Resume, kind_at, resume_of, set_joined, set_resume
 
 LONGEST_STRETCH = 1 << 20
 """A stretch has one warp to itself, so a longer segment is left to the host."""
-
-_OVERLAP = 192  # the last tokens of a part may change with the text after it, and are merged again
 
 
 @record
@@ -129,7 +128,7 @@ def finish_stretch(context: Context, stretch: Stretch, text: Range) -> I32:
     if not stretch.word_goes_on:
         set_resume(context, Resume(not stretch.is_closed, START, 0))
         return text.end
-    end = _last_to_resume_at(context, tokens & before(text.end - _OVERLAP), begin)
+    end = _last_to_resume_at(context, tokens & before(text.end - OVERLAP), begin)
     # No word was listed, so the kinds are still there.
     state = _read_words(context, Range(begin, end), resume.state, False).state
     set_resume(context, Resume(True, state, _token_bytes_at(tokens, end)))

@@ -9,7 +9,6 @@ import triton
 import triton.language as tl
 
 from ..common.masks import (
-    LANE_BYTES,
     before,
     first_of,
     load_own,
@@ -33,7 +32,11 @@ from .runs import follow_runs
 from .tile import Encoder, Range, Tile, add_own, continue_word
 
 LONG_WORD_LANES = tl.constexpr(8)
-LONG_WORD = tl.constexpr(LONG_WORD_LANES.value * LANE_BYTES.value)
+OVERLAP = tl.constexpr(192)
+"""A tile's last tokens may change with the rest of their word, so this much is merged again.
+
+Any word that is merged here, whole or in parts, is longer.
+"""
 PART = tl.constexpr(36)
 """With 32, all lanes would use one bank of shared memory."""
 MOST_TRIES = tl.constexpr(2)
@@ -115,9 +118,9 @@ def around(tokens: tl.tensor, seam: tl.tensor) -> tl.tensor:
 
 @triton.jit
 def may_be_unreachable(encoder: Encoder, begin: tl.tensor) -> tl.tensor:
-    """With `ignore_merges`, whether a token that merging would not make is as long as a long word.
+    """With `ignore_merges`, whether a token that merging would not make could be this word.
 
     All lanes make the same search.
     """
-    front = Range(tl.full((LANES,), begin, tl.int32), begin + LONG_WORD)
+    front = Range(tl.full((LANES,), begin, tl.int32), begin + OVERLAP)
     return search_unreachable(encoder, front).position == front.end

@@ -23,14 +23,13 @@ from ..common.warp import (
     value_in_lane,
     without_highest,
 )
+from .long_words import OVERLAP
 from .lookups import code_in_tile
 from .tables import ACTIVE, CLASSES, END, ENDS, MAY_END, RETREATS, START, STATE_MASK
 from .tile import Encoder, Range, Tile, continue_word, load_resume, set_joined, set_resume
 
 LONGEST_STRETCH = tl.constexpr(1 << 20)
 """A stretch has one warp to itself, so a longer segment is left to the host."""
-OVERLAP = tl.constexpr(192)
-"""The last tokens of a part may change with the text after it, so this much is merged again."""
 
 
 class Reading(NamedTuple):

@@ -21,7 +21,7 @@ SPLITS = (BYTE_LEVEL, *PATTERNS)
 CATEGORIES = ("Lu", "Lt", "Ll", "Lm", "Lo", "M", "N")
 
 _LONGEST_UNCUT = 900
-_LONG_WORD = 256
+_LONG_WORD = 192
 _SURE_CUT = re.compile(b"(?<=[A-Za-z])(?= )")
 _WORD_LIMITS = (8, 12, 16, 24, 32, 64, 100, 128, 256, 900, 1024, 4096)
 _SWITCHES = ("digits", "add_prefix_space", "nfc", "ignore_merges")

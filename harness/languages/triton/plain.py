@@ -15,6 +15,8 @@ from warppiece.implementations.triton.backend import TritonBackend
 from warppiece.implementations.triton.launcher import CupyLauncher, Launcher
 
 _COPY = f"{triton.__name__}_plain"
+_BPE_REGISTERS = 96
+"""Held to the backend's 80, ptxas 12.8 turns this form's correct PTX for NFC into wrong code."""
 
 
 class PlainTritonBackend(TritonBackend):
@@ -44,3 +46,4 @@ def _import_again() -> None:
     spec.submodule_search_locations = list(triton.__path__)
     sys.modules[_COPY] = module_from_spec(spec)
     vars(import_module(f"{_COPY}.tuning")).update(INLINE_PTX=False)
+    vars(import_module(f"{_COPY}.bpe.launch")).update(REGISTERS=_BPE_REGISTERS)

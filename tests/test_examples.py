@@ -5,6 +5,7 @@ import runpy
 import pytest
 
 from tests.tiny import ROOT
+from warppiece.implementations.cpu.short_batch import ShortBatches
 from warppiece.implementations.registry import AUTO, choose_backend
 
 pytestmark = pytest.mark.slow
@@ -35,14 +36,23 @@ def test_either_tokenizer_gives_the_same(name, capsys):
 @pytest.mark.parametrize("name", PRINTED)
 def test_wrong_ids_from_our_backend_are_noticed(name, monkeypatch):
     backend = choose_backend(AUTO)
-    encode = backend._encode
+    encode, pad = backend._encode, ShortBatches.pad
 
-    def spoil(*arguments, **keywords):
+    def spoil(ids):
+        ids[(ids > 2000) & (ids < 50_000)] += 1  # special tokens and masks lie outside
+
+    def spoiled_encode(*arguments, **keywords):
         out = encode(*arguments, **keywords)
-        out.ids[(out.ids > 2000) & (out.ids < 50_000)] += 1  # special tokens lie outside
+        spoil(out.ids)
         return out
 
-    monkeypatch.setattr(backend, "_encode", spoil)
+    def spoiled_pad(batches, rows):
+        if (stack := pad(batches, rows)) is not None:
+            spoil(stack)
+        return stack
+
+    monkeypatch.setattr(backend, "_encode", spoiled_encode)
+    monkeypatch.setattr(ShortBatches, "pad", spoiled_pad)
     with pytest.raises(AssertionError) as caught:
         run(name)
     assert "main" in [entry.name for entry in caught.traceback[-3:]]

@@ -108,7 +108,7 @@ def find_target(name: str, *, emulate: bool = False) -> Target:
             reason += ", and only a CudaBackend or a subclass of our GPU backends has an emulator"
         return Target(name, Mode.SKIPPED, reason)
     if obstacle := emulated.unavailable_reason():
-        return Target(name, Mode.SKIPPED, f"{reason}; and {obstacle}")
+        return Target(name, Mode.SKIPPED, "; and ".join(dict.fromkeys((reason, obstacle))))
     return Target(name, Mode.EMULATED, reason)
 
 

@@ -10,6 +10,8 @@ from typing import BinaryIO
 
 from warppiece._files import PathLike
 
+OVERWRITE = "--overwrite (in Python, overwrite=True)"
+"""How an error names the option, since the command and `encode_files` raise the same ones."""
 _NAME_CHARS = 50
 
 
@@ -18,7 +20,7 @@ def check_free(paths: Sequence[Path], overwrite: bool) -> None:
         if path.exists() and not path.is_file():
             raise FileExistsError(f"cannot write {path}: it is there, and is not a regular file")
         if path.exists() and not overwrite:
-            raise FileExistsError(f"{path} exists: pass --overwrite to replace it")
+            raise FileExistsError(f"{path} exists: pass {OVERWRITE} to replace it")
 
 
 def short_name(path: Path) -> str:

@@ -5,10 +5,9 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from warppiece._staging import atomic_writer
-
 from ..machine import describe_machine
 from ..targets import Target
+from ..timing.record import write_json
 from .campaign import Campaign
 from .checker import PARSERS
 from .findings import Finding, describe
@@ -66,9 +65,7 @@ def mutants_record(
 
 
 def write_record(record: dict[str, Any], path: Path) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with atomic_writer(path) as file:
-        file.write(f"{json.dumps(record, indent=1)}\n".encode())
+    write_json(path, json.dumps(record, indent=1))
 
 
 def _finding(finding: Finding) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from warppiece._files import PathLike, refuse_uri
 from warppiece._formats import format_of
 from warppiece._formats.fields import Fields
 from warppiece._huggingface.tokenizer import Tokenizer
+from warppiece._staging import OVERWRITE
 
 from . import lanes, writing
 from .extras import require, wants_cluster
@@ -155,7 +156,7 @@ def _wanted(sources: list[Source], reading: Reading, resumed: Path | None) -> li
         from . import parts
 
         if parts.were_planned_from(resumed, sources, reading):
-            message = f"{resumed} was begun with {aside} as data: pass --overwrite to leave it out"
+            message = f"{resumed} was begun with {aside} as data: pass {OVERWRITE} to leave it out"
             warnings.warn(message, stacklevel=3)
             return sources
     return without_asides(sources)

@@ -168,7 +168,7 @@ def _check_parts(present: list[Path], parts: list[Part], job: Job) -> None:
     for path in present:
         if problem := _difference(read_record(path), job.record, origins.get(path.name)):
             raise FileExistsError(
-                f"{path} {problem}: pass --overwrite to start again, or name another folder"
+                f"{path} {problem}: pass {staging.OVERWRITE} to start again, or name another folder"
             )
 
 

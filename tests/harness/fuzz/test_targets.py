@@ -7,8 +7,9 @@ from warppiece import Tokenizer
 from warppiece.harness.fuzz.checker import harmless_case
 from warppiece.harness.fuzz.guards import GuardedRuntime
 from warppiece.harness.fuzz.runner import Runner
+from warppiece.harness.subclasses import emulated_class
 from warppiece.harness.targets import Mode, find_target
-from warppiece.implementations.registry import BackendUnavailableError
+from warppiece.implementations.registry import BackendUnavailableError, backend_class
 
 
 def test_a_target_can_be_named_to_a_tokenizer(target, tmp_path):
@@ -23,6 +24,15 @@ def test_a_gpu_backend_with_no_emulator_is_skipped_with_its_reason():
     assert str(target) == "tests.plugins:NoGpu: skipped (no GPU was found)"
     with pytest.raises(BackendUnavailableError, match="no GPU was found"):
         target.make(None)
+
+
+@pytest.mark.parametrize(
+    ("obstacle", "said"), [("no compiler", "no compiler"), ("no g++", "no compiler; and no g++")]
+)
+def test_each_reason_for_a_skip_is_given_once(monkeypatch, obstacle, said):
+    monkeypatch.setattr(emulated_class("cupy"), "unavailable_reason", lambda: obstacle)
+    monkeypatch.setattr(backend_class("cupy"), "unavailable_reason", lambda: "no compiler")
+    assert str(find_target("cupy")) == f"cupy: skipped ({said})"
 
 
 def test_the_emulator_is_never_passed_off_as_the_host():

@@ -1,6 +1,7 @@
 """cuDF's figures. They are the only ones in the report that come from no record."""
 
 NAME = "cuDF 26.08"
+APART = "measured separately on an H100"
 
 DEVICE_TEXT = {"english": 12.8e9, "logs": 2.6e9, "multilingual": 3.1e9}
 """Bytes a second."""

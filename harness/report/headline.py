@@ -111,7 +111,7 @@ def _tiles(results: Results) -> list[Cell]:
         note = f"{best.contender}, {rank} on english {what}{results.stale_mark(best)}"
         tiles.append(Cell(units.speed(best.speed), note))
         if task == "device_text" and (cudf := results.cudf_speed("english")):
-            note = f"as fast as {baseline.NAME}, which was measured separately"
+            note = f"as fast as {baseline.NAME}, {baseline.APART}"
             tiles.append(Cell(units.times(best.speed / cudf), note))
         elif (second := max(others, key=lambda row: row.speed, default=None)) and second.bytes:
             note = f"as fast as the next, {second.contender}"

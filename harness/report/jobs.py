@@ -82,22 +82,27 @@ def embedding(results: Results) -> list[Block]:
         ]
         for row in rows
     ]
-    is_on_gpu = any(row.facts.get("cuda_tensors") for row in rows)
+    place = model_place(results)
     return section(
         "Embedding, from start to end",
         [Table(("Tokenizer", "rows a second", "times transformers"), body)] if body else [],
         _verdict(results),
         intro="A list of str to mean-pooled embeddings in host memory, with a model of MiniLM's "
-        f"shape {'on the GPU in fp16' if is_on_gpu else 'on the CPU in fp32'}. Batches have "
+        f"shape on the {place} in {'fp16' if place == 'GPU' else 'fp32'}. Batches have "
         f"{BATCH_ROWS} rows, padded to the longest and cut at {MOST_TOKENS} tokens. The embeddings "
         f"are compared with those behind transformers. {inputs(results, EMBEDDING)}",
     )
+
+
+def model_place(results: Results) -> str:
+    """Where the embedding model ran, whichever tokenizer fed it."""
+    return "GPU" if any(row.facts.get("cuda_tensors") for row in results.rows(EMBEDDING)) else "CPU"
 
 
 def _verdict(results: Results) -> list[Block]:
     cupy, cpu, theirs = (results.figure(EMBEDDING, x) for x in ("cupy", "cpu", TRANSFORMERS.name))
     if cupy and cpu and cupy.median / cpu.median >= _NEARLY_AS_FAST:
         return [Paragraph("For this job the cpu backend is enough: the model takes the time.")]
-    if cpu and theirs and cpu.median / theirs.median >= _NEARLY_AS_FAST:
+    if cpu and theirs and _NEARLY_AS_FAST <= cpu.median / theirs.median <= 1 / _NEARLY_AS_FAST:
         return [Paragraph("Here the model takes nearly all the time, whatever the tokenizer.")]
     return []

@@ -83,7 +83,7 @@ def languages(results: Results) -> list[Block]:
         f"kernel.{plain * (PLAIN_TRITON in names)} Lines are those "
         "of every file that the encoding kernel is made from, without blanks, comments, imports "
         "and lone brackets. Numba's count has the dialect that its kernels are written in. "
-        "Compiling is a cold start less a warm one.",
+        "The time for compiling, where given, is a first run's time minus that of a cached run.",
     )
 
 

@@ -21,6 +21,7 @@ _TASKS = {
     "padded": "Padded tensors",
     bpe.FIRST_PASS: "BPE of a list of str, first pass",
     jobs.SHARDS: "Training shards",
+    jobs.EMBEDDING: "Embedding",
 }
 
 

@@ -1,16 +1,18 @@
 """The README's figures: whole jobs beside Hugging Face, and then the kernels alone."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from ..timing.calls import WIDTH
-from ..timing.contenders import DATASETS, PEER, TOKENIZERS, TRANSFORMERS
+from ..timing.contenders import DATASETS, PEER, TOKENIZERS, TOKENIZERS_1, TRANSFORMERS
 from ..timing.record import Row
 from . import baseline, bpe, headline, jobs, languages, latency, units
 from .document import Block, Cell, Paragraph, Plots, Table
 from .results import NO_FIGURE, Results, Show, duration
 
 _OURS = {"cpu": "warppiece, CPU", languages.FIRST: "warppiece, GPU"}
-_OF_HUGGING_FACE = (TOKENIZERS.name, TRANSFORMERS.name, DATASETS.name)
+_TOKENIZERS = (TOKENIZERS.name, TOKENIZERS_1)
+_OF_HUGGING_FACE = (*_TOKENIZERS, TRANSFORMERS.name, DATASETS.name)
 
 
 def _speed(row: Row) -> str:
@@ -26,8 +28,8 @@ class _Job(NamedTuple):
     task: str
     corpus: str = ""
     case: str = ""
-    usual: str = TOKENIZERS.name
-    """The library of Hugging Face's that people use for it."""
+    usual: tuple[str, ...] = _TOKENIZERS
+    """The releases of the library of Hugging Face's that people use for it."""
     show: Show = _speed
 
 
@@ -44,8 +46,9 @@ def summary(results: Results) -> list[Block]:
 def _jobs(results: Results) -> list[_Job]:
     def batch(title: str, rows: int) -> _Job:
         title += f" to padded {latency.tensor_kind(results)}"
-        return _Job(title, "padded", "english", str(rows), TRANSFORMERS.name, duration)
+        return _Job(title, "padded", "english", str(rows), (TRANSFORMERS.name,), duration)
 
+    embedding = f"Embedding, with the model on the {jobs.model_place(results)}"
     return [
         batch("One text", 1),
         batch("1,000 texts", 1000),
@@ -53,10 +56,8 @@ def _jobs(results: Results) -> list[_Job]:
         _Job("A list of strings to GPT-2's ids", bpe.FIRST_PASS, "english", "gpt2"),
         _Job("An Arrow column to ids", "host_arrow", "english"),
         _Job("A text file to a file of ids", jobs.TEXT_FILE),
-        _Job("Parquet to GPT-2 training shards", jobs.SHARDS, "", "gpt2", DATASETS.name),
-        _Job(
-            "Embedding, model included", jobs.EMBEDDING, "", "", TRANSFORMERS.name, _texts_a_second
-        ),
+        _Job("Parquet to GPT-2 training shards", jobs.SHARDS, "", "gpt2", (DATASETS.name,)),
+        _Job(embedding, jobs.EMBEDDING, "", "", (TRANSFORMERS.name,), _texts_a_second),
     ]
 
 
@@ -76,16 +77,25 @@ def _whole_jobs(results: Results) -> list[Block]:
 
 
 def _cells(results: Results, job: _Job) -> list[Cell]:
-    def of(name: str, *, named: bool = False) -> Cell:
-        row = results.find(job.task, name, job.corpus, job.case)
-        cell = results.cell(row, job.show, spread=False)
-        return cell._replace(note=f"{name} {cell.note}".strip()) if row and named else cell
+    def cell(row: Row | None) -> Cell:
+        return results.cell(row, job.show, spread=False)
+
+    def fastest(rows: Iterable[Row]) -> Cell:
+        if not (best := max(rows, key=lambda row: row.speed, default=None)):
+            return NO_FIGURE
+        return cell(best)._replace(note=f"{_peer_name(best)} {cell(best).note}".strip())
 
     peers = results.passed(job.task, corpus=job.corpus, case=job.case, kind=PEER)
-    others = (row for row in peers if row.contender not in _OF_HUGGING_FACE)
-    best = max(others, key=lambda row: row.speed, default=None)
-    other = of(best.contender, named=True) if best else NO_FIGURE
-    return [of(job.usual, named=True), other, *map(of, _OURS)]
+    return [
+        fastest(row for row in peers if row.contender in job.usual),
+        fastest(row for row in peers if row.contender not in _OF_HUGGING_FACE),
+        *(cell(results.find(job.task, name, job.corpus, job.case)) for name in _OURS),
+    ]
+
+
+def _peer_name(row: Row) -> str:
+    """The two releases of tokenizers differ severalfold in speed."""
+    return f"{TOKENIZERS.name} {row.source}" if row.contender in _TOKENIZERS else row.contender
 
 
 def _kernels(results: Results) -> list[Block]:
@@ -93,9 +103,9 @@ def _kernels(results: Results) -> list[Block]:
         return []
     said = (
         "When the text is already in GPU memory and the ids stay there, nothing is copied, and "
-        "the kernels set the speed. The default backend is the one in "
+        f"the kernels set the speed. The default backend, {languages.FIRST}, is the one in "
         f"{languages.label(languages.FIRST)}, and a percentage is of its speed."
     )
     if results.cudf_speed("english"):
-        said += f" The chart sets WordPiece beside {baseline.NAME}, which was measured separately."
+        said += f" The chart sets WordPiece beside {baseline.NAME}, {baseline.APART}."
     return [Paragraph(said), *table]

@@ -32,11 +32,12 @@ def device_text(results: Results) -> list[Block]:
         for name in results.contenders("hash_file")
         for case in results.cases("hash_file")
     }
+    has_cudf = results.rows("device_text") and results.cudf_speed("english")
     return section(
         "GPU memory in, GPU memory out",
         bar_plots(results, "device_text"),
         corpus_table(results, "device_text", "GB/s", gigabytes, [BACKEND], stated_rows(results)),
-        [Paragraph(baseline.HOW_MEASURED, Look.QUIET)] if stated_rows(results) else [],
+        [Paragraph(baseline.HOW_MEASURED, Look.QUIET)] if has_cudf else [],
         section(
             "From a cuDF hash file",
             results.table(("GB/s", "english"), hashed, gigabytes),
@@ -144,7 +145,7 @@ def speed_bars(results: Results, task: str, corpus: str) -> list[Bar]:
     rows = [row for row in results.passed(task, corpus=corpus) if row.kind in (BACKEND, PEER)]
     found = [Bar(row.contender, row.speed, show(row) + results.stale_mark(row)) for row in rows]
     if found and on_device and (cudf := results.cudf_speed(corpus)):
-        found.append(Bar("cuDF, stated", cudf, units.number(cudf / 1e9)))
+        found.append(Bar("cuDF, H100", cudf, units.number(cudf / 1e9)))
     return sorted(found, key=lambda bar: -bar.value)
 
 

@@ -55,6 +55,18 @@ def test_the_cpu_is_called_enough_only_when_it_is(tmp_path, seconds, is_enough):
     assert ("the cpu backend is enough" in text) == is_enough
 
 
+@pytest.mark.parametrize(("seconds", "is_level"), [(0.95, True), (1.5, False), (0.5, False)])
+def test_the_tokenizer_is_called_no_matter_only_when_the_times_are_level(
+    tmp_path, seconds, is_level
+):
+    times = {"cpu": seconds, "transformers": 1}
+    rows = [once("embedding", x, "", 10**6, times[x], rows=40) for x in times]
+    rows[1].kind = "peer"
+    text = report(tmp_path, *rows)
+    assert ("whatever the tokenizer" in text) == is_level
+    assert ("Embedding: transformers is faster than cpu, by 1.50×." in text) == (seconds > 1)
+
+
 def test_a_wrong_result_has_no_figure(tmp_path):
     wrong = once("embedding", "cpu", "", 10**6, 1, rows=10)
     wrong.status = WRONG

@@ -28,5 +28,5 @@ def test_gains_and_losses_come_from_the_record(tmp_path):
     assert report.count("tokenizers is faster than cpu") == 1
     assert "tokenizers is faster than cpu, by 3.00×, on bpe: long." in report
     assert "Of 32 texts from the fuzzer, as drawn, in 2 of its vocabularies" in report
-    assert "auto with no GPU on 3, the largest of 300 B. The worst is by 2.50×" in report
-    assert "auto with a GPU on none." in report
+    assert "auto with no GPU on 3 of them, the largest of 300 B. The worst is by 2.50×" in report
+    assert "auto with a GPU on none of them." in report

@@ -105,7 +105,7 @@ def test_long_tables_are_folded_but_no_fault_is(markdown, record):
 def test_the_comparison_says_who_by_how_much_and_how_near_the_limit(markdown, record):
     comparison = part(markdown(record), "Against other tokenizers")
     assert "**300 GB/s** cupy, the fastest" in comparison
-    assert "**23.4×** as fast as cuDF 26.08, which was measured separately" in comparison
+    assert "**23.4×** as fast as cuDF 26.08, measured separately on an H100" in comparison
     # A copy moves 3,000 GB/s, and each byte of text gives a byte of ids.
     assert "**20%** of the memory limit of 1,500 GB/s" in comparison
     assert re.search(r"\*\*(\d+) of \1\*\* benchmarks of warppiece gave exactly", comparison)
@@ -300,6 +300,24 @@ def test_the_readme_sets_whole_jobs_beside_hugging_face_and_the_best_other(build
     assert "| english | 300 | 240 (80%) | 100 (33%) |" in text
     assert "shards" not in text
     assert "| 10.2 µs | 40.0 µs (stale) |" in readme(cupy="changed")
+
+
+def test_the_readme_shows_the_faster_release_of_tokenizers(build, record):
+    def readme():
+        text = build(record).with_excerpt("README.md", EXCERPT_START + EXCERPT_END, "")
+        return text.replace("\xa0", " ")
+
+    def add(name, version, seconds):
+        peer = {"model": "bpe", "kind": "peer", "size": 10**6, "seconds": seconds}
+        row = invented.row("bpe_first_pass", name, "english", "gpt2", **peer)
+        row.source = version
+        record.add(row)
+
+    invented.with_bpe(record)
+    add("tokenizers", "0.23.3", 0.1)
+    assert "GPT-2's ids | 10.0 MB/s (tokenizers 0.23.3) | 500 MB/s (tokie) |" in readme()
+    add("tokenizers-1", "1.0.1", 0.001)
+    assert "GPT-2's ids | 1.00 GB/s (tokenizers 1.0.1) | 500 MB/s (tokie) |" in readme()
 
 
 def test_the_readme_changes_only_between_its_marks(build, record):

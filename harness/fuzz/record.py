@@ -5,9 +5,10 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+from warppiece._staging import atomic_writer
+
 from ..machine import describe_machine
 from ..targets import Target
-from ..timing.record import write_json
 from .campaign import Campaign
 from .checker import PARSERS
 from .findings import Finding, describe
@@ -65,7 +66,9 @@ def mutants_record(
 
 
 def write_record(record: dict[str, Any], path: Path) -> None:
-    write_json(path, json.dumps(record, indent=1))
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with atomic_writer(path) as file:
+        file.write(f"{json.dumps(record, indent=1)}\n".encode())
 
 
 def _finding(finding: Finding) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from functools import partial
 from ..timing.contenders import BACKEND, PEER
 from ..timing.texts import BPE_CORPORA
 from .document import Block, Cell, Look, Table, section
-from .results import NO_FIGURE, Results, Show, gigabytes, megabytes
+from .results import NO_FIGURE, Results, Show, fastest, gigabytes, megabytes
 from .throughput import inputs
 
 DEVICE_TEXT, FIRST_PASS = "bpe_device_text", "bpe_first_pass"
@@ -69,7 +69,7 @@ def _rows(
         row = results.find(task, name, corpus, vocabulary)
         rivals = results.passed(task, corpus=corpus, case=vocabulary)
         found = results.cell(row, show, spread=spread)
-        is_best = len(rivals) > 1 and row is max(rivals, key=lambda each: each.speed)
+        is_best = len(rivals) > 1 and row is fastest(rivals)
         return found._replace(look=Look.BEST) if is_best else found
 
     for name in results.contenders(task):

@@ -4,10 +4,10 @@ from ..clocks import throttled_by
 from ..machine import source_key
 from ..targets import Mode
 from ..timing.contenders import BACKEND, LIMIT, PEER
-from ..timing.record import GENERATED_TEXT, OK, WRONG, Row
+from ..timing.record import GENERATED_TEXT, OK, WRONG
 from . import baseline, bpe, languages, latency, plots, units
 from .document import Block, Cell, Look, Paragraph, Plot, Table, Tiles
-from .results import CORPORA, Results
+from .results import CORPORA, Results, fastest
 from .throughput import MEMORY_LIMIT, speed_bars, stated_rows
 
 _WHAT_IT_IS = (
@@ -92,20 +92,15 @@ def _cell(results: Results, task: str, name: str, corpus: str, shown: list[str])
     row = results.find(task, name, corpus)
     cell = results.cell(row, lambda row: units.number(row.speed / 1e9), spread=False)
     rivals = [each for each in results.passed(task, corpus=corpus) if each.contender in shown]
-    is_best = row and row is max(rivals, key=lambda each: each.speed, default=None)
+    is_best = row and row is fastest(rivals)
     return cell._replace(look=Look.BEST) if is_best else cell
-
-
-def _fastest(results: Results, task: str, corpus: str) -> Row | None:
-    rows = (row for row in results.passed(task, corpus=corpus) if row.kind in (BACKEND, PEER))
-    return max(rows, key=lambda x: x.speed, default=None)
 
 
 def _tiles(results: Results) -> list[Cell]:
     task, tiles = _main_task(results), []
-    if (best := _fastest(results, task, "english")) and best.bytes:
+    rivals = [row for row in results.passed(task, corpus="english") if row.kind in (BACKEND, PEER)]
+    if (best := fastest(rivals)) and best.bytes:
         what = "already on the device" if task == "device_text" else "from a list of str"
-        rivals = (x for x in results.passed(task, corpus="english") if x.kind in (BACKEND, PEER))
         others = [row for row in rivals if row is not best]
         rank = "the fastest" if others else "the only one timed"
         note = f"{best.contender}, {rank} on english {what}{results.stale_mark(best)}"
@@ -113,7 +108,7 @@ def _tiles(results: Results) -> list[Cell]:
         if task == "device_text" and (cudf := results.cudf_speed("english")):
             note = f"as fast as {baseline.NAME}, {baseline.APART}"
             tiles.append(Cell(units.times(best.speed / cudf), note))
-        elif (second := max(others, key=lambda row: row.speed, default=None)) and second.bytes:
+        elif (second := fastest(others)) and second.bytes:
             note = f"as fast as the next, {second.contender}"
             tiles.append(Cell(units.times(best.speed / second.speed), note))
         if limit := results.memory_limit("english"):

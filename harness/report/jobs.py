@@ -96,7 +96,7 @@ def embedding(results: Results) -> list[Block]:
 
 def model_place(results: Results) -> str:
     """Where the embedding model ran, whichever tokenizer fed it."""
-    return "GPU" if any(row.facts.get("cuda_tensors") for row in results.rows(EMBEDDING)) else "CPU"
+    return "GPU" if results.has_cuda_tensors(EMBEDDING) else "CPU"
 
 
 def _verdict(results: Results) -> list[Block]:

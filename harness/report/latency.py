@@ -18,9 +18,8 @@ SPEEDUP_TITLE = "Times as fast as BertTokenizerFast"
 _FILES = {"hash": "hash file", "vocab": "vocab.txt"}
 
 
-def tensor_kind(results: Results) -> str:
-    on_cuda = any(row.facts.get("cuda_tensors") for row in results.rows("padded"))
-    return "CUDA tensors" if on_cuda else "tensors on the host"
+def tensor_kind(results: Results, task: str = "padded") -> str:
+    return "CUDA tensors" if results.has_cuda_tensors(task) else "tensors on the host"
 
 
 def speedup(results: Results, row: Row) -> str:

@@ -11,7 +11,7 @@ from . import baseline, bpe, jobs, units
 from .costs import shape_title
 from .document import Block, Bullets, Paragraph, section
 from .real_work import losses_off_the_path
-from .results import CORPORA, Results
+from .results import CORPORA, Results, fastest
 from .throughput import crossover
 
 _TASKS = {
@@ -38,7 +38,7 @@ def _to_peers(results: Results) -> Iterator[str]:
         defeats: dict[tuple[str, str], list[tuple[Row, float]]] = {}
         for corpus, case in dict.fromkeys((row.corpus, row.case) for row in results.rows(task)):
             same = partial(results.passed, task, corpus=corpus, case=case)
-            ours, peer = _fastest(same(contender=backend)), _fastest(same(kind=PEER))
+            ours, peer = fastest(same(contender=backend)), fastest(same(kind=PEER))
             if ours and peer and peer.speed > ours.speed > 0:
                 pair = peer.contender, ours.contender
                 defeats.setdefault(pair, []).append((ours, peer.speed / ours.speed))
@@ -97,7 +97,3 @@ def _worst_shape(results: Results, name: str, task: str, on_text: str, model: st
             f"{units.percent(worst.speed / usual.speed)} of its speed on "
             f"english{results.stale_mark(usual, worst)}."
         )
-
-
-def _fastest(rows: list[Row]) -> Row | None:
-    return max(rows, key=lambda row: row.speed, default=None)

@@ -1,6 +1,6 @@
 """The README's figures: whole jobs beside Hugging Face, and then the kernels alone."""
 
-from collections.abc import Iterable
+from functools import partial
 from typing import NamedTuple
 
 from ..timing.calls import WIDTH
@@ -8,7 +8,7 @@ from ..timing.contenders import DATASETS, PEER, TOKENIZERS, TOKENIZERS_1, TRANSF
 from ..timing.record import Row
 from . import baseline, bpe, headline, jobs, languages, latency, units
 from .document import Block, Cell, Paragraph, Plots, Table
-from .results import NO_FIGURE, Results, Show, duration
+from .results import NO_FIGURE, Results, Show, duration, fastest
 
 _OURS = {"cpu": "warppiece, CPU", languages.FIRST: "warppiece, GPU"}
 _TOKENIZERS = (TOKENIZERS.name, TOKENIZERS_1)
@@ -77,20 +77,17 @@ def _whole_jobs(results: Results) -> list[Block]:
 
 
 def _cells(results: Results, job: _Job) -> list[Cell]:
-    def cell(row: Row | None) -> Cell:
-        return results.cell(row, job.show, spread=False)
+    def of(row: Row | None, *, named: bool = False) -> Cell:
+        cell = results.cell(row, job.show, spread=False)
+        if row and named:
+            return cell._replace(note=f"{_peer_name(row)} {cell.note}".strip())
+        return cell
 
-    def fastest(rows: Iterable[Row]) -> Cell:
-        if not (best := max(rows, key=lambda row: row.speed, default=None)):
-            return NO_FIGURE
-        return cell(best)._replace(note=f"{_peer_name(best)} {cell(best).note}".strip())
-
+    find = partial(results.find, job.task, corpus=job.corpus, case=job.case)
     peers = results.passed(job.task, corpus=job.corpus, case=job.case, kind=PEER)
-    return [
-        fastest(row for row in peers if row.contender in job.usual),
-        fastest(row for row in peers if row.contender not in _OF_HUGGING_FACE),
-        *(cell(results.find(job.task, name, job.corpus, job.case)) for name in _OURS),
-    ]
+    usual = fastest(row for row in peers if row.contender in job.usual)
+    other = fastest(row for row in peers if row.contender not in _OF_HUGGING_FACE)
+    return [of(usual, named=True), of(other, named=True), *(of(find(name)) for name in _OURS)]
 
 
 def _peer_name(row: Row) -> str:

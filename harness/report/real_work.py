@@ -7,6 +7,7 @@ from ..timing.contenders import BACKEND, TOKENIZERS, TRANSFORMERS
 from ..timing.record import Row
 from . import units
 from .document import Block, Cell, Table, section
+from .latency import tensor_kind
 from .results import NO_FIGURE, Results, duration, gigabytes, megabytes
 from .throughput import inputs
 
@@ -38,20 +39,21 @@ def calls(results: Results) -> list[Block]:
         name: [results.find(CALL_SIZES, name, case=size) for size in sizes]
         for name in results.contenders(CALL_SIZES)
     }
-    on_cuda = any(row.facts.get("cuda_tensors") for row in results.rows(CALLS))
-    when_it_pays = (
-        " The last table shows from what size of text a GPU pays when the result goes back to the "
-        "host."
+    intro = (
+        f"A list of str to {tensor_kind(results, CALLS)}, padded to the longest row and compared "
+        "with those of BertTokenizerFast. The first text of a pair has eight words. Windows have "
+        "64 tokens and overlap by 16."
     )
+    if results.passed(CALL_SIZES, mode=Mode.GPU):
+        intro += (
+            " The last table shows from what size of text a GPU pays when the result goes back to "
+            "the host."
+        )
     return section(
         "Pairs, offsets and windows",
         [Table(header, body)] if body else [],
         results.table(("To NumPy", *(units.size(int(size)) for size in sizes)), by_size, duration),
-        intro=f"A list of str to {'CUDA tensors' if on_cuda else 'tensors on the host'}, padded "
-        "to the longest row and compared with those of BertTokenizerFast. The first text of a pair "
-        "has eight words. Windows have 64 tokens and overlap by 16."
-        + when_it_pays
-        * bool(results.passed(CALL_SIZES, mode=Mode.GPU)),
+        intro=intro,
     )
 
 
@@ -77,8 +79,8 @@ def _search_losses(results: Results) -> Iterator[str]:
         where = "with no GPU" if backend == "cpu" else "with a GPU"
         size = "as drawn" if form == "as drawn" else "repeated to 64 KiB"
         found = f"Of {texts:,} texts from the fuzzer, {size}, in {len(rows)} of its vocabularies, "
-        found += f"tokenizers gave lists of ids sooner than auto {where} on {losses or 'none'}"
-        found += " of them"
+        found += f"tokenizers gave lists of ids sooner than auto {where} "
+        found += f"on {losses or 'none'} of them"
         if losses:
             largest = max(row.facts["largest_lost_bytes"] for row in rows)
             found += (

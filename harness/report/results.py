@@ -32,6 +32,10 @@ def duration(row: Row) -> str:
     return units.duration(row.median)
 
 
+def fastest(rows: Iterable[Row]) -> Row | None:
+    return max(rows, key=lambda row: row.speed, default=None)
+
+
 class Results:
     """`sources` holds the hash that each backend's source has now."""
 
@@ -72,6 +76,9 @@ class Results:
     def cases(self, task: str) -> list[str]:
         cases = dict.fromkeys(row.case for row in self.rows(task))
         return sorted(cases, key=lambda case: int(case) if case.isdecimal() else 0)
+
+    def has_cuda_tensors(self, task: str) -> bool:
+        return any(row.facts.get("cuda_tensors") for row in self.rows(task))
 
     def is_stale(self, row: Row) -> bool:
         return self._sources.get(source_key(row.contender, row.model), row.source) != row.source

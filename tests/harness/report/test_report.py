@@ -284,11 +284,16 @@ def test_text_from_records_stays_text(build, record):
     assert {root.tag.rpartition("}")[2] for root in roots} == {"svg"}
 
 
-def test_the_readme_sets_whole_jobs_beside_hugging_face_and_the_best_other(build, record):
-    def readme(**sources):
+@pytest.fixture
+def readme(build, record):
+    def excerpt(**sources):
         text = build(record, **sources).with_excerpt("README.md", EXCERPT_START + EXCERPT_END, "")
         return text.replace("\xa0", " ")
 
+    return excerpt
+
+
+def test_the_readme_sets_whole_jobs_beside_hugging_face_and_the_best_other(readme, record):
     slower = {"model": "bpe", "kind": "peer", "size": 10**6, "seconds": 1}
     invented.with_bpe(record).add(invented.row("bpe_first_pass", "a", "english", "gpt2", **slower))
     for name, seconds in (("transformers", 4), ("cpu", 2), ("cupy", 1)):
@@ -302,11 +307,7 @@ def test_the_readme_sets_whole_jobs_beside_hugging_face_and_the_best_other(build
     assert "| 10.2 µs | 40.0 µs (stale) |" in readme(cupy="changed")
 
 
-def test_the_readme_shows_the_faster_release_of_tokenizers(build, record):
-    def readme():
-        text = build(record).with_excerpt("README.md", EXCERPT_START + EXCERPT_END, "")
-        return text.replace("\xa0", " ")
-
+def test_the_readme_shows_the_faster_release_of_tokenizers(readme, record):
     def add(name, version, seconds):
         peer = {"model": "bpe", "kind": "peer", "size": 10**6, "seconds": seconds}
         row = invented.row("bpe_first_pass", name, "english", "gpt2", **peer)

@@ -86,6 +86,7 @@ def _cells(results: Results, job: _Job) -> list[Cell]:
     find = partial(results.find, job.task, corpus=job.corpus, case=job.case)
     peers = results.passed(job.task, corpus=job.corpus, case=job.case, kind=PEER)
     usual = fastest(row for row in peers if row.contender in job.usual)
+    usual = usual or find(job.usual[0])  # if it failed, the cell says so
     other = fastest(row for row in peers if row.contender not in _OF_HUGGING_FACE)
     return [of(usual, named=True), of(other, named=True), *(of(find(name)) for name in _OURS)]
 

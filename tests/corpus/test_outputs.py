@@ -214,7 +214,8 @@ def test_an_output_records_what_made_it(output, tok, vocab):
 def test_companions_are_replaced_together(tok):
     encode_files("in.txt", "out.npy", tok, max_length=5, padding=True)
     Path("out.npy").unlink()
-    with pytest.raises(FileExistsError, match=r"out\.offsets\.npy exists: pass .* overwrite=True"):
+    message = r"out\.offsets\.npy exists: pass --overwrite \(in Python, overwrite=True\)"
+    with pytest.raises(FileExistsError, match=message):
         encode_files("in.txt", "out.npy", tok)
     encode_files("in.txt", "out.npy", tok, overwrite=True)
     assert listing() == ["in.txt", "out.npy", "out.npy.meta", "out.offsets.npy"]

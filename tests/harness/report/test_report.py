@@ -321,6 +321,11 @@ def test_the_readme_shows_the_faster_release_of_tokenizers(readme, record):
     assert "GPT-2's ids | 1.00 GB/s (tokenizers 1.0.1) | 500 MB/s (tokie) |" in readme()
 
 
+def test_the_readme_does_not_call_a_failure_of_hugging_faces_unmeasured(readme, record):
+    record.rows[Key("padded", "english", "1", "transformers")].status = FAILED
+    assert "| **failed** (transformers) | 8.00 µs (nanotoken) |" in readme()
+
+
 def test_the_readme_changes_only_between_its_marks(build, record):
     rewritten = partial(build(record).with_excerpt, "README.md", folder="reports")
     readme = rewritten(f"top\n{EXCERPT_START}\nolder\n{EXCERPT_END}\nbottom")
